@@ -1,0 +1,33 @@
+cmake_minimum_required(VERSION 3.25)
+project(scanjit VERSION 0.1.0 DESCRIPTION "Parallel segmented scans from a loop's step" LANGUAGES C CXX)
+
+option(SCANJIT_CUDA "Build the CUDA back end if a CUDA Toolkit is found" ON)
+option(SCANJIT_TESTS "Build the tests and examples" ${PROJECT_IS_TOP_LEVEL})
+option(SCANJIT_WERROR "Treat warnings in the library and the command as errors" OFF)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "The build type" FORCE)
+endif()
+
+include(cmake/Dependencies.cmake)
+include(cmake/Targets.cmake)
+
+add_subdirectory(analysis)
+add_subdirectory(runtime)
+add_subdirectory(engine)
+
+if(SCANJIT_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

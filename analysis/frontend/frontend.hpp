@@ -1,0 +1,25 @@
+// From an operator's source to its IR. This folder is the only code that sees Clang's AST.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <variant>
+
+#include "analysis/operator.hpp"
+
+namespace scanjit::analysis {
+
+/// The first row's input is the first state, as in `std::inclusive_scan`.
+struct StartFromFirstRow {};
+
+struct LowerOptions {
+  std::string file = "<operator>";
+  /// Replaces the source's `init` and `first`. A value is converted to the state's type, and
+  /// refused if that changes more than its rounding.
+  std::variant<std::monostate, StartFromFirstRow, ir::Value> start{};
+};
+
+/// Throws `Refusal`. Safe to call from many threads.
+Operator lower(std::string_view source, const LowerOptions& options = {});
+
+}  // namespace scanjit::analysis

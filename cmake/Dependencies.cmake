@@ -1,0 +1,32 @@
+# Finds what scanjit is built from.
+
+find_package(Threads REQUIRED)
+find_package(fmt REQUIRED)
+find_package(CLI11 REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(LLVM 19.1 REQUIRED CONFIG HINTS /usr/lib/llvm-19)
+
+# Clang and LLVM as static archives. Their own CMake targets would bring in the shared libLLVM.
+add_library(scanjit_llvm INTERFACE)
+target_include_directories(scanjit_llvm SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS})
+foreach(part IN ITEMS
+    Tooling CodeGen Frontend Driver Parse Serialization Sema APINotes Analysis ASTMatchers Edit AST
+    Lex Basic Support)
+  find_library(SCANJIT_CLANG_${part} libclang${part}.a HINTS ${LLVM_LIBRARY_DIRS} REQUIRED)
+  mark_as_advanced(SCANJIT_CLANG_${part})
+  target_link_libraries(scanjit_llvm INTERFACE ${SCANJIT_CLANG_${part}})
+endforeach()
+llvm_map_components_to_libnames(llvm_archives
+  orcjit native passes lto option coverage frontenddriver frontendhlsl frontendopenmp windowsdriver)
+target_link_libraries(scanjit_llvm INTERFACE ${llvm_archives})
+
+if(SCANJIT_CUDA)
+  find_package(CUDAToolkit 12.0 QUIET)
+endif()
+if(SCANJIT_CUDA AND CUDAToolkit_FOUND)
+  set(SCANJIT_HAS_CUDA ON)
+  message(STATUS "scanjit: CUDA Toolkit ${CUDAToolkit_VERSION}; building for the GPU and the CPU")
+else()
+  set(SCANJIT_HAS_CUDA OFF)
+  message(STATUS "scanjit: no CUDA Toolkit; this build is CPU-only")
+endif()

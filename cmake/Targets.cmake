@@ -1,0 +1,17 @@
+# What the project's own targets have in common.
+
+# Warnings and floating-point rules for the product's source.
+function(scanjit_strict target)
+  target_compile_options(${target} PRIVATE -Wall -Wextra -ffp-contract=off)
+  if(SCANJIT_WERROR)
+    target_compile_options(${target} PRIVATE -Werror)
+  endif()
+endfunction()
+
+# One layer of the library. Headers are named from the project's root.
+function(scanjit_layer target)
+  add_library(${target} STATIC ${ARGN})
+  target_include_directories(${target} PUBLIC ${PROJECT_SOURCE_DIR})
+  target_link_libraries(${target} PUBLIC fmt::fmt-header-only)
+  scanjit_strict(${target})
+endfunction()

@@ -1,0 +1,52 @@
+// Turns operators into scans.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <variant>
+
+#include "scanjit/analysis.hpp"
+#include "scanjit/api.hpp"
+#include "scanjit/scan.hpp"
+
+namespace scanjit {
+
+/// As `Options::start`: the first row's input is the first state, as in `std::inclusive_scan`.
+struct FirstRow {};
+
+struct Options {
+  std::string file = "<operator>";  ///< What diagnostics call the source.
+  /// How segments start, in place of the source's own `init` and `first`.
+  std::variant<std::monostate, FirstRow, Scalar> start{};
+  Strategy strategy = Strategy::Auto;  ///< One that is impossible for the operator is an error.
+};
+
+struct EngineOptions {
+  int threads = 0;  ///< For the CPU. 0 means every core.
+  /// These two default to SCANJIT_CACHE_DIR and SCANJIT_CACHE_MAX_BYTES.
+  std::optional<std::filesystem::path> cache_folder{};
+  std::optional<std::uint64_t> cache_max_bytes{};  ///< 0 turns the disk cache off.
+};
+
+/// Holds the module cache and the CPU's threads. Copies share them. Safe to use from many threads.
+class SCANJIT_API Engine {
+ public:
+  Engine() : Engine(EngineOptions{}) {}
+  explicit Engine(const EngineOptions& options);
+
+  /// Parses the operator and derives its monoid. Machine code is made when a run first needs it,
+  /// or by `Scan::prepare`. Throws `Error` if the operator is refused.
+  [[nodiscard]] Scan compile(std::string_view source, const Options& options = {}) const;
+  [[nodiscard]] Analysis analyze(std::string_view source, const Options& options = {}) const;
+
+  struct Resources;
+
+ private:
+  std::shared_ptr<Resources> resources_;
+};
+
+}  // namespace scanjit

@@ -1,0 +1,81 @@
+// A compiled operator, and the result of running it.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "scanjit/analysis.hpp"
+#include "scanjit/api.hpp"
+#include "scanjit/device.hpp"
+#include "scanjit/request.hpp"
+
+namespace scanjit {
+
+enum class Strategy : std::uint8_t {
+  Auto,
+  Scan,    ///< Through the monoid; parallel over rows.
+  Serial,  ///< The plain loop; parallel over segments.
+};
+
+/// Where a module came from.
+enum class CacheResult : std::uint8_t { Miss, Disk, Memory };
+
+/// In lower case: `scan`, `disk`.
+SCANJIT_API std::string_view to_string(Strategy strategy);
+SCANJIT_API std::string_view to_string(CacheResult result);
+
+struct Stats {
+  Device device = Device::cpu();
+  Strategy strategy = Strategy::Auto;  ///< The one that was chosen.
+  std::size_t repaired = 0;            ///< Segments that had to be run again as the loop.
+  CacheResult cache = CacheResult::Memory;
+  double compile_ms = 0;  ///< Generating, compiling or fetching, and loading the module.
+};
+
+/// A run that may still be in flight. Dropping it neither waits for the run nor cancels it.
+class SCANJIT_API Result {
+ public:
+  struct Outcome;
+  explicit Result(std::shared_ptr<const Outcome> outcome) : outcome_(std::move(outcome)) {}
+
+  /// Blocks until the outputs are written. Throws `Error` for what was found on the device, such
+  /// as bad offsets; the outputs' values are then unspecified.
+  void wait() const;
+  /// The number of rows in each output. These two wait first.
+  [[nodiscard]] std::size_t rows() const;
+  [[nodiscard]] Stats stats() const;
+
+ private:
+  std::shared_ptr<const Outcome> outcome_;
+};
+
+/// Cheap to copy and safe to use from many threads. It may outlive its engine, and may be dropped
+/// with work in flight. Every function throws `Error`.
+class SCANJIT_API Scan {
+ public:
+  class Program;
+  explicit Scan(std::shared_ptr<Program> program) : program_(std::move(program)) {}
+
+  [[nodiscard]] const Analysis& analysis() const;
+
+  /// On a GPU this enqueues the work on the request's stream and returns. On the CPU it returns
+  /// when the work is done.
+  Result run(const Request& request) const;  // NOLINT(modernize-use-nodiscard)
+
+  /// Compiles and loads what `run(request)` needs, so that it will not have to. Reads no data.
+  Stats prepare(const Request& request) const;  // NOLINT(modernize-use-nodiscard)
+  /// Fills the cache for `cpu`, or for a GPU such as `sm_90` that this machine need not have.
+  Stats prepare_for(std::string_view architecture) const;  // NOLINT(modernize-use-nodiscard)
+
+  /// The generated code, for `cpu` or such as `sm_90`.
+  [[nodiscard]] std::string source(std::string_view architecture) const;
+  [[nodiscard]] std::string ptx(std::string_view architecture) const;
+
+ private:
+  std::shared_ptr<Program> program_;
+};
+
+}  // namespace scanjit

@@ -1,0 +1,47 @@
+// From source text to a module, compiling only what neither memory nor disk already holds.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+
+#include "runtime/cuda/module.hpp"
+#include "runtime/host/module.hpp"
+#include "runtime/unit.hpp"
+
+namespace scanjit::runtime {
+
+struct CacheSettings {
+  std::filesystem::path folder{};
+  std::uint64_t max_bytes = 1U << 30;  ///< On disk. 0 turns that level off.
+  std::size_t max_modules = 256;       ///< In memory, for each kind of module.
+
+  /// From SCANJIT_CACHE_DIR, XDG_CACHE_HOME, HOME and SCANJIT_CACHE_MAX_BYTES.
+  static CacheSettings from_environment();
+};
+
+enum class Origin : std::uint8_t { Compiler, Disk, Memory };
+
+template <class Module>
+struct Fetched {
+  std::shared_ptr<const Module> module;
+  Origin origin;
+};
+
+/// Safe to call from many threads. Concurrent requests for one module compile it once.
+class ModuleCache {
+ public:
+  explicit ModuleCache(const CacheSettings& settings);
+  ~ModuleCache();
+
+  /// `architecture` is 90 for sm_90. Needs NVRTC but no GPU.
+  Fetched<cuda::Module> for_cuda(const Unit& unit, int architecture);
+  Fetched<host::Module> for_host(const Unit& unit);
+
+ private:
+  struct Levels;
+  std::unique_ptr<Levels> levels_;
+};
+
+}  // namespace scanjit::runtime
