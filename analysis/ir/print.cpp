@@ -1,0 +1,209 @@
+// Spells nodes as C++. A node with one user is written in place; a shared one gets a name.
+#include "analysis/ir/print.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <unordered_map>
+
+#include "analysis/ir/traverse.hpp"
+
+namespace scanjit::ir {
+namespace {
+
+// A longer expression gets a name, which keeps lines readable and nesting shallow.
+constexpr std::size_t kLongestInline = 72;
+
+// Coarser than C++'s own, so that mixed bitwise and logical operators get parentheses.
+enum class Binds : std::uint8_t { Select, Logic, Compare, Bits, Sum, Product, Prefix, Primary };
+
+struct Text {
+  std::string code;
+  Binds binds = Binds::Primary;
+
+  [[nodiscard]] std::string tighter_than(Binds outer) const {
+    return binds > outer ? code : "(" + code + ")";
+  }
+};
+
+struct Symbol {
+  std::string_view text;
+  Binds binds;
+  std::string_view function;  // Its name in namespace `op`, where C++ needs one.
+};
+
+Symbol symbol_of(Op op, Type type) {
+  const bool logical = type == Type::Bool;
+  switch (op) {
+    case Op::Neg: return {"-", Binds::Prefix, "neg"};
+    case Op::Not: return {logical ? "!" : "~", Binds::Prefix, ""};
+    case Op::Add: return {"+", Binds::Sum, "add"};
+    case Op::Sub: return {"-", Binds::Sum, "sub"};
+    case Op::Mul: return {"*", Binds::Product, "mul"};
+    case Op::Div: return {"/", Binds::Product, "div"};
+    case Op::Rem: return {"%", Binds::Product, "rem"};
+    case Op::And: return logical ? Symbol{"&&", Binds::Logic, ""} : Symbol{"&", Binds::Bits, ""};
+    case Op::Or: return logical ? Symbol{"||", Binds::Logic, ""} : Symbol{"|", Binds::Bits, ""};
+    case Op::Xor: return logical ? Symbol{"!=", Binds::Compare, ""} : Symbol{"^", Binds::Bits, ""};
+    case Op::Shl: return {"<<", Binds::Bits, "shl"};
+    case Op::Shr: return {">>", Binds::Bits, "shr"};
+    case Op::Eq: return {"==", Binds::Compare, ""};
+    case Op::Lt: return {"<", Binds::Compare, ""};
+    default: return {"<=", Binds::Compare, ""};
+  }
+}
+
+template <class T>
+std::string float_literal(T number, Dialect dialect) {
+  const std::string_view type = spelling(type_of<T>);
+  if (std::isfinite(number)) {
+    const std::string digits = fmt::format("{}", number);
+    const bool whole = digits.find_first_of(".e") == std::string::npos;
+    return digits + (whole ? ".0" : "") + (std::is_same_v<T, float> ? "f" : "");
+  }
+  if (dialect == Dialect::Portable) {
+    return fmt::format("op::bit_cast<{}>(uint{}_t({:#x}u))", type, 8 * sizeof(T),
+                       Value::of(number).bits);
+  }
+  return fmt::format("{}{}({})", number < 0 ? "-" : "", type,
+                     std::isnan(number) ? "NAN" : "INFINITY");
+}
+
+Text literal(Value value, Dialect dialect) {
+  std::string code = dispatch(value.type, [&]<class T>(T) -> std::string {
+    const T number = value.get<T>();
+    if constexpr (std::is_floating_point_v<T>) {
+      return float_literal(number, dialect);
+    } else if constexpr (std::is_same_v<T, bool>) {
+      return number ? "true" : "false";
+    } else {
+      // The most negative number is not a literal, but the negation of one that is too large.
+      const bool lowest =
+          std::is_signed_v<T> && sizeof(T) >= 4 && number == std::numeric_limits<T>::min();
+      const std::string digits =
+          lowest ? fmt::format("({} - 1)", number + 1)
+                 : fmt::format("{}{}", number, std::is_signed_v<T> || sizeof(T) < 4 ? "" : "u");
+      return sizeof(T) == 4 ? digits : fmt::format("{}({})", spelling(value.type), digits);
+    }
+  });
+  const Binds binds = code.front() == '-' ? Binds::Prefix : Binds::Primary;
+  return {std::move(code), binds};
+}
+
+class Printer {
+ public:
+  Printer(Dialect dialect, const std::function<std::string(Variable)>& name)
+      : dialect_(dialect), name_(name) {}
+
+  Printed print(std::span<const Expr> roots) {
+    const Tuple order = post_order(roots);
+    std::unordered_map<Expr, int> uses;
+    for (const Expr root : roots) ++uses[root];
+    for (const Expr node : order) {
+      for (const Expr operand : node->operands) ++uses[operand];
+    }
+
+    Printed printed;
+    for (const Expr node : order) {
+      Text text = spell(node);
+      const bool named =
+          node->op == Op::Array || uses[node] > 1 || text.code.size() > kLongestInline;
+      if (named && !node->operands.empty()) {
+        std::string name = fmt::format("t{}", printed.statements.size());
+        printed.statements.push_back(declaration(node, name, text.code));
+        text = {std::move(name)};
+      }
+      texts_[node] = std::move(text);
+    }
+    for (const Expr root : roots) printed.results.push_back(texts_[root].code);
+    return printed;
+  }
+
+ private:
+  static std::string declaration(Expr node, const std::string& name, const std::string& code) {
+    const bool array = node->op == Op::Array;
+    const bool table = array && std::ranges::all_of(node->operands, [](Expr each) {
+                         return each->is_constant() && std::isfinite(each->value.as<double>());
+                       });
+    return fmt::format("{} {} {}{} = {};", table ? "static constexpr" : "const",
+                       spelling(node->type), name, array ? "[]" : "", code);
+  }
+
+  [[nodiscard]] bool portable() const { return dialect_ == Dialect::Portable; }
+
+  std::string list(Expr node) {
+    std::vector<std::string_view> codes;
+    for (const Expr operand : node->operands) codes.push_back(texts_[operand].code);
+    return fmt::format("{}", fmt::join(codes, ", "));
+  }
+
+  Text call(std::string_view function, Expr node) {
+    return {fmt::format("{}::{}({})", portable() ? "op" : "std", function, list(node))};
+  }
+
+  Text spell(Expr node) {
+    const std::string_view type = spelling(node->type);
+    switch (node->op) {
+      case Op::Constant: return literal(node->value, dialect_);
+      case Op::Variable: return {name_(node->variable)};
+      case Op::Cast:
+        if (portable() && is_float(node[0]->type) && is_integer(node->type)) {
+          return call(fmt::format("saturate<{}>", type), node);
+        }
+        return {fmt::format("{}({})", type, list(node))};
+      case Op::Bitcast: return call(fmt::format("bit_cast<{}>", type), node);
+      case Op::Select:
+        return {fmt::format("{} ? {} : {}", texts_[node[0]].tighter_than(Binds::Select),
+                            texts_[node[1]].tighter_than(Binds::Select), texts_[node[2]].code),
+                Binds::Select};
+      case Op::Array: return {"{" + list(node) + "}"};
+      case Op::Index:
+        if (portable()) return call("at", node);
+        return {fmt::format("{}[{}]", texts_[node[0]].code, texts_[node[1]].code)};
+      default:
+        return is_function(node->op) ? call(function_of(node->op).name, node) : arithmetic(node);
+    }
+  }
+
+  Text arithmetic(Expr node) {
+    const Symbol symbol = symbol_of(node->op, node->type);
+    if (portable() && is_integer(node->type) && !symbol.function.empty()) {
+      return call(symbol.function, node);
+    }
+    const Text& left = texts_[node[0]];
+    const Text& right = texts_[node->operands.back()];
+    Text text{"", symbol.binds};
+    if (symbol.binds == Binds::Prefix) {
+      text.code = fmt::format("{}{}", symbol.text, left.tighter_than(Binds::Prefix));
+    } else {
+      // Bitwise operators bind looser than comparisons in C++, so they never share a bare line.
+      const bool chains = symbol.binds >= Binds::Sum
+                              ? left.binds == symbol.binds
+                              : node[0]->op == node->op && symbol.binds != Binds::Compare;
+      const auto side = [&](const Text& operand) {
+        const bool mixes_bits = operand.binds == Binds::Bits || symbol.binds == Binds::Bits;
+        return operand.tighter_than(mixes_bits ? Binds::Product : symbol.binds);
+      };
+      text.code =
+          fmt::format("{} {} {}", chains ? left.code : side(left), symbol.text, side(right));
+    }
+    const bool promoted = is_integer(node->type) && size_of(node->type) < 4;
+    return promoted ? Text{fmt::format("{}({})", spelling(node->type), text.code)} : text;
+  }
+
+  Dialect dialect_;
+  const std::function<std::string(Variable)>& name_;
+  std::unordered_map<Expr, Text> texts_;
+};
+
+}  // namespace
+
+Printed print(std::span<const Expr> roots, Dialect dialect,
+              const std::function<std::string(Variable)>& name) {
+  return Printer(dialect, name).print(roots);
+}
+
+}  // namespace scanjit::ir
