@@ -19,6 +19,10 @@ endforeach()
 llvm_map_components_to_libnames(llvm_archives
   orcjit native passes lto option coverage frontenddriver frontendhlsl frontendopenmp windowsdriver)
 target_link_libraries(scanjit_llvm INTERFACE ${llvm_archives})
+# Distributions link LLVM to the Z3 solver, which only Clang's static analyser calls.
+get_target_property(llvm_system_libraries LLVMSupport INTERFACE_LINK_LIBRARIES)
+list(FILTER llvm_system_libraries EXCLUDE REGEX "libz3")
+set_target_properties(LLVMSupport PROPERTIES INTERFACE_LINK_LIBRARIES "${llvm_system_libraries}")
 
 if(SCANJIT_CUDA)
   find_package(CUDAToolkit 12.0 QUIET)
