@@ -1,0 +1,3 @@
+if(TARGET scanjit)
+  scanjit_test(api SOURCES *.cpp LIBRARIES scanjit)
+endif()
