@@ -3,6 +3,7 @@ project(scanjit VERSION 0.1.0 DESCRIPTION "Parallel segmented scans from a loop'
 
 option(SCANJIT_CUDA "Build the CUDA back end if a CUDA Toolkit is found" ON)
 option(SCANJIT_TESTS "Build the tests and examples" ${PROJECT_IS_TOP_LEVEL})
+option(SCANJIT_BENCHMARKS "Offer the GPU benchmark as a target; it needs CCCL 3.3" OFF)
 option(SCANJIT_WERROR "Treat warnings in the library and the command as errors" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
@@ -30,5 +31,10 @@ add_subdirectory(engine)
 
 if(SCANJIT_TESTS)
   enable_testing()
+  add_subdirectory(examples)
   add_subdirectory(tests)
+endif()
+
+if(PROJECT_IS_TOP_LEVEL)
+  include(cmake/Bundle.cmake)
 endif()

@@ -1,0 +1,19 @@
+# Each numbered lesson checks its own result, and runs as a test.
+if(NOT TARGET scanjit)
+  return()
+endif()
+
+file(GLOB lessons CONFIGURE_DEPENDS [0-9][0-9]_*.cpp)
+foreach(lesson IN LISTS lessons)
+  cmake_path(GET lesson STEM name)
+  add_executable(example_${name} ${lesson})
+  target_link_libraries(example_${name} PRIVATE scanjit)
+  scanjit_strict(example_${name})
+  add_test(NAME example_${name} COMMAND example_${name})
+  set_tests_properties(example_${name} PROPERTIES
+    ENVIRONMENT SCANJIT_CACHE_DIR=${PROJECT_BINARY_DIR}/test-cache)
+endforeach()
+
+if(TARGET scanjit_cli)
+  add_test(NAME demo COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/demo/run $<TARGET_FILE:scanjit_cli>)
+endif()
