@@ -1,0 +1,22 @@
+// The same scans as an expert would write them with CUB, each with a monoid derived by hand.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "tests/benchmarks/problem.hpp"
+
+namespace scanjit::bench {
+
+struct Peer {
+  std::string name;
+  Launch launch;
+};
+
+std::vector<Peer> sum_peers(const Problem& problem);
+std::vector<Peer> ema_peers(const Problem& problem, float k);
+
+/// Of the CCCL that the peers were built with, such as `3.5.0`.
+std::string cccl_version();
+
+}  // namespace scanjit::bench
