@@ -1,0 +1,12 @@
+# The `scanjit` command. It reaches the library through the public headers alone.
+if(NOT TARGET scanjit)
+  return()
+endif()
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+add_executable(scanjit_cli ${sources})
+set_target_properties(scanjit_cli PROPERTIES OUTPUT_NAME scanjit)
+target_include_directories(scanjit_cli PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(scanjit_cli
+  PRIVATE scanjit CLI11::CLI11 fmt::fmt-header-only nlohmann_json::nlohmann_json)
+scanjit_strict(scanjit_cli)

@@ -1,0 +1,40 @@
+// The commands, and what each is told. Each has a file of its own.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "engine/cli/execution.hpp"
+#include "engine/cli/operator.hpp"
+#include "engine/cli/segments.hpp"
+
+namespace scanjit::cli {
+
+struct RunOptions {
+  OperatorOptions op{};
+  std::string input{};
+  std::string output = "-";
+  SegmentOptions segments{};
+  std::optional<Device> device{};
+  int threads = 0;
+  bool stats = false;
+};
+void run(const RunOptions& options);
+
+struct ExplainOptions {
+  OperatorOptions op{};
+  bool json = false;
+};
+void explain(const ExplainOptions& options);
+
+struct CompileOptions {
+  OperatorOptions op{};
+  std::optional<std::string> architecture{};
+  std::string show{};  ///< `source`, `ptx` or empty.
+  bool stats = false;
+};
+void compile(const CompileOptions& options);
+
+void list_devices();
+
+}  // namespace scanjit::cli

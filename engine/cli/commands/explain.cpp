@@ -1,0 +1,87 @@
+// `scanjit explain`: shows what was derived from an operator.
+#include <algorithm>
+
+#include <fmt/format.h>
+
+#include "engine/cli/commands/commands.hpp"
+#include "engine/cli/io/file.hpp"
+#include "engine/cli/json.hpp"
+
+namespace scanjit::cli {
+namespace {
+
+std::string declaration(const Field& field) {
+  return fmt::format("{} {}", to_string(field.type), field.name);
+}
+
+std::string declaration(const ParameterField& parameter) {
+  std::string text = declaration(Field{parameter.name, parameter.type});
+  if (parameter.default_value) text += " = " + to_string(*parameter.default_value);
+  return text;
+}
+
+std::string fact(std::string_view label, std::string_view value) {
+  return fmt::format("{:<12}{}\n", label, value);
+}
+
+template <class Fields>
+std::string declarations(std::string_view label, const Fields& fields) {
+  std::string list;
+  for (const auto& field : fields) list += (list.empty() ? "" : ", ") + declaration(field);
+  return list.empty() ? "" : fact(label, list);
+}
+
+std::string strategy(const Analysis& analysis, Strategy forced) {
+  if (!analysis.parallel) return "serial, parallel over segments only: " + analysis.reason;
+  if (forced == Strategy::Serial) return "serial, as asked; scan is possible";
+  return "scan, parallel over rows";
+}
+
+/// An indented definition, under a comment on its part in the scan.
+std::string definition(std::string_view purpose, std::string_view code) {
+  if (code.empty()) return {};
+  std::string text = fmt::format("\n  // {}\n", purpose);
+  while (!code.empty()) {
+    const std::string_view line = code.substr(0, code.find('\n'));
+    text += fmt::format("{}{}\n", line.empty() ? "" : "  ", line);
+    code.remove_prefix(std::min(line.size() + 1, code.size()));
+  }
+  return text;
+}
+
+std::string describe(const Stage& stage, std::size_t number, std::size_t count) {
+  std::string text =
+      fmt::format("\nStage {} of {}: {}\n", number, count, fmt::join(stage.state, ", "));
+  text += fact("  Family", stage.family);
+  if (!stage.summary.empty()) text += fact("", stage.summary);
+  if (stage.level && count > 1) text += fact("  Level", std::to_string(*stage.level));
+  return text + definition("What any run of rows does to the state.", stage.map) +
+         definition("One row, as a map.", stage.encode) +
+         definition("Two neighbouring runs as one. It is associative, so runs can be done apart.",
+                    stage.compose) +
+         definition("The state after a run, from the state before it.", stage.decode);
+}
+
+std::string describe(const Analysis& analysis, Strategy forced) {
+  std::string text =
+      declarations("Inputs", analysis.inputs) + declarations("Parameters", analysis.parameters) +
+      declarations("State", analysis.state) + declarations("Outputs", analysis.outputs) +
+      fact("Start", analysis.start) + fact("Strategy", strategy(analysis, forced));
+  for (std::size_t i = 0; i < analysis.stages.size(); ++i) {
+    text += describe(analysis.stages[i], i + 1, analysis.stages.size());
+  }
+  for (const Diagnostic& diagnostic : analysis.diagnostics) {
+    text += fmt::format("\n{}\n", to_string(diagnostic));
+  }
+  return text;
+}
+
+}  // namespace
+
+void explain(const ExplainOptions& options) {
+  const Scan scan = load_operator(Engine(), options.op).scan;
+  const Analysis& analysis = scan.analysis();
+  print(options.json ? analysis_json(analysis) + '\n' : describe(analysis, options.op.strategy));
+}
+
+}  // namespace scanjit::cli

@@ -1,0 +1,66 @@
+// Numbers to and from text, directly in their own type and in no locale.
+#pragma once
+
+#include <array>
+#include <charconv>
+#include <cmath>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <type_traits>
+
+#include "scanjit/types.hpp"
+
+namespace scanjit::cli {
+
+/// Calls `function(std::type_identity<T>{})`, where `T` is the C++ type that `type` stands for.
+template <class Function>
+decltype(auto) with_type(Type type, Function function) {
+  switch (type) {
+    case Type::Bool: return function(std::type_identity<bool>{});
+    case Type::Int8: return function(std::type_identity<std::int8_t>{});
+    case Type::Int16: return function(std::type_identity<std::int16_t>{});
+    case Type::Int32: return function(std::type_identity<std::int32_t>{});
+    case Type::Int64: return function(std::type_identity<std::int64_t>{});
+    case Type::UInt8: return function(std::type_identity<std::uint8_t>{});
+    case Type::UInt16: return function(std::type_identity<std::uint16_t>{});
+    case Type::UInt32: return function(std::type_identity<std::uint32_t>{});
+    case Type::UInt64: return function(std::type_identity<std::uint64_t>{});
+    case Type::Float32: return function(std::type_identity<float>{});
+    case Type::Float64: break;
+  }
+  return function(std::type_identity<double>{});
+}
+
+/// Without the spaces and tabs around it.
+std::string_view trim(std::string_view text);
+
+/// None unless all of `text` is a value of `type`. A floating-point number rounds, but not to zero
+/// or infinity. An integer may be spelt `3.0` or `1e5`; a bool `true`, `FALSE`, `0` or `1`.
+std::optional<Scalar> parse_scalar(std::string_view text, Type type);
+
+template <Element T>
+std::optional<T> parse_number(std::string_view text) {
+  const std::optional<Scalar> value = parse_scalar(text, type_of<T>);
+  return value ? value->as<T>() : std::nullopt;
+}
+
+/// For text that `parse_scalar` refused.
+std::string why_unreadable(std::string_view text, Type type);
+
+/// Room for any number's text.
+using NumberBuffer = std::array<char, 32>;
+
+/// The shortest text that reads back as `value`.
+template <Element T>
+std::string_view format_number(T value, NumberBuffer& buffer) {
+  if constexpr (std::is_same_v<T, bool>) {
+    return value ? "true" : "false";
+  } else {
+    if (std::isnan(value)) return "nan";  // Its sign differs between devices.
+    return {buffer.data(), std::to_chars(buffer.data(), buffer.data() + buffer.size(), value).ptr};
+  }
+}
+
+}  // namespace scanjit::cli
