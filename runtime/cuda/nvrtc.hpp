@@ -17,4 +17,7 @@ std::vector<int> nvrtc_architectures();
 std::string compile_to_cubin(const Unit& unit, int architecture);
 std::string compile_to_ptx(const Unit& unit, int architecture);
 
+/// All that shapes a cubin besides its unit: NVRTC's version, the flags and the architecture.
+std::string cubin_recipe(int architecture);
+
 }  // namespace scanjit::runtime::cuda

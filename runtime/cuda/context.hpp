@@ -1,0 +1,35 @@
+// Choosing a CUDA context for a call, and leaving the caller's as it was.
+#pragma once
+
+#include <cuda.h>
+
+namespace scanjit::runtime::cuda {
+
+/// A context that its owner may destroy or reset at any time, with all that was made in it.
+struct Context {
+  CUcontext handle = nullptr;
+  unsigned long long id = 0;  ///< Handles are reused. Ids never are.
+
+  [[nodiscard]] bool is_alive() const;
+};
+
+/// Retained for the life of the process, and again after a device reset.
+Context primary_context(int device);
+
+/// Makes a context current on this thread for its own lifetime.
+class ContextScope {
+ public:
+  explicit ContextScope(const Context& context);
+  ~ContextScope();
+  ContextScope(const ContextScope&) = delete;
+  ContextScope& operator=(const ContextScope&) = delete;
+
+ private:
+  bool pushed_ = false;
+};
+
+/// The stream's own context, else the caller's if that is on `device`, else the primary one.
+/// Throws `Failure` if the stream is on another device.
+Context context_for(int device, CUstream stream = nullptr);
+
+}  // namespace scanjit::runtime::cuda

@@ -1,0 +1,111 @@
+// Recycles events and mailboxes, and notices finished work without waiting for it.
+#include "runtime/cuda/ledger.hpp"
+
+#include <cstddef>
+#include <cstring>
+#include <map>
+#include <utility>
+
+#include "runtime/cuda/driver.hpp"
+
+namespace scanjit::runtime::cuda {
+
+std::shared_ptr<Ledger> Ledger::of(const Context& context) {
+  static std::mutex mutex;
+  // Never destroyed: at exit, work may be in flight and the driver may be gone.
+  static auto& ledgers = *new std::map<CUcontext, std::shared_ptr<Ledger>>;
+
+  std::vector<std::shared_ptr<const Work>> abandoned;  // Dropped after the locks are released.
+  const std::scoped_lock lock(mutex);
+  std::shared_ptr<Ledger>& ledger = ledgers[context.handle];
+  if (ledger && ledger->context_.id == context.id) return ledger;
+  if (ledger) {  // Its context is dead, since another has the handle.
+    const std::scoped_lock ledger_lock(ledger->mutex_);
+    abandoned.assign(ledger->in_flight_.begin(), ledger->in_flight_.end());
+    ledger->in_flight_.clear();
+  }
+  ledger = std::make_shared<Ledger>(context);
+  return ledger;
+}
+
+Ledger::Slot Ledger::take_slot() {
+  // Pinning is slow, so it is done for as many batches as a stream's queue holds.
+  constexpr std::size_t kMailboxesPinnedAtOnce = 1024;
+
+  const std::scoped_lock lock(mutex_);
+  if (free_slots_.empty()) {
+    void* pinned = nullptr;
+    check(driver().cuMemHostAlloc(&pinned, kMailboxesPinnedAtOnce * Completion::kMailboxBytes,
+                                  CU_MEMHOSTALLOC_PORTABLE | CU_MEMHOSTALLOC_DEVICEMAP),
+          "pin host memory");
+    for (std::size_t index = 0; index < kMailboxesPinnedAtOnce; ++index) {
+      free_slots_.push_back(
+          {.mailbox = static_cast<std::byte*>(pinned) + index * Completion::kMailboxBytes});
+    }
+  }
+
+  Slot slot = free_slots_.back();
+  if (slot.event == nullptr) {
+    check(driver().cuEventCreate(&slot.event, CU_EVENT_DISABLE_TIMING), "create an event");
+  }
+  free_slots_.pop_back();
+  std::memset(slot.mailbox, 0, Completion::kMailboxBytes);
+  return slot;
+}
+
+void Ledger::return_slot(const Slot& slot) {
+  const std::scoped_lock lock(mutex_);
+  free_slots_.push_back(slot);
+}
+
+void Ledger::track(std::shared_ptr<const Work> work) {
+  while (const std::shared_ptr<const Work> finished = take_finished()) finished->release();
+  const std::scoped_lock lock(mutex_);
+  in_flight_.push_back(std::move(work));
+}
+
+std::shared_ptr<const Work> Ledger::take_finished() {
+  const std::scoped_lock lock(mutex_);
+  if (in_flight_.empty()) return nullptr;
+  std::shared_ptr<const Work> work = std::move(in_flight_.front());
+  in_flight_.pop_front();
+  if (work->has_finished()) return work;
+  // To the back, so that one stalled stream does not hide the finished work of the others.
+  in_flight_.push_back(std::move(work));
+  return nullptr;
+}
+
+Work::Work(std::shared_ptr<Ledger> ledger)
+    : ledger_(std::move(ledger)), slot_(ledger_->take_slot()) {}
+
+Work::~Work() {
+  // With no mark of its end, the work might yet write to the mailbox.
+  if (marked_ == CUDA_SUCCESS) ledger_->return_slot(slot_);
+}
+
+void Work::keep_alive(std::shared_ptr<const void> resource) {
+  resources_.push_back(std::move(resource));
+}
+
+void Work::mark_end(CUstream stream) { marked_ = driver().cuEventRecord(slot_.event, stream); }
+
+bool Work::has_finished() const {
+  return released_ || driver().cuEventQuery(slot_.event) != CUDA_ERROR_NOT_READY;
+}
+
+void Work::release() const {
+  if (!released_.exchange(true)) resources_.clear();
+}
+
+void Work::wait() const {
+  check(marked_, "finish the scan");
+  const Context& context = ledger_->context();
+  if (!context.is_alive()) {
+    throw Failure(Failure::Cause::Device, "the CUDA context that the scan ran in no longer exists");
+  }
+  const ContextScope scope(context);
+  check(driver().cuEventSynchronize(slot_.event), "finish the scan");
+  release();
+}
+
+}  // namespace scanjit::runtime::cuda

@@ -1,0 +1,77 @@
+// The work in flight in one context, and the events and mailboxes that it goes through.
+#pragma once
+
+#include <cuda.h>
+
+#include <atomic>
+#include <deque>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "runtime/cuda/context.hpp"
+#include "runtime/cuda/stream.hpp"
+
+namespace scanjit::runtime::cuda {
+
+class Work;
+
+/// Events and pinned memory die with their context. So each context has a ledger of its own, which
+/// calls the driver only during a submission to that context, when it is known to be alive.
+class Ledger {
+ public:
+  struct Slot {
+    CUevent event = nullptr;
+    void* mailbox = nullptr;
+  };
+
+  /// The ledger of a live context.
+  static std::shared_ptr<Ledger> of(const Context& context);
+
+  explicit Ledger(const Context& context) : context_(context) {}
+
+  [[nodiscard]] const Context& context() const { return context_; }
+
+  Slot take_slot();
+  void return_slot(const Slot& slot);
+
+  /// Holds `work` until a later call finds it finished. Never blocks.
+  void track(std::shared_ptr<const Work> work);
+
+ private:
+  std::shared_ptr<const Work> take_finished();
+
+  Context context_;
+  std::mutex mutex_;
+  std::vector<Slot> free_slots_;
+  std::deque<std::shared_ptr<const Work>> in_flight_;
+};
+
+/// One submission's work, with everything that has to outlive it.
+class Work final : public Completion {
+ public:
+  /// The ledger's context is current.
+  explicit Work(std::shared_ptr<Ledger> ledger);
+  ~Work() override;
+  Work(const Work&) = delete;
+  Work& operator=(const Work&) = delete;
+
+  void keep_alive(std::shared_ptr<const void> resource);
+  void mark_end(CUstream stream);
+  /// True also of work that failed.
+  [[nodiscard]] bool has_finished() const;
+  /// Lets go of the resources of work that has finished.
+  void release() const;
+
+  [[nodiscard]] void* mailbox() const override { return slot_.mailbox; }
+  void wait() const override;
+
+ private:
+  std::shared_ptr<Ledger> ledger_;
+  Ledger::Slot slot_;
+  CUresult marked_ = CUDA_SUCCESS;
+  mutable std::atomic<bool> released_ = false;
+  mutable std::vector<std::shared_ptr<const void>> resources_;
+};
+
+}  // namespace scanjit::runtime::cuda

@@ -1,0 +1,115 @@
+// Enqueues one batch: its scratch, its copies and its launches.
+#include "runtime/cuda/stream.hpp"
+
+#include <llvm/ADT/SmallVector.h>
+
+#include <algorithm>
+#include <limits>
+#include <map>
+#include <mutex>
+#include <string>
+#include <utility>
+
+#include "runtime/cuda/context.hpp"
+#include "runtime/cuda/device.hpp"
+#include "runtime/cuda/driver.hpp"
+#include "runtime/cuda/ledger.hpp"
+
+namespace scanjit::runtime::cuda {
+namespace {
+
+/// The device's default pool is the application's to tune, and gives its memory back at every
+/// synchronisation.
+CUmemoryPool create_pool(int device) {
+  CUmemPoolProps properties{};
+  properties.allocType = CU_MEM_ALLOCATION_TYPE_PINNED;
+  properties.location.type = CU_MEM_LOCATION_TYPE_DEVICE;
+  properties.location.id = device;
+  CUmemoryPool pool = nullptr;
+  check(driver().cuMemPoolCreate(&pool, &properties), "create a memory pool");
+  cuuint64_t keep_everything = std::numeric_limits<cuuint64_t>::max();
+  check(driver().cuMemPoolSetAttribute(pool, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, &keep_everything),
+        "configure a memory pool");
+  return pool;
+}
+
+/// A pool belongs to no context, so it outlives them all.
+CUmemoryPool pool_of(int device) {
+  static std::mutex mutex;
+  static auto& pools = *new std::map<int, CUmemoryPool>;  // Outlives static destructors.
+  const std::scoped_lock lock(mutex);
+  CUmemoryPool& pool = pools[device];
+  if (pool == nullptr) pool = create_pool(device);
+  return pool;
+}
+
+/// A graph would replay the work long after its mailbox and its module had been let go.
+void refuse_capture(CUstream stream) {
+  CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
+  check(driver().cuStreamIsCapturing(stream, &status), "use the stream");
+  if (status != CU_STREAM_CAPTURE_STATUS_NONE) {
+    throw Failure(Failure::Cause::Device, "a scan cannot be captured in a CUDA graph");
+  }
+}
+
+}  // namespace
+
+struct Submission::Batch {
+  Batch(int ordinal, CUstream on, const Context& context)
+      : device(ordinal), stream(on), scope(context), ledger(Ledger::of(context)) {}
+
+  int device;
+  CUstream stream;
+  ContextScope scope;
+  std::shared_ptr<Ledger> ledger;
+  std::shared_ptr<Work> work;
+  llvm::SmallVector<CUdeviceptr, 4> scratch;
+};
+
+Submission::Submission(int device, void* stream, std::shared_ptr<const void> resources) {
+  auto* const handle = static_cast<CUstream>(stream);
+  batch_ = std::make_unique<Batch>(device, handle, context_for(device, handle));
+  refuse_capture(handle);
+  batch_->work = std::make_shared<Work>(batch_->ledger);
+  batch_->work->keep_alive(std::move(resources));
+}
+
+Submission::~Submission() {
+  // A free fails only in a context that has failed, which the completion reports.
+  for (const CUdeviceptr memory : batch_->scratch) driver().cuMemFreeAsync(memory, batch_->stream);
+  batch_->work->mark_end(batch_->stream);
+  batch_->ledger->track(std::move(batch_->work));
+}
+
+void* Submission::scratch(std::size_t bytes) {
+  CUdeviceptr memory = 0;
+  check(driver().cuMemAllocFromPoolAsync(&memory, std::max<std::size_t>(bytes, 1),
+                                         pool_of(batch_->device), batch_->stream),
+        "allocate scratch memory");
+  batch_->scratch.push_back(memory);
+  return to_pointer(memory);
+}
+
+void Submission::copy(void* to, const void* from, std::size_t bytes) {
+  if (bytes == 0) return;
+  if (!device_holding(from)) {
+    // The driver reads pinned memory, and on some machines any memory, only when the copy runs.
+    auto snapshot = std::make_shared<const std::string>(static_cast<const char*>(from), bytes);
+    from = snapshot->data();
+    batch_->work->keep_alive(std::move(snapshot));
+  }
+  check(driver().cuMemcpyAsync(to_address(to), to_address(from), bytes, batch_->stream),
+        "copy memory");
+}
+
+void Submission::launch(const Launch& launch) {
+  // Given a CUkernel in place of a function, the driver uses the stream's context.
+  check(driver().cuLaunchKernel(static_cast<CUfunction>(launch.kernel.handle), launch.blocks, 1, 1,
+                                launch.threads, 1, 1, launch.shared_bytes, batch_->stream,
+                                const_cast<void**>(launch.arguments.data()), nullptr),
+        "launch a kernel");
+}
+
+std::shared_ptr<const Completion> Submission::completion() const { return batch_->work; }
+
+}  // namespace scanjit::runtime::cuda

@@ -1,0 +1,114 @@
+// Drives Clang's compiler proper. Its driver, which would search the machine, is never run.
+#include "runtime/host/clang.hpp"
+
+#include <clang/Basic/Version.h>
+#include <clang/CodeGen/CodeGenAction.h>
+#include <clang/Frontend/CompilerInstance.h>
+#include <clang/Frontend/TextDiagnosticPrinter.h>
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/Support/TargetSelect.h>
+#include <llvm/Support/VirtualFileSystem.h>
+#include <llvm/TargetParser/Host.h>
+
+#include <algorithm>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "runtime/deep_stack.hpp"
+#include "runtime/failure.hpp"
+
+namespace scanjit::runtime::host {
+namespace {
+
+constexpr const char* kSourceName = "unit.cpp";
+
+std::vector<std::string> flags_for_this_cpu() {
+  // Exceptions and `errno` are off unless a flag turns them on.
+  std::vector<std::string> flags{"-std=c++20",
+                                 "-O2",
+                                 "-vectorize-loops",
+                                 "-vectorize-slp",
+                                 "-fwrapv",
+                                 "-ffp-contract=off",
+                                 "-fno-rtti",
+                                 "-fno-threadsafe-statics",
+                                 "-Werror=global-constructors",  // Nothing would run them.
+                                 "-fgnuc-version=4.2.1",
+                                 "-nostdsysteminc",
+                                 "-nobuiltininc",
+                                 "-I.",
+                                 "-discard-value-names",
+                                 "-disable-llvm-verifier"};
+  flags.insert(flags.end(), {"-pic-level", "2", "-triple", llvm::sys::getProcessTriple()});
+  if (const llvm::StringRef cpu = llvm::sys::getHostCPUName(); cpu != "generic") {
+    flags.insert(flags.end(), {"-target-cpu", cpu.str()});
+  }
+
+  std::vector<std::string> features;
+  for (const auto& feature : llvm::sys::getHostCPUFeatures()) {
+    features.push_back((feature.getValue() ? "+" : "-") + feature.getKey().str());
+  }
+  std::ranges::sort(features);
+  for (const std::string& feature : features)
+    flags.insert(flags.end(), {"-target-feature", feature});
+  return flags;
+}
+
+const std::vector<std::string>& flags() {
+  static const auto& flags = *new std::vector(flags_for_this_cpu());  // Outlives every thread.
+  return flags;
+}
+
+llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> files_of(const Unit& unit) {
+  auto files = llvm::makeIntrusiveRefCnt<llvm::vfs::InMemoryFileSystem>();
+  files->setCurrentWorkingDirectory("/");
+  files->addFile(kSourceName, 0, llvm::MemoryBuffer::getMemBufferCopy(unit.source));
+  for (const Header& header : unit.headers) {
+    files->addFile(header.name, 0, llvm::MemoryBuffer::getMemBufferCopy(header.text));
+  }
+  return files;
+}
+
+std::string emit_object(const Unit& unit) {
+  std::string log;
+  llvm::raw_string_ostream log_stream(log);
+  clang::TextDiagnosticPrinter printer(log_stream, new clang::DiagnosticOptions);
+  llvm::SmallString<0> object;
+
+  std::vector<const char*> arguments{kSourceName, "-ferror-limit", "10"};
+  for (const std::string& flag : flags()) arguments.push_back(flag.c_str());
+
+  clang::CompilerInstance compiler;
+  compiler.createDiagnostics(&printer, /*ShouldOwnClient=*/false);
+  const bool configured = clang::CompilerInvocation::CreateFromArgs(
+      compiler.getInvocation(), arguments, compiler.getDiagnostics());
+  compiler.createDiagnostics(&printer, /*ShouldOwnClient=*/false);  // Now with the warning flags.
+  compiler.createFileManager(files_of(unit));
+  compiler.setVerboseOutputStream(log_stream);
+  compiler.setOutputStream(std::make_unique<llvm::raw_svector_ostream>(object));
+
+  clang::EmitObjAction action;
+  if (!configured || !compiler.ExecuteAction(action)) {
+    throw Failure(Failure::Cause::Compiler, "Clang refused the generated code:\n" + log);
+  }
+  return std::string(object);
+}
+
+}  // namespace
+
+std::string compile_to_object(const Unit& unit) {
+  // Clang's code generator writes to LLVM's global options, so compiles take turns.
+  static std::mutex turn;
+  const std::scoped_lock lock(turn);
+  llvm::InitializeNativeTarget();
+  llvm::InitializeNativeTargetAsmPrinter();
+  llvm::InitializeNativeTargetAsmParser();
+  return on_deep_stack([&] { return emit_object(unit); });
+}
+
+std::string object_recipe() {
+  return clang::getClangFullVersion() + ' ' + llvm::join(flags(), " ");
+}
+
+}  // namespace scanjit::runtime::host

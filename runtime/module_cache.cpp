@@ -1,0 +1,101 @@
+// Looks for a module in memory, then on disk, and only then compiles it.
+#include "runtime/module_cache.hpp"
+
+#include <fmt/core.h>
+
+#include <charconv>
+#include <cstdlib>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "runtime/cache/digest.hpp"
+#include "runtime/cache/disk.hpp"
+#include "runtime/cache/memory.hpp"
+#include "runtime/cuda/nvrtc.hpp"
+#include "runtime/failure.hpp"
+#include "runtime/host/clang.hpp"
+
+namespace scanjit::runtime {
+namespace {
+
+std::string_view variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
+std::filesystem::path folder_from_environment() {
+  using std::filesystem::path;
+  if (const path chosen = variable("SCANJIT_CACHE_DIR"); !chosen.empty()) return chosen;
+  if (const path caches = variable("XDG_CACHE_HOME"); caches.is_absolute())
+    return caches / "scanjit";
+  if (const path home = variable("HOME"); home.is_absolute()) return home / ".cache/scanjit";
+  return {};
+}
+
+std::string key_of(const Unit& unit, std::string_view recipe) {
+  std::vector<std::string_view> parts{recipe, unit.source};
+  for (const Header& header : unit.headers) parts.insert(parts.end(), {header.name, header.text});
+  return cache::digest(parts);
+}
+
+template <class Module, class Compile>
+Fetched<Module> fetch(cache::MemoryLevel<Module>& memory, const cache::DiskLevel& disk,
+                      const std::string& key, Compile compile) {
+  Origin origin = Origin::Memory;
+  auto module = memory.find_or_make(key, [&] {
+    const std::optional<std::string> stored = disk.load(key);
+    origin = stored ? Origin::Disk : Origin::Compiler;
+    if (stored) return std::make_shared<const Module>(*stored);
+
+    const std::string code = compile();
+    auto compiled = std::make_shared<const Module>(code);
+    disk.store(key, code);
+    return compiled;
+  });
+  return {std::move(module), origin};
+}
+
+}  // namespace
+
+CacheSettings CacheSettings::from_environment() {
+  CacheSettings settings{.folder = folder_from_environment()};
+  if (const std::string_view text = variable("SCANJIT_CACHE_MAX_BYTES"); !text.empty()) {
+    const char* last = text.data() + text.size();
+    const auto [end, error] = std::from_chars(text.data(), last, settings.max_bytes);
+    if (error != std::errc{} || end != last) {
+      throw Failure(Failure::Cause::Unavailable,
+                    fmt::format("SCANJIT_CACHE_MAX_BYTES is '{}', not a number of bytes", text));
+    }
+  }
+  return settings;
+}
+
+struct ModuleCache::Levels {
+  explicit Levels(const CacheSettings& settings)
+      : disk(settings.folder, settings.max_bytes),
+        cuda(settings.max_modules),
+        host(settings.max_modules) {}
+
+  cache::DiskLevel disk;
+  cache::MemoryLevel<cuda::Module> cuda;
+  cache::MemoryLevel<host::Module> host;
+};
+
+ModuleCache::ModuleCache(const CacheSettings& settings)
+    : levels_(std::make_unique<Levels>(settings)) {}
+
+ModuleCache::~ModuleCache() = default;
+
+Fetched<cuda::Module> ModuleCache::for_cuda(const Unit& unit, int architecture) {
+  return fetch(levels_->cuda, levels_->disk, key_of(unit, cuda::cubin_recipe(architecture)),
+               [&] { return cuda::compile_to_cubin(unit, architecture); });
+}
+
+Fetched<host::Module> ModuleCache::for_host(const Unit& unit) {
+  return fetch(levels_->host, levels_->disk, key_of(unit, host::object_recipe()),
+               [&] { return host::compile_to_object(unit); });
+}
+
+}  // namespace scanjit::runtime

@@ -1,0 +1,1 @@
+scanjit_test(runtime SOURCES *_test.cpp LIBRARIES scanjit_runtime)
