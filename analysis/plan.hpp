@@ -35,6 +35,8 @@ struct Monoid {
     Rounded,  ///< Differs from the loop by rounding. Seams are compared within a tolerance.
   };
   Fidelity fidelity = Fidelity::Checked;
+  /// For a Rounded monoid: only overflow can spoil it, so any two finite states agree at a seam.
+  bool keeps_digits = false;
 };
 
 /// Variables that follow from the last few rows alone, so that no level has to carry them.

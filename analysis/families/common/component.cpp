@@ -1,0 +1,64 @@
+// Tells a component's dependent expressions from its coefficients.
+#include "analysis/families/common/component.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "analysis/ir/traverse.hpp"
+
+namespace scanjit::analysis {
+namespace {
+
+using namespace ir;
+
+Tuple step_of(const Operator& op, const std::vector<int>& variables) {
+  Tuple step;
+  for (const int index : variables) step.push_back(op.step[index]);
+  return step;
+}
+
+}  // namespace
+
+Component::Component(const Operator& op, const std::vector<int>& variables)
+    : Component(op, variables, step_of(op, variables)) {}
+
+Component::Component(const Operator& op, std::vector<int> variables, Tuple step)
+    : op_(&op), variables_(std::move(variables)), step_(std::move(step)) {
+  for (const int index : variables_) {
+    state_.push_back(graph().variable(Role::State, index, op.state[index].type));
+  }
+  is_dependent_.insert(state_.begin(), state_.end());
+  const auto dependent = [&](Expr node) { return is_dependent(node); };
+  for (const Expr node : post_order(step_)) {
+    if (dependent(node) || std::ranges::any_of(node->operands, dependent)) {
+      is_dependent_.insert(node);
+      dependents_.push_back(node);
+    }
+  }
+}
+
+Component Component::with_step(Tuple step) const { return {*op_, variables_, std::move(step)}; }
+
+Tuple Component::step_from(const Tuple& state) const {
+  Tuple values(op_->state.size());
+  for (std::size_t i = 0; i < size(); ++i) values[variables_[i]] = state[i];
+  return substitute(step_, Role::State, values);
+}
+
+std::string Component::names() const {
+  constexpr std::size_t kListed = 3;
+  const std::size_t count = std::min(size(), kListed);
+  std::string text;
+  for (std::size_t i = 0; i < count; ++i) {
+    if (i > 0) text += i + 1 == size() ? " and " : ", ";
+    text += "`" + op_->state[variables_[i]].name + "`";
+  }
+  return count == size() ? text : text + " and " + std::to_string(size() - count) + " more";
+}
+
+int add_field(Monoid& monoid, std::string name, Type type) {
+  monoid.fields.push_back({std::move(name), type});
+  return static_cast<int>(monoid.fields.size()) - 1;
+}
+
+}  // namespace scanjit::analysis

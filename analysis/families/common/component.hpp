@@ -1,0 +1,58 @@
+// What a family is asked to match: state variables that depend on each other, and their step.
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <unordered_set>
+#include <variant>
+#include <vector>
+
+#include "analysis/plan.hpp"
+
+namespace scanjit::analysis {
+
+/// A family's answer. A Decline with no reason says that the component is not of its kind at all.
+using Match = std::variant<Monoid, Decline>;
+
+/// An expression that reads none of the component's variables is a *coefficient*, however
+/// nonlinear it is and whichever earlier stages it reads. The others are *dependent*.
+class Component {
+ public:
+  Component(const Operator& op, const std::vector<int>& variables);
+
+  /// The same variables with other new values.
+  [[nodiscard]] Component with_step(ir::Tuple step) const;
+
+  [[nodiscard]] const Operator& op() const { return *op_; }
+  [[nodiscard]] ir::Graph& graph() const { return *op_->graph; }
+  [[nodiscard]] std::size_t size() const { return variables_.size(); }
+  /// The State variables, in the order of `step`.
+  [[nodiscard]] const ir::Tuple& state() const { return state_; }
+  [[nodiscard]] const ir::Tuple& step() const { return step_; }
+
+  /// The dependent nodes of `step`, operands first.
+  [[nodiscard]] const ir::Tuple& dependents() const { return dependents_; }
+  /// For a node of `step`.
+  [[nodiscard]] bool is_dependent(ir::Expr node) const { return is_dependent_.contains(node); }
+
+  /// `step` from another state.
+  [[nodiscard]] ir::Tuple step_from(const ir::Tuple& state) const;
+
+  /// The variables for a message: "`level` and `trend`".
+  [[nodiscard]] std::string names() const;
+
+ private:
+  Component(const Operator& op, std::vector<int> variables, ir::Tuple step);
+
+  const Operator* op_;
+  std::vector<int> variables_;
+  ir::Tuple state_;
+  ir::Tuple step_;
+  ir::Tuple dependents_;
+  std::unordered_set<ir::Expr> is_dependent_;
+};
+
+/// Appends a field to a map, and gives its index.
+int add_field(Monoid& monoid, std::string name, ir::Type type);
+
+}  // namespace scanjit::analysis

@@ -1,0 +1,21 @@
+// Arithmetic in about 106 bits, on a pair of doubles {high, low} that stands for their sum.
+//
+// The high word is what plain arithmetic gives, infinities and NaN included, and the low word
+// gathers its rounding errors. So only `rounded` has to guard against a low word that is NaN.
+#pragma once
+
+#include "analysis/ir/graph.hpp"
+
+namespace scanjit::analysis::double_word {
+
+ir::Tuple from(ir::Expr number);
+ir::Tuple reciprocal(ir::Expr number);
+ir::Tuple sum(const ir::Tuple& a, const ir::Tuple& b);
+ir::Tuple product(const ir::Tuple& a, const ir::Tuple& b);
+
+/// The nearest double.
+ir::Expr rounded(const ir::Tuple& a);
+/// The same number, with the nearest double as its high word.
+ir::Tuple normalised(const ir::Tuple& a);
+
+}  // namespace scanjit::analysis::double_word

@@ -1,0 +1,33 @@
+// Bottom-up rewriting of a component's dependent expressions.
+#include "analysis/families/common/rewrite.hpp"
+
+#include <unordered_map>
+#include <utility>
+
+namespace scanjit::analysis {
+
+using namespace ir;
+
+Expr rebuild(Expr node, Tuple operands) {
+  if (operands == node->operands) return node;
+  node->graph->set_span(node->span);
+  const Expr rebuilt = node->graph->make(node->op, node->type, std::move(operands));
+  node->graph->set_span({});
+  return rebuilt;
+}
+
+Tuple rewrite(const Component& component, const std::function<Expr(Expr, Tuple)>& rule) {
+  std::unordered_map<Expr, Expr> replacements;
+  const auto replaced = [&](Tuple nodes) {
+    for (Expr& node : nodes) {
+      if (component.is_dependent(node)) node = replacements.at(node);
+    }
+    return nodes;
+  };
+  for (const Expr node : component.dependents()) {
+    replacements[node] = rule(node, replaced(node->operands));
+  }
+  return replaced(component.step());
+}
+
+}  // namespace scanjit::analysis

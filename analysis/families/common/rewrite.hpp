@@ -1,0 +1,27 @@
+// Small pieces for building and rewriting the expressions of a family.
+#pragma once
+
+#include <functional>
+
+#include "analysis/families/common/component.hpp"
+#include "analysis/ir/build.hpp"
+
+namespace scanjit::analysis {
+
+inline ir::Expr is_nan(ir::Expr number) { return ~eq(number, number); }
+
+/// Whether `expr` is the constant `number`.
+template <class T>
+bool equals(ir::Expr expr, T number) {
+  return expr->is_constant() && expr->value == ir::Value::of(number).to(expr->type);
+}
+
+/// The operation of `node` on other operands. It keeps the span, so that it can still be blamed.
+ir::Expr rebuild(ir::Expr node, ir::Tuple operands);
+
+/// The component's step with each dependent node replaced, from the variables up, by
+/// `rule(node, operands)`, where the dependent ones among `operands` are already replaced.
+ir::Tuple rewrite(const Component& component,
+                  const std::function<ir::Expr(ir::Expr, ir::Tuple)>& rule);
+
+}  // namespace scanjit::analysis

@@ -1,0 +1,111 @@
+// A map is the best value that its rows offer. It is chosen by the user's own expression, so ties
+// and signed zeros come out as in the loop, and these maps are exact.
+#include "analysis/families/extremum.hpp"
+
+#include <fmt/format.h>
+
+#include <limits>
+#include <unordered_map>
+#include <unordered_set>
+#include <utility>
+
+#include "analysis/families/common/blame.hpp"
+#include "analysis/families/common/choice.hpp"
+#include "analysis/families/common/reset.hpp"
+#include "analysis/families/common/rewrite.hpp"
+
+namespace scanjit::analysis {
+namespace {
+
+using namespace ir;
+
+// The choices between the state and a coefficient that a step makes, on any of its branches.
+struct Choices {
+  Choice sample{};
+  std::unordered_map<Expr, Expr> offered{};  // By the choice's result.
+};
+
+std::variant<Choices, Decline> find_choices(const Component& component) {
+  Choices choices;
+  std::unordered_set<Expr> seen;
+  for (Tuple pending = component.step(); !pending.empty();) {
+    const Expr node = pending.back();
+    pending.pop_back();
+    if (!component.is_dependent(node) || node->op == Op::Variable || !seen.insert(node).second) {
+      continue;
+    }
+    if (node->op == Op::Select && !component.is_dependent(node[0])) {
+      pending.insert(pending.end(), {node[1], node[2]});
+      continue;
+    }
+    const std::optional<Choice> choice = as_choice(component, node);
+    if (!choice || component.is_dependent(choice->offered)) return blame(component, node);
+    if (choices.sample.result && choice->preference != choices.sample.preference) {
+      return Decline{fmt::format("the update of {} mixes unlike kinds of minimum and maximum",
+                                 component.names()),
+                     node->span};
+    }
+    choices.sample = *choice;
+    choices.offered[node] = choice->offered;
+    pending.push_back(choice->held);
+  }
+  if (!choices.sample.result) return Decline{};
+  return choices;
+}
+
+// The state that gives way to any offered number.
+Value weakest(Type type, const Preference& preference) {
+  return dispatch(type, [&]<class T>(T) {
+    using Limits = std::numeric_limits<T>;
+    if constexpr (Limits::has_infinity) {
+      if (preference.leaves_nan) return Value::of(Limits::quiet_NaN());
+      return Value::of(preference.larger ? -Limits::infinity() : Limits::infinity());
+    } else {
+      return Value::of(preference.larger ? Limits::min() : Limits::max());
+    }
+  });
+}
+
+// Spells out that an offered NaN is a reset.
+Component with_nan_resets(const Component& component, const Choices& choices) {
+  return component.with_step(rewrite(component, [&](Expr node, Tuple operands) {
+    const Expr rebuilt = rebuild(node, std::move(operands));
+    const auto found = choices.offered.find(node);
+    if (found == choices.offered.end()) return rebuilt;
+    return select(is_nan(found->second), found->second, rebuilt);
+  }));
+}
+
+}  // namespace
+
+Match match_extremum(const Component& component) {
+  if (component.size() != 1) return Decline{};
+  const auto found = find_choices(component);
+  if (const auto* decline = std::get_if<Decline>(&found)) return *decline;
+  const auto& choices = std::get<Choices>(found);
+  const Preference preference = choices.sample.preference;
+
+  // `s > x ? s : x` takes a NaN and drops it on the next row, so it starts again there. In a map
+  // that does not reset, NaN is then free to mean that no row offered anything.
+  const bool nan_resets = preference.takes_nan && preference.leaves_nan;
+  const Reset reset = split_reset(nan_resets ? with_nan_resets(component, choices) : component);
+  const auto offer = [&](Expr held, Expr best) {
+    const Expr chosen = choices.sample.between(held, best);
+    return nan_resets ? select(is_nan(best), held, chosen) : chosen;
+  };
+
+  Graph& graph = component.graph();
+  const Expr state = component.state().front();
+  Monoid monoid{.family = "extremum",
+                .algebra = preference.larger ? "keeping the maximum" : "keeping the minimum",
+                .fidelity = Monoid::Fidelity::Exact};
+  const int field = add_field(monoid, preference.larger ? "largest" : "smallest", state->type);
+  const Expr best = graph.variable(Role::Map, field, state->type);
+  monoid.encode = reset.rest.step_from({graph.constant(weakest(state->type, preference))});
+  monoid.extend = reset.rest.step_from({best});
+  monoid.compose = {offer(best, graph.variable(Role::Then, field, state->type))};
+  monoid.decode = {offer(state, best)};
+  return with_reset(std::move(monoid), reset, {.store = reset.fresh, .load = {best}});
+}
+
+}  // namespace scanjit::analysis

@@ -1,0 +1,51 @@
+// The list of families. A new family is a file of its own and a line here.
+#include "analysis/families/families.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "analysis/families/bitwise.hpp"
+#include "analysis/families/common/blame.hpp"
+#include "analysis/families/common/normal_form.hpp"
+#include "analysis/families/extremum.hpp"
+#include "analysis/families/overwrite.hpp"
+#include "analysis/families/real_affine.hpp"
+#include "analysis/families/wrapping_affine.hpp"
+
+namespace scanjit::analysis {
+namespace {
+
+// Where two families fit a step, the one with the cheaper map comes first.
+constexpr std::array kFamilies = {
+    match_overwrite,        //
+    match_real_affine,      //
+    match_wrapping_affine,  //
+    match_bitwise,          //
+    match_extremum,         //
+};
+
+// No family is for variables of unlike types, and something in the step has to convert them.
+Decline blame_conversion(const Component& component) {
+  const ir::Tuple& nodes = component.dependents();
+  const auto conversion = std::ranges::find_if(nodes, [&](ir::Expr node) {
+    return std::ranges::any_of(node->operands, [&](ir::Expr operand) {
+      return component.is_dependent(operand) && operand->type != node->type;
+    });
+  });
+  return blame(component, conversion == nodes.end() ? nodes.back() : *conversion);
+}
+
+}  // namespace
+
+Match match_family(const Component& component) {
+  const Component normal = normal_form(component);
+  Decline first;
+  for (const auto family : kFamilies) {
+    Match match = family(normal);
+    if (std::holds_alternative<Monoid>(match)) return match;
+    if (first.reason.empty()) first = std::get<Decline>(match);
+  }
+  return first.reason.empty() ? blame_conversion(component) : first;
+}
+
+}  // namespace scanjit::analysis

@@ -1,0 +1,11 @@
+// Finds the family that a component belongs to.
+#pragma once
+
+#include "analysis/families/common/component.hpp"
+
+namespace scanjit::analysis {
+
+/// The monoid of the first family that has one, or else the first reason that a family gave.
+Match match_family(const Component& component);
+
+}  // namespace scanjit::analysis

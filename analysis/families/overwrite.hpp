@@ -1,0 +1,10 @@
+// Steps that either keep a variable or replace it: forward fill, the payload of an argmax.
+#pragma once
+
+#include "analysis/families/common/component.hpp"
+
+namespace scanjit::analysis {
+
+Match match_overwrite(const Component& component);
+
+}  // namespace scanjit::analysis

@@ -1,0 +1,154 @@
+// Maps are kept in about twice the state's precision, because an error in a multiplier repeats in
+// every chunk and so adds up where the loop's errors cancel. docs/numerics.md has the argument.
+#include "analysis/families/real_affine.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "analysis/families/common/double_word.hpp"
+#include "analysis/families/common/linear_monoid.hpp"
+#include "analysis/families/common/rewrite.hpp"
+
+namespace scanjit::analysis {
+namespace {
+
+using namespace ir;
+
+// Whether the step only ever scales its one variable, so that an infinite state stays infinite
+// and a zero contributes zero. Adding two dependent terms soon turns an infinity into NaN.
+bool only_scales(const Component& component) {
+  return component.size() == 1 && std::ranges::none_of(component.dependents(), [&](Expr node) {
+           return (node->op == Op::Add || node->op == Op::Sub) && component.is_dependent(node[0]) &&
+                  component.is_dependent(node[1]);
+         });
+}
+
+// The real numbers, as one double or as two.
+class Reals final : public Semiring {
+ public:
+  Reals(const Component& component, bool two_words)
+      : graph_(&component.graph()), two_words_(two_words), only_scales_(only_scales(component)) {}
+
+  [[nodiscard]] std::string name() const override {
+    return two_words_ ? "over the reals, in pairs of doubles" : "over the reals, in double";
+  }
+  [[nodiscard]] Monoid::Fidelity fidelity() const override { return Monoid::Fidelity::Rounded; }
+
+  [[nodiscard]] std::optional<LinearForm> read(Expr node, const FormReader& forms) const override {
+    if (!is_float(node->type)) return std::nullopt;
+    switch (node->op) {
+      case Op::Cast: return forms.of(node[0]);
+      case Op::Div:
+        if (forms.is_dependent(node[1])) return std::nullopt;
+        return forms.scaled(forms.of(node[0]), reciprocal(cast(Type::F64, node[1])));
+      case Op::Fma: {
+        const std::optional<LinearForm> product = forms.product(node[0], node[1]);
+        if (!product) return std::nullopt;
+        return forms.sum(*product, forms.of(node[2]));
+      }
+      default: return forms.arithmetic(node);
+    }
+  }
+
+  [[nodiscard]] Element embed(Expr value) const override {
+    const Expr wide = cast(Type::F64, value);
+    return two_words_ ? double_word::from(wide) : Element{wide};
+  }
+  [[nodiscard]] Expr project(const Element& element, Type type) const override {
+    return cast(type, two_words_ ? double_word::rounded(element) : element[0]);
+  }
+  [[nodiscard]] Element zero() const override { return embed(graph_->constant(Value::of(0.0))); }
+  [[nodiscard]] Element one() const override { return embed(graph_->constant(Value::of(1.0))); }
+
+  // Zero times infinity is here taken for a composed multiplier that left the range of a double,
+  // and the loop would have kept the state. The seam check catches a multiplier that really is so.
+  [[nodiscard]] Element act(const Element& multiplier, const Element& value) const override {
+    Element product = multiply(multiplier, value);
+    if (only_scales_ && !product.empty() && multiplier != one()) {
+      product[0] = select(is_nan(product[0]) & ~is_nan(multiplier[0]), value[0], product[0]);
+    }
+    return product;
+  }
+
+  [[nodiscard]] Element settle(const Element& element) const override {
+    return two_words_ ? double_word::normalised(element) : element;
+  }
+
+  // The offsets are where the rows take a zero state, so the step itself advances them, in double.
+  // That rounds as the loop does, and never forms `1 - k`.
+  [[nodiscard]] std::optional<std::vector<Element>> advance(
+      const Component& component, const std::vector<Element>& offsets) const override {
+    const Tuple& state = component.state();
+    std::vector<Element> advanced;
+    for (const Expr offset : rewrite(component, [&](Expr node, Tuple operands) {
+           if (node->op == Op::Variable) {
+             return offsets[std::ranges::find(state, node) - state.begin()][0];
+           }
+           for (Expr& operand : operands) {
+             if (is_float(operand->type)) operand = cast(Type::F64, operand);
+           }
+           return graph_->make(node->op, Type::F64, std::move(operands));
+         })) {
+      advanced.push_back(embed(offset));
+    }
+    return advanced;
+  }
+
+ private:
+  [[nodiscard]] Element plus(const Element& a, const Element& b) const override {
+    return two_words_ ? double_word::sum(a, b) : Element{signed_sum(a[0], b[0])};
+  }
+  [[nodiscard]] Element times(const Element& a, const Element& b) const override {
+    return two_words_ ? double_word::product(a, b) : Element{signed_product(a[0], b[0])};
+  }
+  [[nodiscard]] Element reciprocal(Expr number) const {
+    return two_words_ ? double_word::reciprocal(number) : Element{one()[0] / number};
+  }
+
+  Graph* graph_;
+  bool two_words_;
+  bool only_scales_;
+};
+
+// The correction in Kahan's sum is zero in exact arithmetic, so a map would throw it away.
+std::optional<Decline> find_compensation(const Component& component, const Matrix& row) {
+  if (component.size() == 1) return std::nullopt;
+  for (std::size_t i = 0; i < row.size(); ++i) {
+    const Expr value = component.step()[i];
+    const bool cancels = std::all_of(row[i].begin(), row[i].end() - 1, [](const Element& entry) {
+      return entry.empty() || equals(entry[0], 0.0) || equals(entry[0], -0.0);
+    });
+    if (cancels && component.is_dependent(value) && value->op != Op::Mul) {
+      return Decline{fmt::format("the update of {} keeps track of its own rounding error, which a "
+                                 "map would lose; a plain sum in `double` can be scanned",
+                                 component.names()),
+                     value->span};
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+Match match_real_affine(const Component& component) {
+  const Tuple& state = component.state();
+  const auto type = [](Expr variable) { return variable->type; };
+  if (!std::ranges::all_of(state, is_float, type)) return Decline{};
+  const Reset reset = split_reset(component);
+  const Reals reals(reset.rest, std::ranges::count(state, Type::F64, type) > 0);
+  const auto linear = linearise(reset.rest, reals);
+  if (const auto* decline = std::get_if<Decline>(&linear)) return *decline;
+  const auto& row = std::get<Matrix>(linear);
+  if (const auto decline = find_compensation(reset.rest, row)) return *decline;
+  if (state.size() > 1 || row[0][0] != reals.one()) return linear_monoid(reset, row, reals);
+
+  // A plain sum has no multiplier to get wrong, so one word is enough.
+  const Reals one_word(reset.rest, false);
+  Monoid sum = linear_monoid(reset, std::get<Matrix>(linearise(reset.rest, one_word)), one_word);
+  sum.keeps_digits = true;
+  return sum;
+}
+
+}  // namespace scanjit::analysis

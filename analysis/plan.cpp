@@ -1,0 +1,96 @@
+// From an operator to its plan: stages, a method and a level for each, and the seam check.
+#include "analysis/plan.hpp"
+
+#include <algorithm>
+#include <optional>
+#include <utility>
+
+#include "analysis/families/families.hpp"
+#include "analysis/notes.hpp"
+#include "analysis/seam.hpp"
+#include "analysis/staging.hpp"
+
+namespace scanjit::analysis {
+namespace {
+
+class Stager {
+ public:
+  explicit Stager(Plan& plan)
+      : plan_(&plan), dependencies_(find_dependencies(plan.op)), stage_of_(plan.op.state.size()) {}
+
+  void add_stages() {
+    for (const std::vector<int>& variables : dependencies_.components) {
+      for (const int variable : variables) stage_of_[variable] = plan_->stages.size();
+      Stage& stage = plan_->stages.emplace_back(Stage{.variables = variables, .method = Unread{}});
+      if (!is_read(variables.front())) continue;
+      if (const std::optional<Delay> delay = as_delay(variables.front())) {
+        stage.method = *delay;
+        plan_->history = std::max(plan_->history, delay->rows);
+      } else {
+        std::visit([&](auto method) { stage.method = std::move(method); },
+                   match_family(Component(plan_->op, variables)));
+        stage.level = level_after_reads(variables);
+        plan_->levels = std::max(plan_->levels, stage.level + 1);
+      }
+    }
+  }
+
+ private:
+  [[nodiscard]] const Stage& stage_of(int variable) const {
+    return plan_->stages[stage_of_[variable]];
+  }
+
+  [[nodiscard]] bool is_read(int variable) const {
+    return std::ranges::any_of(dependencies_.reads, [&](const std::vector<int>& reads) {
+      return std::ranges::binary_search(reads, variable);
+    });
+  }
+
+  // A variable on a cycle reads its own stage, which is no Delay yet.
+  [[nodiscard]] std::optional<Delay> as_delay(int variable) const {
+    int rows = 1;
+    for (const int read : dependencies_.reads[variable]) {
+      const auto* earlier = std::get_if<Delay>(&stage_of(read).method);
+      if (earlier == nullptr) return std::nullopt;
+      rows = std::max(rows, earlier->rows + 1);
+    }
+    return Delay{rows};
+  }
+
+  // Delays, and the stage itself so far, are at level -1.
+  [[nodiscard]] int level_after_reads(const std::vector<int>& variables) const {
+    int level = 0;
+    for (const int variable : variables) {
+      for (const int read : dependencies_.reads[variable]) {
+        level = std::max(level, stage_of(read).level + 1);
+      }
+    }
+    return level;
+  }
+
+  Plan* plan_;
+  Dependencies dependencies_;
+  std::vector<std::size_t> stage_of_;
+};
+
+}  // namespace
+
+const Decline* Plan::obstacle() const {
+  for (const Stage& stage : stages) {
+    if (const auto* decline = std::get_if<Decline>(&stage.method)) return decline;
+  }
+  return nullptr;
+}
+
+Plan make_plan(Operator op) {
+  Plan plan{.op = std::move(op)};
+  plan.op.graph->set_span({});
+  Stager(plan).add_stages();
+  if (plan.obstacle() == nullptr) {
+    plan.seam = make_seam_check(plan);
+    plan.notes = notes_on_rounding(plan);
+  }
+  return plan;
+}
+
+}  // namespace scanjit::analysis

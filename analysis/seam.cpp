@@ -1,0 +1,124 @@
+// A false alarm costs a serial run of the whole segment, so tolerances are wide: they are there to
+// catch a map that has failed, not to measure rounding. docs/numerics.md derives them.
+#include "analysis/seam.hpp"
+
+#include <algorithm>
+#include <limits>
+
+#include "analysis/families/common/rewrite.hpp"
+
+namespace scanjit::analysis {
+namespace {
+
+using namespace ir;
+
+struct Tolerance {
+  double single;   // Relative, for a stage of one variable.
+  double coupled;  // Relative, for several: a resonant filter amplifies its rounding in a chunk.
+  double floor;    // Absolute: where the state, or a multiplier of it, underflows.
+};
+
+constexpr Tolerance kFloat = {0x1p-10, 0x1p-6, 0x1p-126};
+constexpr Tolerance kDouble = {0x1p-36, 0x1p-24, 0x1p-970};
+
+Expr predicted(Expr variable) {
+  return variable->graph->variable(Role::Predicted, variable->variable.index, variable->type);
+}
+
+Expr magnitude(Expr number) { return call(Op::Fabs, number); }
+
+// Skips a NaN `b`.
+Expr larger(Expr a, Expr b) { return select(lt(a, b), b, a); }
+
+Expr is_finite(Expr number) {
+  return lt(magnitude(number), constant_like(number, std::numeric_limits<double>::infinity()));
+}
+
+Expr same_bits(Expr a, Expr b) {
+  if (!is_float(a->type)) return eq(a, b);
+  const Type bits = integer_type(size_of(a->type), false);
+  return eq(bitcast(bits, a), bitcast(bits, b)) | (is_nan(a) & is_nan(b));
+}
+
+bool has_type(const Tuple& nodes, Type type) {
+  return std::ranges::any_of(nodes, [&](Expr node) { return node->type == type; });
+}
+
+// The few values whose magnitudes bound every term that the step's sums can cancel. A step without
+// sums needs none, as its errors stay relative to its result.
+Tuple watched_values(const Component& component) {
+  const auto is_variable = [&](Expr node) {
+    return node->op == Op::Variable && component.is_dependent(node);
+  };
+  const auto is_state_sized = [&](Expr node) {
+    const bool scales = node->op == Op::Mul || node->op == Op::Cast;
+    return is_variable(node) || (scales && std::ranges::any_of(node->operands, is_variable));
+  };
+  Tuple watched;
+  bool has_sum = false;
+  for (const Expr node : component.dependents()) {
+    if (!is_float(node->type)) continue;
+    has_sum |= node->op == Op::Add || node->op == Op::Sub || is_function(node->op);
+    if (node->op != Op::Add && node->op != Op::Sub) continue;
+    // Terms that cancel are of one size, so either stands for both.
+    if (std::ranges::none_of(node->operands, is_state_sized)) watched.push_back(node[0]);
+  }
+  if (!has_sum) return {};
+  for (std::size_t i = 0; i < component.size(); ++i) {
+    // A copy of another variable was watched a row earlier.
+    if (!is_variable(component.step()[i])) watched.push_back(component.state()[i]);
+  }
+  return watched;
+}
+
+// The distance within which a Rounded stage's variables agree. Adds the magnitude that it needs.
+Expr add_tolerance(SeamCheck& check, const Component& component) {
+  Graph& graph = component.graph();
+  const Type type = has_type(component.state(), Type::F64) ? Type::F64 : Type::F32;
+  Expr scale = graph.constant(type, 0);
+  if (const Tuple watched = watched_values(component); !watched.empty()) {
+    scale = graph.variable(Role::Magnitude, static_cast<int>(check.magnitudes.size()), type);
+    Expr tracked = scale;
+    for (const Expr value : watched) tracked = larger(tracked, magnitude(cast(type, value)));
+    check.magnitudes.push_back(type);
+    check.track.push_back(tracked);
+  }
+  for (const Expr variable : component.state()) {
+    scale = larger(scale, magnitude(cast(type, variable)));
+  }
+  const Tolerance& tolerance = has_type(component.dependents(), Type::F32) ? kFloat : kDouble;
+  const double relative = component.size() == 1 ? tolerance.single : tolerance.coupled;
+  return scale * graph.constant(type, relative) + graph.constant(type, tolerance.floor);
+}
+
+Expr stage_agrees(SeamCheck& check, const Component& component, const Monoid& monoid) {
+  const bool rounded = monoid.fidelity == Monoid::Fidelity::Rounded;
+  const Expr tolerance = rounded && !monoid.keeps_digits ? add_tolerance(check, component) : Expr();
+  Expr agrees = component.graph().constant(Value::of(true));
+  for (const Expr actual : component.state()) {
+    const Expr expected = predicted(actual);
+    Expr same = same_bits(actual, expected);
+    if (rounded && is_float(actual->type)) {
+      // Strictly less, so that not even an infinite tolerance admits an infinite distance.
+      same = same | (tolerance ? lt(cast(tolerance->type, magnitude(actual - expected)), tolerance)
+                               : is_finite(actual) & is_finite(expected));
+    }
+    agrees = agrees & same;
+  }
+  return agrees;
+}
+
+}  // namespace
+
+SeamCheck make_seam_check(const Plan& plan) {
+  SeamCheck check;
+  for (const Stage& stage : plan.stages) {
+    const auto* monoid = std::get_if<Monoid>(&stage.method);
+    if (monoid == nullptr || monoid->fidelity == Monoid::Fidelity::Exact) continue;
+    const Expr agrees = stage_agrees(check, Component(plan.op, stage.variables), *monoid);
+    check.agrees = check.agrees ? check.agrees & agrees : agrees;
+  }
+  return check;
+}
+
+}  // namespace scanjit::analysis
