@@ -2,6 +2,8 @@
 #include "analysis/ir/simplify.hpp"
 
 #include <algorithm>
+#include <span>
+#include <utility>
 
 #include "analysis/ir/build.hpp"
 #include "analysis/ir/interpreter.hpp"
@@ -20,8 +22,52 @@ bool widens(Type from, Type to) {
   return size_of(from) < size_of(to) && (is_signed_integer(to) || !is_signed_integer(from));
 }
 
+bool is_widened(Expr a) { return a->op == Op::Cast && widens(a[0]->type, a->type); }
+
+// The same value in the narrower `type`, if it is known to be one of that type's. Otherwise null.
+Expr narrowed(Type type, Expr a) {
+  if (!widens(type, a->type)) return {};
+  if (is_widened(a) && a[0]->type == type) return a[0];
+  const bool fits = a->is_constant() && a->value.to(type).to(a->type) == a->value;
+  return fits ? a->graph->constant(a->value.to(type)) : Expr();
+}
+
+// Undoes C++'s promotions around an operation that only picks one of its last two operands.
+Expr simplify_narrow_pick(Type type, Expr pick) {
+  Tuple operands = pick->operands;
+  for (Expr& operand : std::span(operands).last(2)) {
+    operand = narrowed(type, operand);
+    if (!operand) return {};
+  }
+  return pick->graph->make(pick->op, type, std::move(operands));
+}
+
+// Likewise around a comparison.
+Expr simplify_narrow_comparison(Op op, Expr a, Expr b) {
+  const Expr promoted = is_widened(a) ? a : b;
+  if (!is_widened(promoted)) return {};
+  a = narrowed(promoted[0]->type, a);
+  b = narrowed(promoted[0]->type, b);
+  if (!a || !b) return {};
+  if (a->type != Type::Bool) return a->graph->make(op, Type::Bool, {a, b});
+  return op == Op::Eq ? ~(a ^ b) : op == Op::Lt ? ~a & b : ~a | b;
+}
+
+// Likewise around `&`, `|` or `^` on Bools.
+Expr simplify_narrow_logic(Expr logic) {
+  const Expr a = narrowed(Type::Bool, logic[0]);
+  const Expr b = narrowed(Type::Bool, logic[1]);
+  return a && b ? call(logic->op, a, b) : Expr();
+}
+
+bool is_logic(Op op) { return op == Op::And || op == Op::Or || op == Op::Xor; }
+
 Expr simplify_cast(Type type, Expr a) {
   if (a->type == type) return a;
+  if (a->op == Op::Select || a->op == Op::Fmin || a->op == Op::Fmax) {
+    return type == Type::Bool && a->op != Op::Select ? Expr() : simplify_narrow_pick(type, a);
+  }
+  if (type == Type::Bool && is_logic(a->op)) return simplify_narrow_logic(a);
   if (a->op != Op::Cast) return {};
   if (widens(a[0]->type, a->type)) return cast(type, a[0]);
   const bool integers = is_integer(type) && is_integer(a->type) && is_integer(a[0]->type);
@@ -48,8 +94,10 @@ Expr simplify_exact(Op op, Expr a, Expr b) {
     case Op::Add:
     case Op::Shl:
     case Op::Shr: return equals(b, 0) ? a : Expr();
-    case Op::Sub:
-    case Op::Xor: return equals(b, 0) ? a : a == b ? constant_like(a, 0) : Expr();
+    case Op::Xor:
+      if (equals(b, -1)) return ~a;
+      [[fallthrough]];
+    case Op::Sub: return equals(b, 0) ? a : a == b ? constant_like(a, 0) : Expr();
     case Op::Mul:
     case Op::Div: return equals(b, 1) ? a : equals(b, 0) ? b : Expr();
     case Op::And:
@@ -65,9 +113,7 @@ Expr simplify_exact(Op op, Expr a, Expr b) {
   }
 }
 
-bool commutes(Op op) {
-  return op == Op::Add || op == Op::Mul || op == Op::And || op == Op::Or || op == Op::Xor;
-}
+bool commutes(Op op) { return op == Op::Add || op == Op::Mul || is_logic(op); }
 
 }  // namespace
 
@@ -89,6 +135,9 @@ Expr simplify(Op op, Type type, const Tuple& operands) {
   if (op == Op::Bitcast) return a->type == type ? a : Expr();
   if (op == Op::Select) return simplify_select(a, operands[1], b);
   if (op == Op::Not || op == Op::Neg) return a->op == op ? a[0] : Expr();
+  if (is_comparison(op)) {
+    if (const Expr narrow = simplify_narrow_comparison(op, a, b)) return narrow;
+  }
   if (commutes(op) && a->is_constant()) std::swap(a, b);
   if (!is_float(a->type)) return simplify_exact(op, a, b);
   return (op == Op::Mul || op == Op::Div) && equals(b, 1) ? a : Expr();
