@@ -15,7 +15,7 @@ OwnedSegments from_offsets(Column offsets, Device device) {
 
 /// The library checks the values.
 Array read_offsets(const std::string& path) {
-  const Array offsets = read_npy(path);
+  Array offsets = read_npy(path);
   if (offsets.type() == Type::Int32) return offsets;
   return array_series("offsets", offsets, path)->as(Type::Int64);
 }
