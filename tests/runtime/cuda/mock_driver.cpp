@@ -1,0 +1,121 @@
+// The driver's functions over `MockDriver`. Misuse that the real one leaves undefined aborts here.
+#include "tests/runtime/cuda/mock_driver.hpp"
+
+#include <cstdlib>
+#include <cstring>
+
+// NOLINTBEGIN: these are the driver's names and signatures, and its handles are never freed.
+struct CUevent_st {
+  CUcontext context;
+  unsigned long long context_id;
+  CUstream stream = nullptr;
+  std::size_t position = 0;
+};
+
+scanjit::test::MockDriver& scanjit::test::mock_driver() {
+  static auto& state = *new MockDriver;
+  return state;
+}
+
+namespace {
+
+auto& mock = scanjit::test::mock_driver();
+
+CUcontext current() { return mock.stack.empty() ? nullptr : mock.stack.back(); }
+CUstream resolve(CUstream stream) { return stream ? stream : &mock.default_stream; }
+void require(bool holds) { holds ? void() : std::abort(); }
+void require_alive(CUevent event) { require(event->context->id == event->context_id); }
+
+template <class To, class Value>
+CUresult give(To* to, Value value) {
+  *to = (To)value;
+  return CUDA_SUCCESS;
+}
+
+CUresult enqueue(CUstream stream, std::function<void()> work) {
+  require(current() && (!stream || stream->context == current()));
+  resolve(stream)->queue.push_back(std::move(work));
+  return CUDA_SUCCESS;
+}
+
+}  // namespace
+
+// clang-format off
+CUresult cuInit(unsigned) { return give(&mock.initialised, true); }
+CUresult cuDriverGetVersion(int* version) { return give(version, CUDA_VERSION); }
+CUresult cuGetErrorName(CUresult, const char** name) { return give(name, "MOCK"); }
+CUresult cuGetErrorString(CUresult, const char** text) { return give(text, "a mock error"); }
+
+CUresult cuDeviceGetCount(int* count) { return give(count, 2); }
+CUresult cuDeviceGet(CUdevice* device, int n) { return n == 0 || n == 1 ? give(device, n) : CUDA_ERROR_INVALID_DEVICE; }
+CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute which, CUdevice) { return give(value, which == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR ? 8 : 6); }
+CUresult cuDeviceGetName(char* name, int, CUdevice) { return std::strcpy(name, "Mock"), CUDA_SUCCESS; }
+CUresult cuDeviceTotalMem(size_t* bytes, CUdevice) { return give(bytes, 1 << 20); }
+
+CUresult cuCtxGetCurrent(CUcontext* context) { return give(context, current()); }
+CUresult cuCtxGetDevice(CUdevice* device) { return current() ? give(device, current()->device) : CUDA_ERROR_INVALID_CONTEXT; }
+CUresult cuCtxGetId(CUcontext context, unsigned long long* id) { return context->id ? give(id, context->id) : CUDA_ERROR_CONTEXT_IS_DESTROYED; }
+CUresult cuCtxPushCurrent(CUcontext context) { return mock.stack.push_back(context), CUDA_SUCCESS; }
+CUresult cuCtxPopCurrent(CUcontext*) { return mock.stack.pop_back(), CUDA_SUCCESS; }
+
+CUresult cuLibraryLoadData(CUlibrary* library, const void*, CUjit_option*, void**, unsigned, CUlibraryOption*, void**, unsigned) { return ++mock.libraries, give(library, &mock); }
+CUresult cuLibraryUnload(CUlibrary) { return --mock.libraries, CUDA_SUCCESS; }
+CUresult cuLibraryGetKernel(CUkernel* kernel, CUlibrary, const char*) { return give(kernel, &mock); }
+CUresult cuKernelGetFunction(CUfunction* function, CUkernel) { return require(current()), give(function, &mock); }
+CUresult cuKernelGetAttribute(int* bytes, CUfunction_attribute, CUkernel, CUdevice) { return give(bytes, mock.shared_limit); }
+CUresult cuKernelSetAttribute(CUfunction_attribute, int bytes, CUkernel, CUdevice) { return give(&mock.shared_limit, bytes); }
+
+CUresult cuMemFree(CUdeviceptr memory) { return require(mock.allocations.erase(memory)), std::free((void*)memory), CUDA_SUCCESS; }
+CUresult cuMemFreeAsync(CUdeviceptr memory, CUstream stream) { return enqueue(stream, [=] { cuMemFree(memory); }); }
+CUresult cuMemAllocFromPoolAsync(CUdeviceptr* memory, size_t bytes, CUmemoryPool, CUstream) { return cuMemAlloc(memory, bytes); }
+CUresult cuMemHostAlloc(void** memory, size_t bytes, unsigned) { return give(memory, std::memset(std::malloc(bytes), 0xff, bytes)); }
+CUresult cuMemPoolCreate(CUmemoryPool* pool, const CUmemPoolProps*) { return give(pool, &mock); }
+CUresult cuMemPoolSetAttribute(CUmemoryPool, CUmemPool_attribute, void*) { return CUDA_SUCCESS; }
+CUresult cuMemcpyAsync(CUdeviceptr to, CUdeviceptr from, size_t bytes, CUstream stream) { return enqueue(stream, [=] { std::memcpy((void*)to, (void*)from, bytes); }); }
+
+CUresult cuEventCreate(CUevent* event, unsigned) { return ++mock.events, give(event, new CUevent_st{current(), current()->id}); }
+CUresult cuEventQuery(CUevent event) { return require_alive(event), event->stream->done < event->position ? CUDA_ERROR_NOT_READY : CUDA_SUCCESS; }
+CUresult cuEventSynchronize(CUevent event) { return require_alive(event), cuStreamSynchronize(event->stream); }
+CUresult cuStreamSynchronize(CUstream stream) { return resolve(stream)->drain(), mock.fault; }
+CUresult cuStreamGetCtx(CUstream stream, CUcontext* context) { return give(context, stream->context); }
+CUresult cuStreamIsCapturing(CUstream stream, CUstreamCaptureStatus* status) { return give(status, resolve(stream)->capturing); }
+// clang-format on
+
+CUresult cuDevicePrimaryCtxRetain(CUcontext* context, CUdevice device) {
+  if (mock.primary[device].id == 0) mock.primary[device].id = ++mock.last_id;
+  return give(context, &mock.primary[device]);
+}
+
+CUresult cuMemAlloc(CUdeviceptr* memory, size_t bytes) {
+  if (bytes == 0) return CUDA_ERROR_INVALID_VALUE;
+  if (bytes > 1 << 20) return CUDA_ERROR_OUT_OF_MEMORY;
+  give(memory, std::malloc(bytes));
+  return give(&mock.allocations[*memory], current()->device);
+}
+
+CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute* which, void** answers,
+                                CUdeviceptr pointer) {
+  if (!mock.initialised) return CUDA_ERROR_NOT_INITIALIZED;
+  const auto found = mock.allocations.find(pointer);
+  for (unsigned i = 0; i < count && found != mock.allocations.end(); ++i) {
+    if (which[i] == CU_POINTER_ATTRIBUTE_MEMORY_TYPE) give((int*)answers[i], CU_MEMORYTYPE_DEVICE);
+    if (which[i] == CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL) give((int*)answers[i], found->second);
+  }
+  return CUDA_SUCCESS;
+}
+
+CUresult cuEventRecord(CUevent event, CUstream stream) {
+  require_alive(event);
+  require(event->context == current());
+  event->stream = resolve(stream);
+  event->position = event->stream->queue.size();
+  return CUDA_SUCCESS;
+}
+
+CUresult cuLaunchKernel(CUfunction, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,
+                        unsigned, CUstream stream, void** arguments, void**) {
+  if (mock.fault != CUDA_SUCCESS) return mock.fault;
+  mock.launched_in = current();
+  return enqueue(stream, [target = *(int**)arguments[0]] { *target = 1; });
+}
+// NOLINTEND

@@ -1,0 +1,46 @@
+// The state of a stand-in for the CUDA driver, which tests read and set.
+#pragma once
+
+#include <cuda.h>
+
+#include <functional>
+#include <map>
+#include <vector>
+
+struct CUctx_st {
+  CUdevice device = 0;
+  unsigned long long id = 0;  ///< 0 once it is destroyed.
+};
+
+/// Runs nothing until it is waited for or drained.
+struct CUstream_st {
+  CUcontext context = nullptr;
+  bool capturing = false;
+  std::vector<std::function<void()>> queue{};
+  std::size_t done = 0;
+
+  void drain() {
+    while (done < queue.size()) queue[done++]();
+  }
+};
+
+namespace scanjit::test {
+
+/// Two GPUs, for one thread. Every kernel stores 1 in the `int` that its first argument points to.
+struct MockDriver {
+  bool initialised = false;
+  CUresult fault = CUDA_SUCCESS;  ///< What launches and waits return.
+  std::vector<CUcontext> stack{};
+  CUctx_st primary[2]{{.device = 0}, {.device = 1}};
+  unsigned long long last_id = 0;
+  CUstream_st default_stream{};
+  CUcontext launched_in = nullptr;
+  std::map<CUdeviceptr, CUdevice> allocations{};
+  int shared_limit = 48 << 10;
+  int libraries = 0;
+  int events = 0;
+};
+
+MockDriver& mock_driver();
+
+}  // namespace scanjit::test
