@@ -27,19 +27,33 @@ bool current_context_is_on(int device) {
   return driver().cuCtxGetDevice(&current) == CUDA_SUCCESS && current == device_handle(device);
 }
 
+/// 0 for memory that the driver does not know.
+unsigned long long allocation_at(const void* memory) {
+  CUpointer_attribute attribute = CU_POINTER_ATTRIBUTE_BUFFER_ID;
+  unsigned long long id = 0;
+  void* answer = &id;
+  driver().cuPointerGetAttributes(1, &attribute, &answer, to_address(memory));
+  return id;
+}
+
+/// Fills in the id of a context that is current or retained. False if it has been shut down.
+bool refresh(Context& context) {
+  return context.handle != nullptr &&
+         driver().cuCtxGetId(context.handle, &context.id) == CUDA_SUCCESS;
+}
+
 }  // namespace
 
-bool Context::is_alive() const {
-  unsigned long long now = 0;
-  return handle != nullptr && driver().cuCtxGetId(handle, &now) == CUDA_SUCCESS && now == id;
-}
+Witness::Witness(const void* memory) : memory_(memory), allocation_(allocation_at(memory)) {}
+
+bool Witness::is_alive() const { return allocation_at(memory_) == allocation_; }
 
 Context primary_context(int device) {
   static std::mutex mutex;
   static auto& retained = *new std::map<int, Context>;  // Outlives static destructors.
   const std::scoped_lock lock(mutex);
   Context& context = retained[device];
-  if (!context.is_alive()) {
+  if (!refresh(context)) {
     CUcontext handle = nullptr;
     check(driver().cuDevicePrimaryCtxRetain(&handle, device_handle(device)), "create a context");
     context = identify(handle);
@@ -62,11 +76,9 @@ ContextScope::~ContextScope() {
 
 Context context_for(int device, CUstream stream) {
   if (is_default(stream)) {
-    // A current context that has been destroyed is as good as none.
     Context callers;
-    const bool usable = current_context_is_on(device) &&
-                        driver().cuCtxGetCurrent(&callers.handle) == CUDA_SUCCESS &&
-                        driver().cuCtxGetId(callers.handle, &callers.id) == CUDA_SUCCESS;
+    check(driver().cuCtxGetCurrent(&callers.handle), "find the current context");
+    const bool usable = refresh(callers) && current_context_is_on(device);
     return usable ? callers : primary_context(device);
   }
 

@@ -9,8 +9,19 @@ namespace scanjit::runtime::cuda {
 struct Context {
   CUcontext handle = nullptr;
   unsigned long long id = 0;  ///< Handles are reused. Ids never are.
+};
+
+/// Memory that dies with the context that allocated it. Asking about the memory is the safe way to
+/// learn of that: any use of a destroyed context's handle, even a query, is undefined.
+class Witness {
+ public:
+  explicit Witness(const void* memory);
 
   [[nodiscard]] bool is_alive() const;
+
+ private:
+  const void* memory_;
+  unsigned long long allocation_;  ///< Addresses are reused. The driver's ids never are.
 };
 
 /// Retained for the life of the process, and again after a device reset.

@@ -46,6 +46,7 @@ struct Driver {
   SCANJIT_SYMBOL(cuMemPoolCreate);
   SCANJIT_SYMBOL(cuMemPoolSetAttribute);
   SCANJIT_SYMBOL(cuMemcpyAsync);
+  SCANJIT_SYMBOL(cuPointerGetAttributes);
 
   SCANJIT_SYMBOL(cuEventCreate);
   SCANJIT_SYMBOL(cuEventQuery);

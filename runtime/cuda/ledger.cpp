@@ -13,37 +13,39 @@ namespace scanjit::runtime::cuda {
 std::shared_ptr<Ledger> Ledger::of(const Context& context) {
   static std::mutex mutex;
   // Never destroyed: at exit, work may be in flight and the driver may be gone.
-  static auto& ledgers = *new std::map<CUcontext, std::shared_ptr<Ledger>>;
-
-  std::vector<std::shared_ptr<const Work>> abandoned;  // Dropped after the locks are released.
+  static auto& ledgers = *new std::map<unsigned long long, std::shared_ptr<Ledger>>;
   const std::scoped_lock lock(mutex);
-  std::shared_ptr<Ledger>& ledger = ledgers[context.handle];
-  if (ledger && ledger->context_.id == context.id) return ledger;
-  if (ledger) {  // Its context is dead, since another has the handle.
-    const std::scoped_lock ledger_lock(ledger->mutex_);
-    abandoned.assign(ledger->in_flight_.begin(), ledger->in_flight_.end());
-    ledger->in_flight_.clear();
+  if (const auto found = ledgers.find(context.id); found != ledgers.end()) return found->second;
+
+  // A new context is the moment to let go of those that have been destroyed.
+  std::erase_if(ledgers, [](const auto& entry) {
+    Ledger& ledger = *entry.second;
+    if (ledger.is_alive()) return false;
+    ledger.in_flight_.clear();  // No submission can race with this, since none can start.
+    return true;
+  });
+  return ledgers.emplace(context.id, std::make_shared<Ledger>(context)).first->second;
+}
+
+Ledger::Ledger(const Context& context) : context_(context), witness_(pin_mailboxes()) {}
+
+/// Pinning is slow, so it is done for many batches at once.
+void* Ledger::pin_mailboxes() {
+  constexpr std::size_t kCount = 1024;
+  void* pinned = nullptr;
+  check(driver().cuMemHostAlloc(&pinned, kCount * Completion::kMailboxBytes,
+                                CU_MEMHOSTALLOC_PORTABLE | CU_MEMHOSTALLOC_DEVICEMAP),
+        "pin host memory");
+  for (std::size_t index = 0; index < kCount; ++index) {
+    free_slots_.push_back(
+        {.mailbox = static_cast<std::byte*>(pinned) + index * Completion::kMailboxBytes});
   }
-  ledger = std::make_shared<Ledger>(context);
-  return ledger;
+  return pinned;
 }
 
 Ledger::Slot Ledger::take_slot() {
-  // Pinning is slow, so it is done for as many batches as a stream's queue holds.
-  constexpr std::size_t kMailboxesPinnedAtOnce = 1024;
-
   const std::scoped_lock lock(mutex_);
-  if (free_slots_.empty()) {
-    void* pinned = nullptr;
-    check(driver().cuMemHostAlloc(&pinned, kMailboxesPinnedAtOnce * Completion::kMailboxBytes,
-                                  CU_MEMHOSTALLOC_PORTABLE | CU_MEMHOSTALLOC_DEVICEMAP),
-          "pin host memory");
-    for (std::size_t index = 0; index < kMailboxesPinnedAtOnce; ++index) {
-      free_slots_.push_back(
-          {.mailbox = static_cast<std::byte*>(pinned) + index * Completion::kMailboxBytes});
-    }
-  }
-
+  if (free_slots_.empty()) pin_mailboxes();
   Slot slot = free_slots_.back();
   if (slot.event == nullptr) {
     check(driver().cuEventCreate(&slot.event, CU_EVENT_DISABLE_TIMING), "create an event");
@@ -99,11 +101,10 @@ void Work::release() const {
 
 void Work::wait() const {
   check(marked_, "finish the scan");
-  const Context& context = ledger_->context();
-  if (!context.is_alive()) {
+  if (!ledger_->is_alive()) {
     throw Failure(Failure::Cause::Device, "the CUDA context that the scan ran in no longer exists");
   }
-  const ContextScope scope(context);
+  const ContextScope scope(ledger_->context());
   check(driver().cuEventSynchronize(slot_.event), "finish the scan");
   release();
 }

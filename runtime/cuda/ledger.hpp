@@ -17,7 +17,7 @@ namespace scanjit::runtime::cuda {
 class Work;
 
 /// Events and pinned memory die with their context. So each context has a ledger of its own, which
-/// calls the driver only during a submission to that context, when it is known to be alive.
+/// touches them only while that context is known to be alive.
 class Ledger {
  public:
   struct Slot {
@@ -25,12 +25,13 @@ class Ledger {
     void* mailbox = nullptr;
   };
 
-  /// The ledger of a live context.
+  /// The ledger of the current context.
   static std::shared_ptr<Ledger> of(const Context& context);
 
-  explicit Ledger(const Context& context) : context_(context) {}
+  explicit Ledger(const Context& context);
 
   [[nodiscard]] const Context& context() const { return context_; }
+  [[nodiscard]] bool is_alive() const { return witness_.is_alive(); }
 
   Slot take_slot();
   void return_slot(const Slot& slot);
@@ -39,12 +40,14 @@ class Ledger {
   void track(std::shared_ptr<const Work> work);
 
  private:
+  void* pin_mailboxes();
   std::shared_ptr<const Work> take_finished();
 
   Context context_;
   std::mutex mutex_;
   std::vector<Slot> free_slots_;
   std::deque<std::shared_ptr<const Work>> in_flight_;
+  Witness witness_;
 };
 
 /// One submission's work, with everything that has to outlive it.

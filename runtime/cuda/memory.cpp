@@ -18,9 +18,8 @@ std::shared_ptr<void> allocate(int device, std::size_t bytes) {
   check(driver().cuMemAlloc(&address, std::max<std::size_t>(bytes, 1)),
         fmt::format("allocate {} bytes", bytes).c_str());
 
-  const auto free = [context](void* memory) {
-    // Memory dies with its context, after which its address may be somebody else's.
-    if (!context.is_alive() || driver().cuCtxPushCurrent(context.handle) != CUDA_SUCCESS) return;
+  const auto free = [context, witness = Witness(to_pointer(address))](void* memory) {
+    if (!witness.is_alive() || driver().cuCtxPushCurrent(context.handle) != CUDA_SUCCESS) return;
     driver().cuMemFree(to_address(memory));
     CUcontext popped = nullptr;
     driver().cuCtxPopCurrent(&popped);

@@ -95,6 +95,7 @@ TEST_CASE_METHOD(Caller, "dropped work keeps its resources and its mailbox until
 
 TEST_CASE_METHOD(Caller, "a batch that an exception cuts short is still tracked") {
   const auto resources = std::make_shared<int>();
+  submit(0, &stream)->wait();
   const std::size_t allocations = mock.allocations.size();
   mock.fault = CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES;
   check_failure(Failure::Cause::Device, "launch", [&] { submit(0, &stream, resources); });
@@ -144,9 +145,13 @@ TEST_CASE_METHOD(Caller, "nothing of a destroyed context is used again") {
   CUstream on = GENERATE(true, false) ? &stream : nullptr;
   const auto resources = std::make_shared<int>();
   auto orphan = submit(0, on, resources);
+  mock.stack = {mock.launched_in};
+  auto memory = allocate(0, 1);
+  mock.stack.clear();
   mock.launched_in->id = 0;
   check_failure(Failure::Cause::Device, "no longer exists", [&] { orphan->wait(); });
   orphan.reset();
+  memory.reset();
 
   context.id = ++mock.last_id;
   const auto completion = submit(0, on);

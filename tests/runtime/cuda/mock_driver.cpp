@@ -32,6 +32,12 @@ CUresult give(To* to, Value value) {
   return CUDA_SUCCESS;
 }
 
+CUdeviceptr allocate(size_t bytes, CUmemorytype type) {
+  const auto memory = (CUdeviceptr)std::memset(std::malloc(bytes), 0xff, bytes);
+  mock.allocations[memory] = {type, current(), current()->id, ++mock.last_id};
+  return memory;
+}
+
 CUresult enqueue(CUstream stream, std::function<void()> work) {
   require(current() && (!stream || stream->context == current()));
   resolve(stream)->queue.push_back(std::move(work));
@@ -54,8 +60,7 @@ CUresult cuDeviceTotalMem(size_t* bytes, CUdevice) { return give(bytes, 1 << 20)
 
 CUresult cuCtxGetCurrent(CUcontext* context) { return give(context, current()); }
 CUresult cuCtxGetDevice(CUdevice* device) { return current() ? give(device, current()->device) : CUDA_ERROR_INVALID_CONTEXT; }
-CUresult cuCtxGetId(CUcontext context, unsigned long long* id) { return context->id ? give(id, context->id) : CUDA_ERROR_CONTEXT_IS_DESTROYED; }
-CUresult cuCtxPushCurrent(CUcontext context) { return mock.stack.push_back(context), CUDA_SUCCESS; }
+CUresult cuCtxPushCurrent(CUcontext context) { return require(context->id), mock.stack.push_back(context), CUDA_SUCCESS; }
 CUresult cuCtxPopCurrent(CUcontext*) { return mock.stack.pop_back(), CUDA_SUCCESS; }
 
 CUresult cuLibraryLoadData(CUlibrary* library, const void*, CUjit_option*, void**, unsigned, CUlibraryOption*, void**, unsigned) { return ++mock.libraries, give(library, &mock); }
@@ -68,7 +73,7 @@ CUresult cuKernelSetAttribute(CUfunction_attribute, int bytes, CUkernel, CUdevic
 CUresult cuMemFree(CUdeviceptr memory) { return require(mock.allocations.erase(memory)), std::free((void*)memory), CUDA_SUCCESS; }
 CUresult cuMemFreeAsync(CUdeviceptr memory, CUstream stream) { return enqueue(stream, [=] { cuMemFree(memory); }); }
 CUresult cuMemAllocFromPoolAsync(CUdeviceptr* memory, size_t bytes, CUmemoryPool, CUstream) { return cuMemAlloc(memory, bytes); }
-CUresult cuMemHostAlloc(void** memory, size_t bytes, unsigned) { return give(memory, std::memset(std::malloc(bytes), 0xff, bytes)); }
+CUresult cuMemHostAlloc(void** memory, size_t bytes, unsigned) { return give(memory, allocate(bytes, CU_MEMORYTYPE_HOST)); }
 CUresult cuMemPoolCreate(CUmemoryPool* pool, const CUmemPoolProps*) { return give(pool, &mock); }
 CUresult cuMemPoolSetAttribute(CUmemoryPool, CUmemPool_attribute, void*) { return CUDA_SUCCESS; }
 CUresult cuMemcpyAsync(CUdeviceptr to, CUdeviceptr from, size_t bytes, CUstream stream) { return enqueue(stream, [=] { std::memcpy((void*)to, (void*)from, bytes); }); }
@@ -81,6 +86,12 @@ CUresult cuStreamGetCtx(CUstream stream, CUcontext* context) { return give(conte
 CUresult cuStreamIsCapturing(CUstream stream, CUstreamCaptureStatus* status) { return give(status, resolve(stream)->capturing); }
 // clang-format on
 
+CUresult cuCtxGetId(CUcontext context, unsigned long long* id) {
+  if (context->id != 0) return give(id, context->id);
+  require(context == current() || context == &mock.primary[context->device]);
+  return CUDA_ERROR_CONTEXT_IS_DESTROYED;
+}
+
 CUresult cuDevicePrimaryCtxRetain(CUcontext* context, CUdevice device) {
   if (mock.primary[device].id == 0) mock.primary[device].id = ++mock.last_id;
   return give(context, &mock.primary[device]);
@@ -89,17 +100,19 @@ CUresult cuDevicePrimaryCtxRetain(CUcontext* context, CUdevice device) {
 CUresult cuMemAlloc(CUdeviceptr* memory, size_t bytes) {
   if (bytes == 0) return CUDA_ERROR_INVALID_VALUE;
   if (bytes > 1 << 20) return CUDA_ERROR_OUT_OF_MEMORY;
-  give(memory, std::malloc(bytes));
-  return give(&mock.allocations[*memory], current()->device);
+  return give(memory, allocate(bytes, CU_MEMORYTYPE_DEVICE));
 }
 
 CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute* which, void** answers,
                                 CUdeviceptr pointer) {
   if (!mock.initialised) return CUDA_ERROR_NOT_INITIALIZED;
   const auto found = mock.allocations.find(pointer);
-  for (unsigned i = 0; i < count && found != mock.allocations.end(); ++i) {
-    if (which[i] == CU_POINTER_ATTRIBUTE_MEMORY_TYPE) give((int*)answers[i], CU_MEMORYTYPE_DEVICE);
-    if (which[i] == CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL) give((int*)answers[i], found->second);
+  if (found == mock.allocations.end()) return CUDA_SUCCESS;
+  const auto [type, context, context_id, id] = found->second;
+  for (unsigned i = 0; i < count && context->id == context_id; ++i) {
+    if (which[i] == CU_POINTER_ATTRIBUTE_MEMORY_TYPE) give((int*)answers[i], type);
+    if (which[i] == CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL) give((int*)answers[i], context->device);
+    if (which[i] == CU_POINTER_ATTRIBUTE_BUFFER_ID) give((unsigned long long*)answers[i], id);
   }
   return CUDA_SUCCESS;
 }

@@ -26,6 +26,13 @@ struct CUstream_st {
 
 namespace scanjit::test {
 
+struct MockAllocation {
+  CUmemorytype type;
+  CUcontext context;
+  unsigned long long context_id;
+  unsigned long long id;
+};
+
 /// Two GPUs, for one thread. Every kernel stores 1 in the `int` that its first argument points to.
 struct MockDriver {
   bool initialised = false;
@@ -35,7 +42,7 @@ struct MockDriver {
   unsigned long long last_id = 0;
   CUstream_st default_stream{};
   CUcontext launched_in = nullptr;
-  std::map<CUdeviceptr, CUdevice> allocations{};
+  std::map<CUdeviceptr, MockAllocation> allocations{};
   int shared_limit = 48 << 10;
   int libraries = 0;
   int events = 0;
