@@ -1,0 +1,274 @@
+// The signatures that an operator's functions may have, and the names that they give its scalars.
+#include "analysis/frontend/assemble.hpp"
+
+#include <algorithm>
+#include <set>
+#include <utility>
+
+#include "analysis/frontend/executor.hpp"
+#include "analysis/frontend/parameters.hpp"
+#include "analysis/frontend/parse.hpp"
+#include "analysis/frontend/spans.hpp"
+#include "analysis/frontend/start.hpp"
+
+namespace scanjit::analysis::frontend {
+namespace {
+
+using clang::FunctionDecl;
+using clang::QualType;
+
+QualType value_type(QualType type) { return type.getNonReferenceType().getUnqualifiedType(); }
+
+bool may_write(const clang::ParmVarDecl& parameter) {
+  const QualType type = parameter.getType();
+  return type->isLValueReferenceType() &&
+         !type.getNonReferenceType().isConstant(parameter.getASTContext());
+}
+
+ir::Tuple gather(const ir::Tuple& cells, const std::vector<Leaf>& leaves) {
+  ir::Tuple values;
+  for (const Leaf& leaf : leaves) values.push_back(cells[leaf.offset]);
+  return values;
+}
+
+class Assembler {
+ public:
+  Assembler(Parsed& parsed, Workspace& workspace)
+      : parsed_(parsed),
+        workspace_(workspace),
+        layout_(workspace, parsed.context()),
+        executor_(workspace, parsed.context(), layout_) {}
+
+  Operator assemble(const LowerOptions& options) {
+    const FunctionDecl* step = find("step");
+    if (step == nullptr) {
+      workspace_.refuse("no-step",
+                        "the operator has no 'step'; define one such as "
+                        "'float step(float sum, float x) { return sum + x; }'");
+    }
+    if (const FunctionDecl* keep = find("keep")) {
+      refuse(*keep, "unsupported", "'keep' is not supported; emit a flag and filter by it");
+    }
+    op_.parameters = define_parameters(parsed_.scope(), workspace_, layout_, executor_);
+    lower_step(*step);
+    lower_start(*step, options);
+    lower_emit();
+    return std::move(op_);
+  }
+
+ private:
+  [[noreturn]] void refuse(const clang::Decl& culprit, std::string code, std::string message) {
+    workspace_.move_to(span_of(culprit));
+    workspace_.refuse(std::move(code), std::move(message));
+  }
+
+  // Null if the name is unused, or belongs to something that could not be called.
+  const FunctionDecl* find(std::string_view name) {
+    const FunctionDecl* found = nullptr;
+    for (const clang::NamedDecl* decl : parsed_.find(name)) {
+      const auto* variable = llvm::dyn_cast<clang::VarDecl>(decl);
+      const auto* record =
+          variable ? value_type(variable->getType())->getAsCXXRecordDecl() : nullptr;
+      const bool is_functor =
+          record != nullptr && record->hasDefinition() &&
+          !record->lookup(decl->getASTContext().DeclarationNames.getCXXOperatorName(clang::OO_Call))
+               .empty();
+      if (decl->getAsFunction() == nullptr && !is_functor) continue;
+      const auto* function = llvm::dyn_cast<FunctionDecl>(decl);
+      if (function == nullptr || found != nullptr) {
+        refuse(*decl, "signature",
+               fmt::format("'{}' must be one plain function; spell out its types, and give any "
+                           "helper another name",
+                           name));
+      }
+      if (!function->hasBody(found)) {
+        refuse(*function, "undefined-function", fmt::format("'{}' has no body; define it", name));
+      }
+    }
+    return found;
+  }
+
+  std::vector<Field> fields_of(const std::vector<Leaf>& leaves, std::string_view what) {
+    std::vector<Field> fields;
+    std::set<std::string_view> names;
+    for (const Leaf& leaf : leaves) {
+      if (!names.insert(leaf.field.name).second) {
+        workspace_.refuse("duplicate-name", fmt::format("two scalars of the {} are both called "
+                                                        "'{}'; rename a field",
+                                                        what, leaf.field.name));
+      }
+      fields.push_back(leaf.field);
+    }
+    if (fields.empty() || fields.size() > kMaxStateScalars) {
+      workspace_.refuse(fields.empty() ? "signature" : "too-large",
+                        fmt::format("the {} has {} scalars; it must have from 1 to {}", what,
+                                    fields.size(), kMaxStateScalars));
+    }
+    return fields;
+  }
+
+  ir::Expr column(const Field& field) {
+    auto found = std::ranges::find(op_.columns, field.name, &Field::name);
+    if (found == op_.columns.end()) found = op_.columns.insert(found, field);
+    if (found->type != field.type) {
+      workspace_.refuse("column-type",
+                        fmt::format("the column '{}' is {} here but {} elsewhere; give it one type",
+                                    field.name, spelling(field.type), spelling(found->type)));
+    }
+    if (op_.columns.size() > kMaxColumns) {
+      workspace_.refuse("too-large",
+                        fmt::format("an operator may read at most {} columns", kMaxColumns));
+    }
+    const auto index = static_cast<int>(found - op_.columns.begin());
+    return workspace_.graph().variable(ir::Role::Column, index, field.type);
+  }
+
+  // A parameter with no name cannot be read, so it is no column.
+  std::vector<ir::Tuple> read_columns(llvm::ArrayRef<clang::ParmVarDecl*> parameters) {
+    std::vector<ir::Tuple> arguments;
+    for (const clang::ParmVarDecl* parameter : parameters) {
+      workspace_.move_to(span_of(*parameter));
+      const QualType type = value_type(parameter->getType());
+      ir::Tuple& cells = arguments.emplace_back(layout_.zeros(type));
+      if (parameter->getName().empty()) continue;
+      if (may_write(*parameter)) {
+        workspace_.refuse("signature", "a column is read-only; take it by value or by 'const&'");
+      }
+      for (const Leaf& leaf : layout_.leaves(type, parameter->getNameAsString())) {
+        if (!names_in_use_.emplace(parameter->getDeclContext(), leaf.field.name).second) {
+          workspace_.refuse("duplicate-name", fmt::format("two columns are both called '{}'; "
+                                                          "rename one",
+                                                          leaf.field.name));
+        }
+        cells[leaf.offset] = column(leaf.field);
+      }
+    }
+    return arguments;
+  }
+
+  // Converts as an assignment would, where that needs no code of the user's.
+  ir::Tuple as_type(ir::Tuple cells, QualType from, QualType to, const clang::Decl& culprit) {
+    if (parsed_.context().hasSameUnqualifiedType(from, to)) return cells;
+    if (from->isBuiltinType() && to->isBuiltinType() && !from->isVoidType()) {
+      return {convert(cells.front(), layout_.scalar(to))};
+    }
+    refuse(culprit, "signature",
+           fmt::format("'{}' does not convert to '{}'; use the state's type, '{}'",
+                       layout_.spell(from), layout_.spell(to), layout_.spell(state_type_)));
+  }
+
+  std::vector<ir::Tuple> state_and_columns(const FunctionDecl& function) {
+    const clang::ParmVarDecl& state = *function.getParamDecl(0);
+    std::vector<ir::Tuple> arguments = read_columns(function.parameters().drop_front());
+    arguments.insert(arguments.begin(),
+                     as_type(state_cells_, state_type_, value_type(state.getType()), state));
+    return arguments;
+  }
+
+  ir::Tuple run(const FunctionDecl& function, std::span<ir::Tuple> arguments) {
+    workspace_.move_to(span_of(function));
+    return executor_.run(function, arguments);
+  }
+
+  ir::Tuple run_for_state(const FunctionDecl& function, std::vector<ir::Tuple> arguments) {
+    const QualType type = value_type(function.getReturnType());
+    return gather(as_type(run(function, arguments), type, state_type_, function), state_leaves_);
+  }
+
+  void lower_step(const FunctionDecl& step) {
+    if (step.param_empty()) refuse(step, "signature", "'step' must take the state first");
+    const clang::ParmVarDecl& state = *step.getParamDecl(0);
+    workspace_.move_to(span_of(state));
+    state_type_ = value_type(state.getType());
+    state_leaves_ = layout_.result_leaves(state_type_);
+    op_.state = fields_of(state_leaves_, "state");
+    state_cells_ = layout_.zeros(state_type_);
+    for (int index = 0; const Leaf& leaf : state_leaves_) {
+      state_cells_[leaf.offset] =
+          workspace_.graph().variable(ir::Role::State, index++, leaf.field.type);
+    }
+
+    std::vector<ir::Tuple> arguments = state_and_columns(step);
+    if (!step.getReturnType()->isVoidType()) {
+      op_.step = run_for_state(step, std::move(arguments));
+    } else if (may_write(state)) {
+      run(step, arguments);
+      op_.step = gather(arguments.front(), state_leaves_);
+    } else {
+      refuse(step, "signature",
+             "'step' changes nothing; return the state, or take it by reference");
+    }
+  }
+
+  void lower_start(const FunctionDecl& step, const LowerOptions& options) {
+    const bool from_source = std::holds_alternative<std::monostate>(options.start);
+    const FunctionDecl* init = from_source ? find("init") : nullptr;
+    const FunctionDecl* first = from_source ? find("first") : nullptr;
+    workspace_.move_to(span_of(*step.getParamDecl(0)));
+    if (init == nullptr) {
+      const clang::Expr& braces =
+          parsed_.empty_braces(state_type_, step.getParamDecl(0)->getLocation());
+      op_.init = gather(executor_.create(braces), state_leaves_);
+      const auto is_zero = [](ir::Expr e) { return e->is_constant() && e->value.bits == 0; };
+      op_.start = std::ranges::all_of(op_.init, is_zero)
+                      ? "from zero"
+                      : fmt::format("from {}{{}}", layout_.spell(state_type_));
+    } else if (init->param_empty()) {
+      op_.init = run_for_state(*init, {});
+      op_.start = "from init()";
+    } else {
+      refuse(*init, "signature", "'init' takes no arguments; to start from a row, define 'first'");
+    }
+
+    if (first != nullptr) {
+      op_.first = run_for_state(*first, read_columns(first->parameters()));
+      op_.start = "with first() on the first row";
+    } else if (const auto* value = std::get_if<ir::Value>(&options.start)) {
+      start_from_value(op_, *value, workspace_);
+    } else if (!from_source) {
+      start_from_first_row(op_, workspace_);
+    } else if (init == nullptr && !is_compound(state_type_)) {
+      workspace_.move_to(span_of(step));
+      warn_unless_zero_is_neutral(op_, span_of(step), workspace_.source());
+    }
+  }
+
+  void lower_emit() {
+    const FunctionDecl* emit = find("emit");
+    if (emit == nullptr) {
+      op_.outputs = op_.state;
+      op_.emit = gather(state_cells_, state_leaves_);
+      return;
+    }
+    if (emit->param_empty() || may_write(*emit->getParamDecl(0)) ||
+        emit->getReturnType()->isVoidType()) {
+      refuse(*emit, "signature",
+             "'emit' must take the state first, by value or by 'const&', and return the output");
+    }
+    workspace_.move_to(span_of(*emit));
+    const std::vector<Leaf> leaves = layout_.result_leaves(value_type(emit->getReturnType()));
+    op_.outputs = fields_of(leaves, "output");
+    std::vector<ir::Tuple> arguments = state_and_columns(*emit);
+    op_.emit = gather(run(*emit, arguments), leaves);
+  }
+
+  Parsed& parsed_;
+  Workspace& workspace_;
+  Layout layout_;
+  Executor executor_;
+
+  Operator op_;
+  QualType state_type_;
+  std::vector<Leaf> state_leaves_;
+  ir::Tuple state_cells_;
+  std::set<std::pair<const clang::DeclContext*, std::string>> names_in_use_;
+};
+
+}  // namespace
+
+Operator assemble(Source& source, Workspace& workspace, const LowerOptions& options) {
+  Parsed parsed(source);
+  return Assembler(parsed, workspace).assemble(options);
+}
+
+}  // namespace scanjit::analysis::frontend

@@ -1,0 +1,132 @@
+// Setting up a Clang that has no files, no built-in functions and nowhere to print.
+#include "analysis/frontend/parse.hpp"
+
+#include <clang/AST/ASTConsumer.h>
+#include <clang/Basic/SourceManagerInternals.h>
+#include <clang/Frontend/CompilerInstance.h>
+#include <clang/Lex/Preprocessor.h>
+#include <clang/Parse/ParseAST.h>
+#include <clang/Sema/Lookup.h>
+#include <llvm/Support/VirtualFileSystem.h>
+
+#include <span>
+#include <utility>
+
+#include "analysis/frontend/guard.hpp"
+#include "analysis/frontend/limits.hpp"
+#include "analysis/frontend/reporter.hpp"
+
+namespace scanjit::analysis::frontend {
+
+std::span<const std::pair<std::string_view, std::string_view>> prelude_files();
+
+namespace {
+
+// The operator sits in a namespace, so that its names hide the prelude's and do not clash with
+// them. Being inline, that namespace answers to `::name` and stays out of messages.
+constexpr std::string_view kScope = "__operator";
+
+// One target everywhere, so that `char` and `long` mean the same on every host.
+constexpr const char* kArguments[] = {
+    "-triple=x86_64-unknown-linux-gnu",
+    "-xc++",
+    "-std=c++20",
+    "-fwrapv",
+    "-fno-rtti",
+    "-undef",
+    "-nostdsysteminc",
+    "-nobuiltininc",
+    "-disable-pragma-debug-crash",
+    "-ftemplate-depth=256",
+    "-ferror-limit",
+    "10",
+    "-Wno-everything",
+    "-Werror=return-type",
+    "-Werror=unsequenced",
+};
+
+std::string prelude() {
+  std::string text = "# 1 \"<prelude>\" 3\n";  // A system header, which no warning inspects.
+  for (const auto& [name, contents] : prelude_files()) text += contents;
+  return fmt::format("{}inline namespace {} {{\n", text, kScope);
+}
+
+void record_line_marks(clang::SourceManager& sources, Source& source) {
+  for (const auto& [file, entries] : sources.getLineTable()) {
+    if (file != sources.getMainFileID()) continue;
+    for (const clang::LineEntry& entry : entries) {
+      const std::size_t line_end = source.text.find('\n', entry.FileOffset);
+      if (line_end == std::string::npos) continue;
+      source.marks.push_back(
+          {.offset = static_cast<std::uint32_t>(line_end + 1),
+           .file = entry.FilenameID < 0
+                       ? source.file
+                       : sources.getLineTable().getFilename(entry.FilenameID).str(),
+           .line = static_cast<int>(entry.LineNo)});
+    }
+  }
+}
+
+}  // namespace
+
+Parsed::Parsed(Source& source) : compiler_(std::make_unique<clang::CompilerInstance>()) {
+  clang::CompilerInstance& compiler = *compiler_;
+  reporter_ = std::make_unique<Reporter>(source, compiler.getLangOpts());
+  compiler.createDiagnostics(reporter_.get(), /*ShouldOwnClient=*/false);
+  clang::CompilerInvocation::CreateFromArgs(compiler.getInvocation(), kArguments,
+                                            compiler.getDiagnostics());
+  clang::ProcessWarningOptions(compiler.getDiagnostics(), compiler.getDiagnosticOpts());
+  reporter_->check();
+
+  compiler.createTarget();
+  compiler.createFileManager(llvm::makeIntrusiveRefCnt<llvm::vfs::InMemoryFileSystem>());
+  compiler.createSourceManager(compiler.getFileManager());
+  clang::SourceManager& sources = compiler.getSourceManager();
+  sources.setMainFileID(sources.createFileID(
+      llvm::MemoryBuffer::getMemBufferCopy(source.text + "\n\n}\n", source.file)));
+  compiler.createPreprocessor(clang::TU_Complete);
+  clang::Preprocessor& preprocessor = compiler.getPreprocessor();
+  preprocessor.setPredefines(preprocessor.getPredefines() + prelude());
+  guard(preprocessor, *reporter_);
+
+  compiler.createASTContext();
+  compiler.setASTConsumer(std::make_unique<clang::ASTConsumer>());
+  compiler.createSema(clang::TU_Complete, nullptr);
+  clang::ParseAST(compiler.getSema());
+  record_line_marks(sources, source);
+  reporter_->check();
+
+  clang::ASTContext& ast = compiler.getASTContext();
+  scope_ = ast.getTranslationUnitDecl()
+               ->lookup(&ast.Idents.get(kScope))
+               .find_first<clang::NamespaceDecl>();
+}
+
+Parsed::~Parsed() = default;
+
+const clang::ASTContext& Parsed::context() const { return compiler_->getASTContext(); }
+
+std::vector<const clang::NamedDecl*> Parsed::find(std::string_view name) {
+  clang::Sema& sema = compiler_->getSema();
+  clang::LookupResult result(sema, &context().Idents.get(name), {},
+                             clang::Sema::LookupOrdinaryName);
+  result.suppressDiagnostics();
+  sema.LookupQualifiedName(result, scope_);
+  std::vector<const clang::NamedDecl*> found;
+  for (const clang::NamedDecl* decl : result) found.push_back(decl->getUnderlyingDecl());
+  return found;
+}
+
+const clang::Expr& Parsed::empty_braces(clang::QualType type, clang::SourceLocation place) {
+  clang::Sema& sema = compiler_->getSema();
+  clang::Expr* braces = sema.BuildInitList(place, {}, place).get();
+  const clang::ExprResult result =
+      sema.BuildCXXTypeConstructExpr(context().getTrivialTypeSourceInfo(type, place), place, braces,
+                                     place, /*ListInitialization=*/true);
+  sema.PerformPendingInstantiations();
+  reporter_->check();
+  if (!result.isUsable()) throw std::logic_error("Clang gave no reason for an invalid state");
+  return *result.get();
+}
+
+}  // namespace scanjit::analysis::frontend

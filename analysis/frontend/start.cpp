@@ -1,0 +1,88 @@
+// The `start` option, and the warning for an operator that probably needs it.
+#include "analysis/frontend/start.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "analysis/ir/build.hpp"
+#include "analysis/ir/interpreter.hpp"
+
+namespace scanjit::analysis::frontend {
+namespace {
+
+std::string text_of(ir::Value value) {
+  return ir::dispatch(value.type, [&]<class T>(T) { return fmt::to_string(+value.get<T>()); });
+}
+
+bool changes_only_by_rounding(ir::Value from, ir::Value to) {
+  const auto before = from.as<double>();
+  const auto after = to.as<double>();
+  if (is_float(to.type)) return std::isinf(before) == std::isinf(after);
+  // Doubles catch a changed sign, and the way back catches the bits that doubles lack.
+  return before == after && (before == 0 || to.to(from.type) == from);
+}
+
+}  // namespace
+
+void start_from_value(Operator& op, ir::Value value, Workspace& workspace) {
+  if (op.state.size() != 1) {
+    workspace.refuse("start", fmt::format("one start value cannot fill a state of {} scalars; "
+                                          "define 'init'",
+                                          op.state.size()));
+  }
+  const ir::Value converted = value.to(op.state.front().type);
+  if (!changes_only_by_rounding(value, converted)) {
+    workspace.refuse("start", fmt::format("the start value {} does not fit the state's type, {}",
+                                          text_of(value), spelling(converted.type)));
+  }
+  op.init = {workspace.graph().constant(converted)};
+  op.start = "from " + text_of(converted);
+}
+
+void start_from_first_row(Operator& op, Workspace& workspace) {
+  // Columns fill a struct by position, so their types must vouch for that reading.
+  const bool fits = op.state.size() == 1
+                        ? op.columns.size() == 1
+                        : std::ranges::equal(op.state, op.columns, {}, &Field::type, &Field::type);
+  if (!fits) {
+    workspace.refuse("start",
+                     "the first row's input cannot be the state, because 'step' reads "
+                     "columns of another shape; define 'first'");
+  }
+  op.first.emplace();
+  for (std::size_t i = 0; i < op.state.size(); ++i) {
+    const ir::Expr input =
+        workspace.graph().variable(ir::Role::Column, static_cast<int>(i), op.columns[i].type);
+    op.first->push_back(cast(op.state[i].type, input));
+  }
+  op.start = "from the first row's input";
+}
+
+void warn_unless_zero_is_neutral(Operator& op, ir::Span place, const Source& source) {
+  const ir::Type type = op.state.front().type;
+  if (op.columns.size() != 1 || op.columns.front().type != type) return;
+
+  ir::Values parameters;
+  for (const Parameter& parameter : op.parameters) {
+    parameters.push_back(parameter.default_value.value_or(ir::Value::of(3).to(parameter.type)));
+  }
+  const ir::Interpreter step(op.step);
+  const ir::Values zero{ir::Value::of(0).to(type)};
+  const bool neutral = std::ranges::all_of(std::array{1, -1, 7, -100}, [&](int sample) {
+    const ir::Values x{ir::Value::of(sample).to(type)};
+    return step({{ir::Role::State, zero},
+                 {ir::Role::Column, x},
+                 {ir::Role::Parameter, parameters}}) == x;
+  });
+  if (neutral) return;
+  op.warnings.push_back({.severity = Severity::Warning,
+                         .code = "start-not-neutral",
+                         .message = "segments start from zero, which is not neutral for this step; "
+                                    "define 'init' or 'first', or set the 'start' option",
+                         .location = source.locate(place)});
+}
+
+}  // namespace scanjit::analysis::frontend

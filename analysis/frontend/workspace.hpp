@@ -1,0 +1,50 @@
+// What every part of one lowering shares: the graph, the place in the source, and the budget.
+#pragma once
+
+#include <cstddef>
+#include <stdexcept>
+#include <string>
+#include <utility>
+
+#include "analysis/diagnostic.hpp"
+#include "analysis/frontend/limits.hpp"
+#include "analysis/ir/graph.hpp"
+
+namespace scanjit::analysis::frontend {
+
+/// Thrown when the budget is spent, so that an enclosing loop can take the blame.
+struct Exhausted : std::exception {};
+
+class Workspace {
+ public:
+  explicit Workspace(const Source& source) : source_(&source) {}
+
+  /// Scratch: it also gathers addresses, loop counters and values that nothing reads.
+  ir::Graph& graph() { return graph_; }
+  [[nodiscard]] const Source& source() const { return *source_; }
+
+  /// Sets the place that new nodes and refusals get, and returns the previous one.
+  ir::Span move_to(ir::Span span) {
+    graph_.set_span(span);
+    return std::exchange(span_, span);
+  }
+
+  [[noreturn]] void refuse(std::string code, std::string message) const {
+    throw Refusal({{.code = std::move(code),
+                    .message = std::move(message),
+                    .location = source_->locate(span_)}});
+  }
+
+  void spend(std::size_t work) {
+    work_ += work;
+    if (work_ > kMaxWork || graph_.size() > kMaxScratchNodes) throw Exhausted();
+  }
+
+ private:
+  const Source* source_;
+  ir::Graph graph_;
+  ir::Span span_;
+  std::size_t work_ = 0;
+};
+
+}  // namespace scanjit::analysis::frontend
