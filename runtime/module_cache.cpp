@@ -61,7 +61,7 @@ Fetched<Module> fetch(cache::MemoryLevel<Module>& memory, const cache::DiskLevel
 
 CacheSettings CacheSettings::from_environment() {
   CacheSettings settings{.folder = folder_from_environment()};
-  if (const std::string_view text = variable("SCANJIT_CACHE_MAX_BYTES"); !text.empty()) {
+  if (const std::string text{variable("SCANJIT_CACHE_MAX_BYTES")}; !text.empty()) {
     const char* last = text.data() + text.size();
     const auto [end, error] = std::from_chars(text.data(), last, settings.max_bytes);
     if (error != std::errc{} || end != last) {

@@ -6,14 +6,21 @@
 #include "runtime/cuda/device.hpp"
 #include "runtime/cuda/driver.hpp"
 #include "runtime/cuda/memory.hpp"
+#include "runtime/cuda/nvrtc.hpp"
 #include "runtime/cuda/stream.hpp"
-#include "runtime/module_cache.hpp"
 #include "tests/runtime/support.hpp"
 
 namespace scanjit::runtime::cuda {
 namespace {
 
 constexpr int kSharedBytes = 60'000;  // More than a kernel gets without asking.
+constexpr const char* kTwice = R"(
+  extern "C" __global__ void twice(const int* in, int* out) {
+    extern __shared__ int shared[];
+    shared[14000] = *in;
+    __syncthreads();
+    *out = 2 * shared[14000];
+  })";
 
 void* library_or_skip() {
   try {
@@ -36,16 +43,8 @@ struct Gpu {
   CUresult (*create_context)(CUcontext*, unsigned, CUdevice) =
       reinterpret_cast<decltype(create_context)>(symbol(library, "cuCtxCreate_v2"));
 
-  std::shared_ptr<const Module> module = ModuleCache({})
-                                             .for_cuda({R"(
-    extern "C" __global__ void twice(const int* in, int* out) {
-      extern __shared__ int shared[];
-      shared[14000] = *in;
-      __syncthreads();
-      *out = 2 * shared[14000];
-    })"},
-                                                       devices()[0].architecture)
-                                             .module;
+  std::shared_ptr<const Module> module =
+      std::make_shared<const Module>(compile_to_cubin({kTwice}, devices()[0].architecture));
   Kernel kernel = module->kernel("twice", 0, kSharedBytes);
 
   [[nodiscard]] std::shared_ptr<const Completion> submit(CUstream stream, int value) const {
