@@ -58,10 +58,11 @@ Tuple watched_values(const Component& component) {
   bool has_sum = false;
   for (const Expr node : component.dependents()) {
     if (!is_float(node->type)) continue;
-    has_sum |= node->op == Op::Add || node->op == Op::Sub || is_function(node->op);
-    if (node->op != Op::Add && node->op != Op::Sub) continue;
+    has_sum |= is_sum(node) || is_function(node->op);
     // Terms that cancel are of one size, so either stands for both.
-    if (std::ranges::none_of(node->operands, is_state_sized)) watched.push_back(node[0]);
+    if (is_sum(node) && std::ranges::none_of(node->operands, is_state_sized)) {
+      watched.push_back(node[0]);
+    }
   }
   if (!has_sum) return {};
   for (std::size_t i = 0; i < component.size(); ++i) {

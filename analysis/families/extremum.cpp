@@ -22,7 +22,7 @@ using namespace ir;
 // The choices between the state and a coefficient that a step makes, on any of its branches.
 struct Choices {
   Choice sample{};
-  std::unordered_map<Expr, Expr> offered{};  // By the choice's result.
+  std::unordered_map<Expr, Choice> by_result{};
 };
 
 std::variant<Choices, Decline> find_choices(const Component& component) {
@@ -46,7 +46,7 @@ std::variant<Choices, Decline> find_choices(const Component& component) {
                      node->span};
     }
     choices.sample = *choice;
-    choices.offered[node] = choice->offered;
+    choices.by_result[node] = *choice;
     pending.push_back(choice->held);
   }
   if (!choices.sample.result) return Decline{};
@@ -66,13 +66,30 @@ Value weakest(Type type, const Preference& preference) {
   });
 }
 
+// The step from the weakest state, without the choices whose outcome is then known.
+Tuple best_offer(const Component& component, const Choices& choices) {
+  const Type type = component.state().front()->type;
+  const Preference& preference = choices.sample.preference;
+  const Expr start = component.graph().constant(weakest(type, preference));
+  const bool takes_anything = !is_float(type) || preference.leaves_nan;
+  std::unordered_map<Expr, Expr> values;
+  return rewrite(component, [&](Expr node, Tuple operands) {
+    const auto choice = choices.by_result.find(node);
+    if (takes_anything && choice != choices.by_result.end() &&
+        values.at(choice->second.held) == start) {
+      return values[node] = choice->second.offered;
+    }
+    return values[node] = node->op == Op::Variable ? start : rebuild(node, std::move(operands));
+  });
+}
+
 // Spells out that an offered NaN is a reset.
 Component with_nan_resets(const Component& component, const Choices& choices) {
   return component.with_step(rewrite(component, [&](Expr node, Tuple operands) {
     const Expr rebuilt = rebuild(node, std::move(operands));
-    const auto found = choices.offered.find(node);
-    if (found == choices.offered.end()) return rebuilt;
-    return select(is_nan(found->second), found->second, rebuilt);
+    if (!choices.by_result.contains(node)) return rebuilt;
+    const Expr offered = choices.by_result.at(node).offered;
+    return select(is_nan(offered), offered, rebuilt);
   }));
 }
 
@@ -101,7 +118,7 @@ Match match_extremum(const Component& component) {
                 .fidelity = Monoid::Fidelity::Exact};
   const int field = add_field(monoid, preference.larger ? "largest" : "smallest", state->type);
   const Expr best = graph.variable(Role::Map, field, state->type);
-  monoid.encode = reset.rest.step_from({graph.constant(weakest(state->type, preference))});
+  monoid.encode = best_offer(component, choices);
   monoid.extend = reset.rest.step_from({best});
   monoid.compose = {offer(best, graph.variable(Role::Then, field, state->type))};
   monoid.decode = {offer(state, best)};

@@ -20,7 +20,7 @@ using namespace ir;
 // and a zero contributes zero. Adding two dependent terms soon turns an infinity into NaN.
 bool only_scales(const Component& component) {
   return component.size() == 1 && std::ranges::none_of(component.dependents(), [&](Expr node) {
-           return (node->op == Op::Add || node->op == Op::Sub) && component.is_dependent(node[0]) &&
+           return is_sum(node) && component.is_dependent(node[0]) &&
                   component.is_dependent(node[1]);
          });
 }
@@ -112,19 +112,24 @@ class Reals final : public Semiring {
   bool only_scales_;
 };
 
-// The correction in Kahan's sum is zero in exact arithmetic, so a map would throw it away.
-std::optional<Decline> find_compensation(const Component& component, const Matrix& row) {
+// The correction in Kahan's sum is zero in exact arithmetic, so a map would throw it away. It shows
+// as a sum in which the variables all cancel.
+std::optional<Decline> find_compensation(const Component& component, const Semiring& reals) {
   if (component.size() == 1) return std::nullopt;
-  for (std::size_t i = 0; i < row.size(); ++i) {
-    const Expr value = component.step()[i];
-    const bool cancels = std::all_of(row[i].begin(), row[i].end() - 1, [](const Element& entry) {
+  FormReader forms(component, reals);
+  const auto ignores_state = [&](Expr node) {
+    const LinearForm form = forms.of(node);
+    return std::all_of(form.begin(), form.end() - 1, [](const Element& entry) {
       return entry.empty() || equals(entry[0], 0.0) || equals(entry[0], -0.0);
     });
-    if (cancels && component.is_dependent(value) && value->op != Op::Mul) {
+  };
+  for (const Expr node : component.dependents()) {
+    forms.read(node);
+    if (is_sum(node) && ignores_state(node) && !ignores_state(node[0])) {
       return Decline{fmt::format("the update of {} keeps track of its own rounding error, which a "
                                  "map would lose; a plain sum in `double` can be scanned",
                                  component.names()),
-                     value->span};
+                     node->span};
     }
   }
   return std::nullopt;
@@ -141,7 +146,7 @@ Match match_real_affine(const Component& component) {
   const auto linear = linearise(reset.rest, reals);
   if (const auto* decline = std::get_if<Decline>(&linear)) return *decline;
   const auto& row = std::get<Matrix>(linear);
-  if (const auto decline = find_compensation(reset.rest, row)) return *decline;
+  if (const auto decline = find_compensation(reset.rest, reals)) return *decline;
   if (state.size() > 1 || row[0][0] != reals.one()) return linear_monoid(reset, row, reals);
 
   // A plain sum has no multiplier to get wrong, so one word is enough.

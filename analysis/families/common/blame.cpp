@@ -14,10 +14,11 @@ std::string what_it_does(const Component& component, Expr node) {
     case Op::Eq:
     case Op::Lt:
     case Op::Le:
-    case Op::Select: return "branches on the old value, and does more than keep an extreme";
+    case Op::Select:
+      return "branches on the old value, and is not a plain running minimum or maximum";
     case Op::Cast:
     case Op::Bitcast:
-      return fmt::format("converts the old value from `{}` to `{}`, which does not distribute",
+      return fmt::format("converts the old value from `{}` to `{}`, which no map can follow",
                          spelling(node[0]->type), spelling(node->type));
     case Op::Array:
     case Op::Index: return "takes the old value through an array with a computed index";

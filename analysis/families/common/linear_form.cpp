@@ -22,6 +22,14 @@ std::variant<Matrix, Decline> linearise(const Component& component, const Semiri
                                component.names(), kMaxVariables),
                    component.step().front()->span};
   }
+  // Every operation on the state becomes one on each entry of a form.
+  constexpr std::size_t kMaxEntries = 20'000;
+  if (component.dependents().size() * (component.size() + 1) > kMaxEntries) {
+    return Decline{
+        fmt::format("the update of {} takes {} operations, too many for a map to pay off",
+                    component.names(), component.dependents().size()),
+        component.step().front()->span};
+  }
   FormReader forms(component, semiring);
   for (const Expr node : component.dependents()) {
     if (!forms.read(node)) return blame(component, node);

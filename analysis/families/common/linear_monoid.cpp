@@ -109,6 +109,8 @@ Matrix settled(Matrix matrix, const Semiring& semiring) {
 Matrix extend(const Matrix& map, const Matrix& row, const Component& component,
               const Semiring& semiring) {
   Matrix extended = compose(map, row, semiring);
+  // A single multiplier is a bare product, which cancels nothing and can wait for `compose`.
+  if (extended.size() > 1) extended = settled(std::move(extended), semiring);
   std::vector<Element> offsets = offsets_of(map);
   for (Element& offset : offsets) {
     if (offset.empty()) offset = semiring.zero();

@@ -10,6 +10,8 @@ namespace scanjit::analysis {
 
 inline ir::Expr is_nan(ir::Expr number) { return ~eq(number, number); }
 
+inline bool is_sum(ir::Expr node) { return node->op == ir::Op::Add || node->op == ir::Op::Sub; }
+
 /// Whether `expr` is the constant `number`.
 template <class T>
 bool equals(ir::Expr expr, T number) {

@@ -57,7 +57,7 @@ class Semiring {
   [[nodiscard]] virtual Element act(const Element& multiplier, const Element& value) const {
     return multiply(multiplier, value);
   }
-  /// The form in which `compose` stores an element.
+  /// The form in which a map stores an element after sums that may have cancelled.
   [[nodiscard]] virtual Element settle(const Element& element) const { return element; }
   /// A map's offsets after one more row, if there is a better way than the row's linear forms.
   [[nodiscard]] virtual std::optional<std::vector<Element>> advance(
