@@ -1,1 +1,25 @@
+# scanjit_engine holds everything, for tests that look inside. libscanjit.so exports only the API.
+file(GLOB sources CONFIGURE_DEPENDS api/*.cpp codegen/*.cpp launch/*.cpp)
+scanjit_layer(scanjit_engine ${sources})
+target_include_directories(scanjit_engine PUBLIC include)
+target_link_libraries(scanjit_engine PUBLIC scanjit_frontend scanjit_analysis scanjit_runtime)
 
+file(GLOB_RECURSE templates CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
+  ${PROJECT_SOURCE_DIR}/templates/*.hpp ${PROJECT_SOURCE_DIR}/templates/*.cuh)
+scanjit_embed(scanjit_engine scanjit::engine::templates BASE ${PROJECT_SOURCE_DIR} FILES ${templates})
+
+add_library(scanjit SHARED library.cpp)
+add_library(scanjit::scanjit ALIAS scanjit)
+scanjit_strict(scanjit)
+target_compile_features(scanjit PUBLIC cxx_std_20)
+target_compile_definitions(scanjit PRIVATE SCANJIT_VERSION="${PROJECT_VERSION}")
+target_include_directories(scanjit PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
+target_link_libraries(scanjit PRIVATE $<LINK_LIBRARY:WHOLE_ARCHIVE,scanjit_engine>)
+target_link_options(scanjit PRIVATE
+  LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map LINKER:--gc-sections
+  LINKER:--no-undefined LINKER:-z,nodelete)
+set_target_properties(scanjit PROPERTIES LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+
+if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/cli/CMakeLists.txt)
+  add_subdirectory(cli)
+endif()

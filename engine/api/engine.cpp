@@ -1,0 +1,46 @@
+// The public `Engine`.
+#include "scanjit/engine.hpp"
+
+#include <algorithm>
+
+#include "engine/api/program.hpp"
+#include "engine/launch/convert.hpp"
+
+namespace scanjit {
+namespace {
+
+[[noreturn]] void refuse_scan(const Analysis& analysis) {
+  Diagnostic error = *std::ranges::find(analysis.diagnostics, "no-monoid", &Diagnostic::code);
+  error.severity = Severity::Error;
+  error.message = "the 'scan' strategy needs a monoid, but " + error.message;
+  throw Error(Error::Kind::Operator, {error});
+}
+
+}  // namespace
+
+Engine::Engine(const EngineOptions& options) {
+  engine::guarded([&] {
+    if (options.threads < 0)
+      engine::refuse("threads", "the number of threads cannot be {}", options.threads);
+    runtime::CacheSettings settings = runtime::CacheSettings::from_environment();
+    settings.folder = options.cache_folder.value_or(settings.folder);
+    settings.max_bytes = options.cache_max_bytes.value_or(settings.max_bytes);
+    resources_ = std::make_shared<Resources>(settings, options.threads);
+  });
+}
+
+Scan Engine::compile(std::string_view source, const Options& options) const {
+  return engine::guarded([&] {
+    auto program = std::make_shared<Scan::Program>(resources_, source, options);
+    if (options.strategy == Strategy::Scan && !program->analysis().parallel)
+      refuse_scan(program->analysis());
+    return Scan(std::move(program));
+  });
+}
+
+Analysis Engine::analyze(std::string_view source, const Options& options) const {
+  return engine::guarded(
+      [&] { return Analysis(Scan::Program(resources_, source, options).analysis()); });
+}
+
+}  // namespace scanjit

@@ -1,0 +1,55 @@
+// Copies what `explain` shows out of a plan.
+#include "engine/api/report.hpp"
+
+#include "analysis/describe.hpp"
+#include "engine/launch/convert.hpp"
+
+namespace scanjit::engine {
+namespace {
+
+std::vector<Field> report(const std::vector<analysis::Field>& fields) {
+  std::vector<Field> reported;
+  reported.reserve(fields.size());
+  for (const auto& [name, type] : fields) reported.push_back({name, to_public(type)});
+  return reported;
+}
+
+Stage report(const analysis::Plan& plan, const analysis::Stage& stage) {
+  auto [family, summary, map, encode, compose, decode] = analysis::describe(plan, stage);
+  Stage reported{.family = std::move(family),
+                 .summary = std::move(summary),
+                 .map = std::move(map),
+                 .encode = std::move(encode),
+                 .compose = std::move(compose),
+                 .decode = std::move(decode)};
+  for (const int variable : stage.variables) reported.state.push_back(plan.op.state[variable].name);
+  if (stage.level >= 0) reported.level = stage.level;
+  return reported;
+}
+
+}  // namespace
+
+Analysis report(const analysis::Plan& plan) {
+  const analysis::Operator& op = plan.op;
+  Analysis result{.parallel = true,
+                  .start = op.start,
+                  .inputs = report(op.columns),
+                  .outputs = report(op.outputs),
+                  .state = report(op.state)};
+  for (const analysis::Stage& stage : plan.stages) result.stages.push_back(report(plan, stage));
+  for (const auto& [name, type, value] : op.parameters) {
+    result.parameters.push_back(
+        {name, to_public(type), value ? std::optional(to_public(*value)) : std::nullopt});
+  }
+  for (const auto& warning : op.warnings) result.diagnostics.push_back(to_public(warning));
+  for (const auto& note : plan.notes) result.diagnostics.push_back(to_public(note));
+  if (const analysis::Decline* obstacle = plan.obstacle()) {
+    result.parallel = false;
+    result.reason = obstacle->reason;
+    result.diagnostics.push_back(to_public({analysis::Severity::Note, "no-monoid", obstacle->reason,
+                                            op.source->locate(obstacle->span)}));
+  }
+  return result;
+}
+
+}  // namespace scanjit::engine

@@ -1,0 +1,11 @@
+// A plan as users see it.
+#pragma once
+
+#include "analysis/plan.hpp"
+#include "scanjit/analysis.hpp"
+
+namespace scanjit::engine {
+
+Analysis report(const analysis::Plan& plan);
+
+}  // namespace scanjit::engine

@@ -1,0 +1,57 @@
+// The sizes that a kernel and its launch must agree on.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "analysis/plan.hpp"
+
+namespace scanjit::engine {
+
+/// What a module is compiled for, besides its operator.
+struct Variant {
+  enum class Kernel : std::uint8_t { Scan, Serial };
+
+  int architecture = 0;  ///< 90 for sm_90, or 0 for this CPU.
+  Kernel kernel = Kernel::Scan;
+
+  [[nodiscard]] bool is_cuda() const { return architecture != 0; }
+  auto operator<=>(const Variant&) const = default;
+};
+
+/// Where a GPU tile keeps each column, in bytes for each staged row. An output takes the place of
+/// an input of its own size where one is free.
+struct Staging {
+  std::vector<int> input_offsets{};
+  std::vector<int> output_offsets{};
+  int row_bytes = 0;
+  int widest = 1;  ///< The size of the largest element.
+};
+
+Staging stage_columns(const analysis::Operator& op);
+
+/// The stages that one carry between tiles serves.
+struct Level {
+  std::vector<const analysis::Stage*> stages{};
+  int map_bytes = 0;    ///< Of a struct with its fields in order of falling size.
+  int state_bytes = 0;  ///< Likewise.
+
+  /// The 64-bit words in which a tile publishes this level.
+  [[nodiscard]] int slot_words(const Variant& variant) const;
+};
+
+/// `plan` has no obstacle.
+std::vector<Level> levels_of(const analysis::Plan& plan);
+
+struct TileShape {
+  int chunks = 0;  ///< On a GPU, the threads of a block.
+  int batch = 1;   ///< Rows that a thread reads at once.
+  int batches = 1;
+  int halo = 0;      ///< Rows before the tile that are staged with it.
+  int resident = 1;  ///< Blocks that should fit on a multiprocessor at once.
+
+  [[nodiscard]] int chunk_rows() const { return batch * batches; }
+  [[nodiscard]] int rows() const { return chunks * chunk_rows(); }
+};
+
+}  // namespace scanjit::engine

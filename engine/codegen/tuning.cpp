@@ -1,0 +1,71 @@
+// The one table of tile shapes.
+#include "engine/codegen/tuning.hpp"
+
+#include <algorithm>
+#include <cstdio>
+#include <cstdlib>
+
+#include "templates/common/types.hpp"
+
+namespace scanjit::engine {
+namespace {
+
+constexpr int kKiB = 1024;
+constexpr int kMaxGpuChunkRows = 63;  // A chunk's heads are the bits of one word.
+
+// 8,192 rows, which stay in the second-level cache between the summary and the replay.
+constexpr TileShape kCpuTile{.chunks = 32, .batch = analysis::kMaxChunkRows};
+
+// Shared memory on one multiprocessor. Unlisted architectures get the least of their era.
+int shared_bytes(int architecture) {
+  switch (architecture) {
+    case 80:
+    case 87: return 164 * kKiB;
+    case 90:
+    case 100:
+    case 103: return 228 * kKiB;
+    default: return (architecture < 80 ? 64 : 100) * kKiB;
+  }
+}
+
+// What a block needs besides its rows: the driver's reserve, the heads, and the warps' summaries.
+int overhead_bytes(const std::vector<Level>& levels, const TileShape& shape) {
+  int bytes = kKiB + 256 + (shape.halo + shape.rows()) / 8;
+  for (const Level& level : levels) {
+    bytes += (shape.chunks / 32 + 1) * (level.map_bytes + 2 * level.state_bytes + 24);
+  }
+  return bytes;
+}
+
+}  // namespace
+
+std::optional<TileShape> choose_tile(const analysis::Plan& plan, const Variant& variant) {
+  if (!variant.is_cuda()) return kCpuTile;
+  if (variant.kernel == Variant::Kernel::Serial) return TileShape{};
+
+  const Staging staging = stage_columns(plan.op);
+  const std::vector<Level> levels = levels_of(plan);
+  const int halo = kernel::divide_up(plan.history, 32) * 32;
+  const int batch = std::min(4, 16 / staging.widest);
+  if (const char* tune = std::getenv("SJ_TUNE")) {  // TEMPORARY
+    TileShape shape{.batch = batch, .halo = halo};
+    std::sscanf(tune, "%d,%d,%d", &shape.chunks, &shape.batches, &shape.resident);
+    return shape;
+  }
+
+  // Three blocks let one load while another computes and a third stores. Wide rows settle for less.
+  for (TileShape shape : {TileShape{.chunks = 256, .batch = batch, .resident = 3},
+                          TileShape{.chunks = 128, .batch = batch, .resident = 2},
+                          TileShape{.chunks = 32, .batch = 1, .resident = 1}}) {
+    shape.halo = halo;
+    const int most_batches = (kMaxGpuChunkRows / shape.batch - 1) | 1;
+    const int fewest_batches = shape.resident == 3 ? 3 : 1;
+    for (shape.batches = most_batches; shape.batches >= fewest_batches; shape.batches -= 2) {
+      const int bytes = (halo + shape.rows()) * staging.row_bytes + overhead_bytes(levels, shape);
+      if (bytes * shape.resident <= shared_bytes(variant.architecture)) return shape;
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace scanjit::engine

@@ -1,0 +1,14 @@
+// Tile shapes. A shape decides where results round, so it depends on nothing that can vary from
+// one run of the same data to the next.
+#pragma once
+
+#include <optional>
+
+#include "engine/codegen/layout.hpp"
+
+namespace scanjit::engine {
+
+/// None if the operator's rows are too wide for the device's shared memory.
+std::optional<TileShape> choose_tile(const analysis::Plan& plan, const Variant& variant);
+
+}  // namespace scanjit::engine

@@ -1,0 +1,51 @@
+// Between the public vocabulary and that of the layers below.
+#pragma once
+
+#include <fmt/core.h>
+
+#include <cstring>
+#include <utility>
+
+#include "analysis/diagnostic.hpp"
+#include "analysis/ir/value.hpp"
+#include "scanjit/error.hpp"
+#include "scanjit/types.hpp"
+
+namespace scanjit::engine {
+
+static_assert(static_cast<int>(Type::Float64) == static_cast<int>(ir::Type::F64) &&
+              static_cast<int>(Type::UInt8) == static_cast<int>(ir::Type::U8));
+
+inline Type to_public(ir::Type type) { return static_cast<Type>(type); }
+inline Scalar to_public(ir::Value value) { return {to_public(value.type), &value.bits}; }
+
+inline ir::Value to_ir(Scalar scalar) {
+  ir::Value value{static_cast<ir::Type>(scalar.type())};
+  std::memcpy(&value.bits, scalar.data(), size_of(scalar.type()));
+  return value;
+}
+
+Diagnostic to_public(const analysis::Diagnostic& diagnostic);
+
+/// Throws the `Error` for a bad argument.
+template <class... Arguments>
+[[noreturn]] void refuse(const char* code, fmt::format_string<Arguments...> message,
+                         Arguments&&... arguments) {
+  throw Error(Error::Kind::Argument, code,
+              fmt::format(message, std::forward<Arguments>(arguments)...));
+}
+
+/// Throws the exception being handled as an `Error`.
+[[noreturn]] void rethrow_as_error();
+
+/// Calls `work`, and lets nothing but `Error` out. Every public function goes through this.
+template <class Work>
+decltype(auto) guarded(Work work) {
+  try {
+    return work();
+  } catch (const std::exception&) {
+    rethrow_as_error();
+  }
+}
+
+}  // namespace scanjit::engine

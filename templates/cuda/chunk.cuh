@@ -1,0 +1,93 @@
+// One thread's consecutive rows of a tile: it summarises them for each level, then replays them.
+#pragma once
+
+#include "templates/common/loop.hpp"
+#include "templates/cuda/heads.cuh"
+#include "templates/cuda/tile.cuh"
+
+namespace scanjit::kernel {
+
+template <class Op, class Shape>
+class Chunk {
+ public:
+  using State = typename Op::State;
+  using Row = typename Op::Row;
+
+  Chunk(const Heads<Shape>& heads, const typename Op::Uniforms& uniforms)
+      : first_(thread_index() * Shape::kChunkRows),
+        heads_(heads.of_chunk(first_)),
+        uniforms_(uniforms) {}
+
+  [[nodiscard]] bool has_head() const { return heads_ != 0; }
+  [[nodiscard]] int end() const { return first_ + Shape::kChunkRows; }
+
+  /// A state that is right in its delays, which follow from the rows just before the chunk.
+  [[nodiscard]] State recall(const Heads<Shape>& heads) const {
+    State state{};
+    for (int at = first_ - Op::kHistory; at < first_; ++at) {
+      Row row[1];
+      Tile<Op, Shape>::read(at, row);
+      state = advance<Op>(state, row[0], heads.at(at), uniforms_);
+    }
+    return state;
+  }
+
+  /// `state` enters the chunk, and is right in its delays and in the earlier levels. The compiler
+  /// drops the parts of each step that the summary does not depend on.
+  template <class Level>
+  [[nodiscard]] Summary<Level> summarise(State state) const {
+    Summary<Level> summary{{}, {}, has_head()};
+    if (has_head()) {
+      const int last_head = 63 - int(op::countl_zero(heads_));
+      walk(last_head / kBatch * kBatch, [&](uint32_t, const Row& row, bool head) {
+        state = advance<Op>(state, row, head, uniforms_);
+      });
+      summary.state = Level::get(state);
+    } else {
+      walk(0, [&](uint32_t at, const Row& row, bool) {
+        summary.map = at == 0 ? Level::encode(state, row, uniforms_)
+                              : Level::extend(summary.map, state, row, uniforms_);
+        state = Op::step(state, row, uniforms_);
+      });
+      Level::finish(summary.map, uniforms_);
+    }
+    return summary;
+  }
+
+  /// Runs the user's step from `state`, puts the outputs in the tile, and says whether it ends in
+  /// the state that the maps predicted.
+  [[nodiscard]] bool replay(State state, const State& predicted) const {
+    typename Op::Magnitudes magnitudes{};
+    typename Op::Output outputs[kBatch];
+    walk(0, [&](uint32_t at, const Row& row, bool head) {
+      magnitudes = Op::track(magnitudes, state, row, uniforms_);
+      state = advance<Op>(state, row, head, uniforms_);
+      outputs[at % kBatch] = Op::emit(state, row, uniforms_);
+      if (at % kBatch == kBatch - 1) Tile<Op, Shape>::write(first_ + at - (kBatch - 1), outputs);
+    });
+    return Op::agrees(state, predicted, magnitudes, uniforms_);
+  }
+
+ private:
+  static constexpr int kBatch = Shape::kBatch;
+
+  // Only a batch is unrolled, because compile time grows with every copy of the operator.
+  template <class Visit>
+  void walk(int from, Visit visit) const {
+#pragma unroll 1
+    for (uint32_t batch = from / kBatch; batch < Shape::kChunkRows / kBatch; ++batch) {
+      Row rows[kBatch];
+      Tile<Op, Shape>::read(first_ + batch * kBatch, rows);
+      const auto heads = uint32_t(heads_ >> batch * kBatch);
+#pragma unroll
+      for (uint32_t i = 0; i < kBatch; ++i)
+        visit(batch * kBatch + i, rows[i], (heads >> i & 1) != 0);
+    }
+  }
+
+  int first_;
+  uint64_t heads_;
+  const typename Op::Uniforms& uniforms_;
+};
+
+}  // namespace scanjit::kernel

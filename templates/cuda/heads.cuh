@@ -1,0 +1,74 @@
+// Which rows of a tile start a segment, as a bit for each row.
+#pragma once
+
+#include "templates/common/arguments.hpp"
+#include "templates/cuda/intrinsics.cuh"
+
+namespace scanjit::kernel {
+
+inline void reject_offsets(const Problem& problem) {
+  problem.control->bad_offsets = 1;
+  problem.report->bad_offsets = 1;
+}
+
+template <class Shape>
+class Heads {
+ public:
+  void clear() {
+    for (int i = thread_index(); i < kWords; i += Shape::kThreads) words_[i] = 0;
+  }
+
+  /// Marks the heads of the tile whose first row is `base`, and of its halo. Between them the
+  /// tiles read every offset, so they also validate them, and no pass is spent on that.
+  void mark(const Problem& problem, int64_t tile, int64_t base) {
+    const int64_t first = problem.first_segment[tile];
+    const int64_t end = problem.first_segment[tile + 1];
+    const bool valid = problem.segments.with_offsets([&](auto offset) {
+      bool ordered = true;
+#pragma unroll 4
+      for (int64_t segment = first + thread_index(); segment < end; segment += Shape::kThreads) {
+        const uint64_t row = uint64_t(offset(segment)) - base;
+        ordered &= row <= Shape::kRows && offset(segment) <= offset(segment + 1);
+        set(int(lesser<uint64_t>(row, Shape::kRows)));
+      }
+      return ordered;
+    });
+    if (!valid) reject_offsets(problem);
+
+    if constexpr (Shape::kHalo > 0) {
+      for (int64_t segment = first - 1 - thread_index(); segment >= 0; segment -= Shape::kThreads) {
+        const uint64_t behind = uint64_t(base) - problem.segments.offset(segment);
+        if (behind > Shape::kHalo) break;
+        set(-int(behind));
+      }
+    }
+  }
+
+  [[nodiscard]] bool at(int row) const {
+    const int bit = Shape::kHalo + row;
+    return (words_[bit / 32] >> bit % 32 & 1) != 0;
+  }
+
+  /// Bit `i` is for row `first + i` of a chunk.
+  [[nodiscard]] uint64_t of_chunk(int first) const {
+    const uint32_t bit = Shape::kHalo + first;
+    const uint32_t* word = words_ + bit / 32;
+    const auto window = [&](int i) {
+      return uint32_t((uint64_t{word[i + 1]} << 32 | word[i]) >> bit % 32);
+    };
+    return (uint64_t{window(1)} << 32 | window(0)) & ((uint64_t{1} << Shape::kChunkRows) - 1);
+  }
+
+ private:
+  // The spare words take heads just past the tile, and let `of_chunk` read beyond its rows.
+  static constexpr int kWords = (Shape::kHalo + Shape::kRows) / 32 + 2;
+
+  void set(int row) {
+    const uint32_t bit = Shape::kHalo + row;
+    set_bits(words_ + bit / 32, 1U << bit % 32);
+  }
+
+  uint32_t words_[kWords];
+};
+
+}  // namespace scanjit::kernel

@@ -1,0 +1,42 @@
+// The small kernels that run before a scan. They reset all scratch memory that it reads.
+#pragma once
+
+#include "templates/cuda/heads.cuh"
+
+namespace scanjit::kernel {
+
+// A ticket that is past every tile, and stays so when each block has added one.
+inline constexpr uint32_t kNoTiles = 1U << 31;
+
+inline void stop_run(const Problem& problem) {
+  reject_offsets(problem);
+  problem.control->ticket = kNoTiles;
+}
+
+/// Finds each tile's segments, and empties `slot_words` words for each slot.
+inline void prepare_tiles(const Problem& problem, int tile_rows, int slot_words) {
+  const Segments& segments = problem.segments;
+  for (int64_t tile = grid_index() + 1; tile < problem.tiles; tile += grid_size()) {
+    problem.first_segment[tile] = segments.first_from(tile * tile_rows);
+  }
+  for (int64_t i = grid_index(); i < slots_per_level(problem.tiles) * slot_words;
+       i += grid_size()) {
+    problem.slots[i] = 0;
+  }
+  if (grid_index() == 0) {
+    problem.first_segment[0] = 0;
+    problem.first_segment[problem.tiles] = segments.count;
+    *problem.control = {};
+    if (!segments.cover(problem.rows)) stop_run(problem);
+  }
+}
+
+/// A pass of its own over the offsets, for runs that must not start on bad ones.
+inline void validate_offsets(const Problem& problem) {
+  const Segments& segments = problem.segments;
+  for (int64_t segment = grid_index(); segment < segments.count; segment += grid_size()) {
+    if (segments.offset(segment) > segments.offset(segment + 1)) stop_run(problem);
+  }
+}
+
+}  // namespace scanjit::kernel

@@ -1,0 +1,62 @@
+// Summaries of runs of rows, and their scan across the lanes of a warp.
+#pragma once
+
+#include "templates/common/ops.hpp"
+#include "templates/cuda/intrinsics.cuh"
+
+namespace scanjit::kernel {
+
+inline constexpr int kLanes = 32;
+
+inline int lane_index() { return thread_index() % kLanes; }
+inline int warp_index() { return thread_index() / kLanes; }
+/// The highest lane in a mask, or -1.
+inline int highest_lane(uint32_t lanes) { return kLanes - 1 - int(op::countl_zero(lanes)); }
+inline uint32_t lanes_below(int lane) { return (1U << lane) - 1; }
+
+template <int kCount>
+struct Words {
+  uint32_t at[kCount];
+};
+
+template <class T>
+T shuffle(const T& value, int lane) {
+  auto words = op::bit_cast<Words<(sizeof(T) + 3) / 4>>(value);
+#pragma unroll
+  for (uint32_t& word : words.at) word = shuffle_word(word, lane);
+  return op::bit_cast<T>(words);
+}
+
+/// What a run of rows does to one level's part of the state. With a segment head among the rows,
+/// the state after them is known. Without one, a map gives it from the state before them.
+template <class Level>
+struct Summary {
+  typename Level::Map map;
+  typename Level::Part state;
+  bool known;
+
+  template <class Uniforms>
+  [[nodiscard]] typename Level::Part after(const typename Level::Part& before,
+                                           const Uniforms& uniforms) const {
+    return known ? state : Level::decode(map, before, uniforms);
+  }
+};
+
+/// Gives each of the first `count` lanes the summary of its own run and those of all lanes below.
+/// Only the lanes from the nearest known one count, and the order of composition is fixed.
+template <class Level, class Uniforms>
+Summary<Level> scan_lanes(Summary<Level> summary, int count, const Uniforms& uniforms) {
+  const int lane = lane_index();
+  const int nearest = highest_lane(ballot(summary.known) & (lanes_below(lane) << 1 | 1));
+#pragma unroll 1
+  for (int distance = 1; distance < count; distance *= 2) {
+    const auto earlier = shuffle(summary.map, lane - distance);
+    if (lane - distance > nearest) summary.map = Level::compose(earlier, summary.map, uniforms);
+  }
+  const auto known_state = shuffle(summary.state, nearest);
+  if (nearest >= 0) summary.state = summary.after(known_state, uniforms);
+  summary.known = nearest >= 0;
+  return summary;
+}
+
+}  // namespace scanjit::kernel

@@ -1,0 +1,64 @@
+// Takes the place of templates/cuda/intrinsics.cuh, so that the real kernels run on fibers.
+#pragma once
+
+#include "templates/common/types.hpp"
+#include "tests/engine/fibers/hooks.hpp"
+
+#define SCANJIT_KERNEL(threads, blocks) extern "C" void
+#define SCANJIT_ARGUMENT(Type) const Type&
+
+namespace scanjit::kernel {
+
+static test::Hooks hooks;
+extern "C" void attach(const test::Hooks& given) { hooks = given; }
+
+inline int thread_index() { return hooks.place()->thread; }
+inline int64_t grid_index() {
+  return hooks.place()->block * hooks.place()->threads + thread_index();
+}
+inline int64_t grid_size() { return hooks.place()->blocks * hooks.place()->threads; }
+
+inline void sync_block() { hooks.sync_block(); }
+inline void sync_warp() { hooks.exchange(0); }
+inline uint32_t shuffle_word(uint32_t word, int lane) { return hooks.exchange(word)[lane & 31]; }
+
+inline uint32_t ballot(bool vote) {
+  const uint32_t* votes = hooks.exchange(vote);
+  uint32_t mask = 0;
+  for (int lane = 0; lane < 32; ++lane) mask |= votes[lane] << lane;
+  return mask;
+}
+
+template <class T>
+T& block_shared() {
+  static char key;
+  return *static_cast<T*>(hooks.shared(&key, sizeof(T)));
+}
+
+inline char* dynamic_shared() { return static_cast<char*>(hooks.shared(nullptr, 0)); }
+
+inline uint32_t fetch_increment(uint32_t* counter) { return (*counter)++; }
+inline void increment(uint64_t* counter) { ++*counter; }
+inline void set_bits(uint32_t* word, uint32_t bits) { *word |= bits; }
+
+// Yielding between the words of a pair lets readers see a slot half written.
+inline void store_pair(uint64_t* to, uint64_t first, uint64_t second) {
+  to[0] = first;
+  hooks.yield();
+  to[1] = second;
+}
+
+inline void load_pair(const uint64_t* from, uint64_t& first, uint64_t& second) {
+  first = from[0];
+  hooks.yield();
+  second = from[1];
+}
+
+template <class T>
+void copy_async(T* to, const T* from) {
+  hooks.copy_async(to, from, sizeof(T));
+}
+
+inline void await_copies() { hooks.await_copies(); }
+
+}  // namespace scanjit::kernel

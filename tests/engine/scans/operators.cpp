@@ -1,0 +1,155 @@
+// Each kind of plan, against the plain loop.
+#include <limits>
+
+#include "tests/engine/scans/oracle.hpp"
+
+namespace scanjit::test {
+namespace {
+
+// clang-format off
+SCANJIT_OPERATOR(SlowAverage,
+  double k = 1e-4;
+  double init() { return 5; }
+  double step(double o, double x) { return o + k * (x - o); });
+
+SCANJIT_OPERATOR(Resonator,
+  struct S { float a, b; };
+  S step(S s, float x) { return {0.96f * s.a - 0.25f * s.b + x, 0.25f * s.a + 0.96f * s.b}; }
+  float emit(S s) { return s.b; });
+
+SCANJIT_OPERATOR(RunLength,
+  int64_t step(int64_t run, uint8_t x) { return x != 0 ? run + 1 : 0; });
+
+SCANJIT_OPERATOR(Lowest,
+  float first(float x) { return x; }
+  float step(float s, float x) { return std::min(s, x); });
+
+SCANJIT_OPERATOR(ThreeLevels,
+  struct S { int sum, peak; uint64_t hash; };
+  S step(S s, int16_t x) {
+    s.sum += x;
+    s.peak = std::max(s.peak, s.sum);
+    s.hash = s.hash * 31 + s.peak * s.sum;
+    return s;
+  }
+  uint64_t emit(S s) { return s.hash; });
+
+SCANJIT_OPERATOR(Lag,
+  struct S { int tap[40]; };
+  S step(S s, int x) {
+    for (int i = 39; i > 0; --i) s.tap[i] = s.tap[i - 1];
+    s.tap[0] = x;
+    return s;
+  }
+  int emit(S s) { return s.tap[39] - s.tap[2]; });
+
+SCANJIT_OPERATOR(Rises,
+  struct S { int previous, rises; };
+  S first(int x) { return {x, 0}; }
+  S step(S s, int x) { return {x, s.rises + (x > s.previous)}; }
+  int emit(S s) { return s.rises; });
+
+SCANJIT_OPERATOR(Doubling,
+  float init() { return 0; }
+  float step(float s, float x) { return x * s + (x == 0.5f); });
+// clang-format on
+
+TEST_CASE("an average scans") { require_scans<Ema>(uniform(many_rows(), -1.0F, 1.0F), 1e-5); }
+
+TEST_CASE("a slow average in double scans") {
+  require_scans<SlowAverage>(uniform(many_rows(), 0.0, 2.0), 1e-13);
+}
+
+TEST_CASE("coupled variables scan") {
+  require_scans<Resonator>(uniform(many_rows(), -1.0F, 1.0F), 1e-5);
+}
+
+TEST_CASE("a hash scans exactly") {
+  require_scans<Hash>(uniform<std::uint32_t>(many_rows(), 0, ~0U));
+}
+
+TEST_CASE("resets scan, from narrow inputs to wide outputs") {
+  require_scans<RunLength>(uniform<std::uint8_t>(many_rows(), 0, 255));
+}
+
+TEST_CASE("a minimum scans exactly") { require_scans<Lowest>(uniform(many_rows(), 1.0F, 2.0F)); }
+
+TEST_CASE("several levels scan") {
+  require_scans<ThreeLevels>(uniform<std::int16_t>(many_rows(), -100, 101));
+}
+
+TEST_CASE("delays read across chunks and tiles") {
+  require_scans<Lag>(uniform(many_rows(), -1000, 1000));
+  require_scans<Rises>(uniform(many_rows(), -1000, 1000));
+}
+
+TEST_CASE("the serial strategy is the loop, bit for bit") {
+  const std::size_t rows = many_rows() / 8;
+  const Runner hash = compile(Fnv::kSource, {.strategy = Strategy::Serial});
+  const Runner average = compile(Ema::kSource, {.strategy = Strategy::Serial});
+  for (const auto& [name, offsets] : layouts(rows)) {
+    INFO(name);
+    CHECK(require_loop<Fnv>(hash, uniform<std::uint32_t>(rows, 0, 255), offsets).strategy ==
+          Strategy::Serial);
+    CHECK(require_loop<Ema>(average, uniform(rows, -1.0F, 1.0F), offsets).strategy ==
+          Strategy::Serial);
+  }
+}
+
+TEST_CASE("a segment whose maps fail is repaired, and no other") {
+  // The loop turns an infinite average into NaN on the next row, which no affine map does.
+  const auto rows = static_cast<std::int64_t>(many_rows());
+  std::vector<float> input = uniform(rows, -1.0F, 1.0F);
+  const Offsets offsets{0, rows / 4, rows / 4, rows / 2, rows / 4 * 3, rows};
+  for (const std::int64_t row : {rows / 8, rows / 7, rows / 8 * 5})
+    input[row] = std::numeric_limits<float>::infinity();
+  CHECK(require_loop<Ema>(compile(Ema::kSource), input, offsets, 1e-5).repaired == 2);
+}
+
+TEST_CASE("a multiplier that overflows where the loop does not gives the loop's result") {
+  std::vector<float> input(many_rows(), 1e30F);
+  std::fill(input.end() - 1000, input.end(), 0.5F);
+  require_loop<Doubling>(compile(Doubling::kSource), input,
+                         {0, static_cast<std::int64_t>(input.size())}, 1e-6);
+}
+
+TEST_CASE("several columns of several types go in and out") {
+  const std::size_t rows = many_rows() / 4;
+  const auto amounts = uniform<std::int16_t>(rows, -99, 99);
+  const auto weights = uniform<std::int64_t>(rows, 0, 1L << 40);
+  const auto skips = uniform<std::uint8_t>(rows, 0, 2);
+  std::vector<std::int64_t> totals(rows);
+  std::vector<std::uint8_t> signs(rows);
+  for (std::int64_t total = 0, row = 0; std::cmp_less(row, rows); ++row) {
+    totals[row] = total += skips[row] != 0 ? 0 : 3 * amounts[row] * weights[row];
+    signs[row] = total < 0;
+  }
+
+  const Array amount(amounts, device());
+  const Array weight(weights, device());
+  const Array skip(Column(Type::Bool, skips.data(), rows), device());
+  const Array total(Type::Int64, rows, device());
+  const Array negative(Type::UInt8, rows, device());
+  compile(R"(
+    int scale = 1;
+    struct Out { long total; uint8_t negative; float unwanted; };
+    long step(long s, short amount, long weight, bool skip) { return skip ? s : s + scale * amount * weight; }
+    Out emit(long s) { return {s, s < 0, 1.0f}; })")(
+      {.inputs = {{"skip", skip}, {"weight", weight}, {"amount", amount}},
+       .outputs = {{"negative", negative}, {"total", total}},
+       .parameters = {{"scale", 3}}});
+  require_same(total.to_vector<std::int64_t>(), totals);
+  require_same(negative.to_vector<std::uint8_t>(), signs);
+}
+
+TEST_CASE("results are the same bits on every run") {
+  const std::vector<float> input = uniform(many_rows(), -1.0F, 1.0F);
+  const Offsets offsets{0, 10, static_cast<std::int64_t>(input.size())};
+  const Runner scan = compile(Ema::kSource);
+  const std::vector<float> once = run<float>(scan, input, offsets).values;
+  for (int again = device().is_cuda() ? 100 : 4; again > 0; --again)
+    require_same(run<float>(scan, input, offsets).values, once);
+}
+
+}  // namespace
+}  // namespace scanjit::test
