@@ -36,7 +36,7 @@ class Assembler {
   Assembler(Parsed& parsed, Workspace& workspace)
       : parsed_(parsed),
         workspace_(workspace),
-        layout_(workspace, parsed.context()),
+        layout_(workspace, parsed),
         executor_(workspace, parsed.context(), layout_) {}
 
   Operator assemble(const LowerOptions& options) {
@@ -228,7 +228,6 @@ class Assembler {
     } else if (!from_source) {
       start_from_first_row(op_, workspace_);
     } else if (init == nullptr && !is_compound(state_type_)) {
-      workspace_.move_to(span_of(step));
       warn_unless_zero_is_neutral(op_, span_of(step), workspace_.source());
     }
   }

@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include "analysis/frontend/limits.hpp"
 #include "analysis/frontend/spans.hpp"
@@ -30,15 +31,58 @@ std::uintptr_t stack_position() {
   return reinterpret_cast<std::uintptr_t>(__builtin_frame_address(0));
 }
 
+// Bounds the depth of the AST from its tokens, before Clang recurses that far. Watching the stack
+// would not do: member functions are parsed from stored tokens, and `a + b + ...` without
+// recursion.
+class DepthEstimate {
+ public:
+  /// False once the operator is too deep.
+  bool admit(const clang::Token& token) {
+    namespace tok = clang::tok;
+    Level& level = levels_.back();
+    const bool is_word = !token.isAnnotation() && token.getIdentifierInfo() != nullptr;
+    const bool starts_anew = previous_ == tok::semi || (previous_ == tok::r_brace && is_word) ||
+                             (previous_ == tok::comma && level.braced);
+    if (starts_anew && token.isNot(tok::kw_else)) operators_ = level.operators_before;
+    previous_ = token.getKind();
+
+    if (token.isOneOf(tok::r_brace, tok::r_paren, tok::r_square)) {
+      if (level.braced) operators_ = level.operators_before;
+      if (levels_.size() > 1) levels_.pop_back();
+    } else if (!token.isLiteral() && token.isNot(tok::identifier)) {
+      ++operators_;
+      if (token.isOneOf(tok::l_brace, tok::l_paren, tok::l_square)) {
+        levels_.push_back({operators_, token.is(tok::l_brace)});
+      }
+    }
+    return operators_ <= kMaxStatementOperators && levels_.size() <= kMaxNesting + kOuterLevels;
+  }
+
+ private:
+  struct Level {
+    std::size_t operators_before = 0;
+    bool braced = true;
+  };
+  static constexpr std::size_t kOuterLevels = 2;  // The file, and the operator's namespace.
+
+  std::vector<Level> levels_{Level{}};
+  std::size_t operators_ = 0;  ///< Keywords and punctuation in the statements that are open.
+  clang::tok::TokenKind previous_ = clang::tok::semi;
+};
+
 class Guard : public clang::PPCallbacks {
  public:
   Guard(clang::Preprocessor& preprocessor, Reporter& reporter)
-      : preprocessor_(&preprocessor), reporter_(&reporter) {}
+      : preprocessor_(&preprocessor), reporter_(&reporter) {
+    const clang::SourceManager& sources = preprocessor.getSourceManager();
+    text_ = {sources.getLocForStartOfFile(sources.getMainFileID()),
+             sources.getLocForEndOfFile(sources.getMainFileID())};
+  }
 
   // The file system is empty, so every header is missing. True skips it.
   bool FileNotFound(llvm::StringRef header) override {
     if (!is_built_in(header)) {
-      stop("include", fmt::format("<{}> is not built in, and an operator cannot read files; paste "
+      stop("include", fmt::format("'{}' is not built in, and an operator cannot read files; paste "
                                   "the definitions that it needs",
                                   header.str()));
     }
@@ -49,31 +93,44 @@ class Guard : public clang::PPCallbacks {
     preprocessor_->DiscardUntilEndOfDirective();
   }
 
+  // A macro that expands to nothing takes time but yields no token.
+  void MacroExpands(const clang::Token& name, const clang::MacroDefinition&, clang::SourceRange,
+                    const clang::MacroArgs*) override {
+    count(name);
+    if (stopped_) name.getIdentifierInfo()->setHasMacroDefinition(false);
+  }
+
+  /// Sees every token, also those in directives and in macros' arguments.
   void watch(clang::Token& token) {
-    if (token.getLocation().isFileID() && !token.isAnnotation() &&
-        token.getLocation() >= main_begin() && token.getLocation() < main_end()) {
+    if (draining_) return;
+    count(token);
+    const bool reaches_parser = parsed_ != preprocessor_->getTokenCount();
+    parsed_ = preprocessor_->getTokenCount();
+    const bool fits = !reaches_parser || depth_.admit(token);
+    if (!fits || stack_top_ - stack_position() > kStackBytes / 2) {
+      stop("too-deep",
+           fmt::format("this is nested too deeply (brackets {} deep, or {} operators in "
+                       "one statement); split it into several statements",
+                       kMaxNesting, kMaxStatementOperators));
+    }
+    if (!stopped_) return;
+    // Whoever asked for this token gets the end of its input, which leaves Clang consistent.
+    draining_ = true;
+    while (!token.isOneOf(clang::tok::eof, clang::tok::eod)) preprocessor_->Lex(token);
+    draining_ = false;
+  }
+
+ private:
+  void count(const clang::Token& token) {
+    if (token.isNot(clang::tok::eod) && text_.fullyContains(token.getLocation())) {
       place_ = token.getLocation();
     }
-    if (++tokens_ > kMaxTokens) {
+    if (place_.isInvalid()) parsed_in_prelude_ = parsed_;
+    if (parsed_ - parsed_in_prelude_ > kMaxTokens || ++handled_ > kMaxPreprocessorWork) {
       stop("too-large", fmt::format("the operator expands to more than {} tokens; use loops or "
                                     "functions in place of macros",
                                     kMaxTokens));
     }
-    // Sema's walks over what the parser has built need the rest of the stack.
-    if (stack_top_ - stack_position() > kStackBytes / 8) {
-      stop("too-deep", "this is nested too deeply; split it into several statements");
-    }
-    if (stopped_) token.setKind(clang::tok::eof);
-  }
-
- private:
-  [[nodiscard]] clang::SourceLocation main_begin() const {
-    const clang::SourceManager& sources = preprocessor_->getSourceManager();
-    return sources.getLocForStartOfFile(sources.getMainFileID());
-  }
-  [[nodiscard]] clang::SourceLocation main_end() const {
-    const clang::SourceManager& sources = preprocessor_->getSourceManager();
-    return sources.getLocForEndOfFile(sources.getMainFileID());
   }
 
   void stop(std::string code, std::string message) {
@@ -85,10 +142,15 @@ class Guard : public clang::PPCallbacks {
 
   clang::Preprocessor* preprocessor_;
   Reporter* reporter_;
-  std::uintptr_t stack_top_ = stack_position();
+  clang::SourceRange text_;
   clang::SourceLocation place_;  ///< Of the latest token that the user wrote.
-  std::size_t tokens_ = 0;
+  std::uintptr_t stack_top_ = stack_position();
+  DepthEstimate depth_;
+  std::size_t parsed_ = 0;
+  std::size_t parsed_in_prelude_ = 0;
+  std::size_t handled_ = 0;
   bool stopped_ = false;
+  bool draining_ = false;
 };
 
 }  // namespace
@@ -96,7 +158,8 @@ class Guard : public clang::PPCallbacks {
 void guard(clang::Preprocessor& preprocessor, Reporter& reporter) {
   auto callbacks = std::make_unique<Guard>(preprocessor, reporter);
   preprocessor.setPragmasEnabled(false);
-  // The token is the one that the parser receives, so the watcher can end the input.
+  preprocessor.setPreprocessToken(true);
+  // The token is the very one that `Lex` returns, so the watcher can replace it.
   preprocessor.setTokenWatcher([guard = callbacks.get()](const clang::Token& token) {
     guard->watch(const_cast<clang::Token&>(token));
   });

@@ -79,7 +79,7 @@ const ir::Tuple& Layout::zeros(clang::QualType type) {
   const auto* record = type->getAsCXXRecordDecl();
   if (array != nullptr && !array->isZeroSize()) {
     append(cells, array->getElementType(), array->getZExtSize());
-  } else if (record != nullptr && record->hasDefinition()) {
+  } else if (record != nullptr && parsed_->complete(*record)) {
     cells = lay_out(*record->getDefinition());
   } else {
     cells = {workspace_->graph().constant(scalar(type), 0)};

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "analysis/frontend/clang.hpp"
+#include "analysis/frontend/parse.hpp"
 #include "analysis/frontend/workspace.hpp"
 #include "analysis/operator.hpp"
 
@@ -26,8 +27,8 @@ inline bool is_compound(clang::QualType type) {
 /// function refuses a type that is outside the language.
 class Layout {
  public:
-  Layout(Workspace& workspace, const clang::ASTContext& context)
-      : workspace_(&workspace), context_(&context) {}
+  Layout(Workspace& workspace, Parsed& parsed)
+      : workspace_(&workspace), parsed_(&parsed), context_(&parsed.context()) {}
 
   [[nodiscard]] ir::Type scalar(clang::QualType type) const;
   /// The cells of a new object. There is at least one, so that array elements differ in address.
@@ -52,6 +53,7 @@ class Layout {
                std::vector<Leaf>& leaves);
 
   Workspace* workspace_;
+  Parsed* parsed_;
   const clang::ASTContext* context_;
   std::unordered_map<const clang::Type*, ir::Tuple> zeros_;
   std::unordered_map<const clang::FieldDecl*, std::size_t> offsets_;

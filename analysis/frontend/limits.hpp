@@ -8,12 +8,14 @@ namespace scanjit::analysis::frontend {
 constexpr std::size_t kMaxSourceBytes = std::size_t{1} << 20;
 constexpr std::size_t kMaxTokens = 1'000'000;
 constexpr std::size_t kMaxNesting = 256;
+constexpr std::size_t kMaxStatementOperators = 8192;
 constexpr std::size_t kMaxOperations = 100'000;
 constexpr std::size_t kMaxStateScalars = 256;
 constexpr std::size_t kMaxColumns = 128;
 constexpr std::size_t kMaxObjectScalars = std::size_t{1} << 17;
 
 // These bound the time and memory spent on an operator before it is known to be too large.
+constexpr std::size_t kMaxPreprocessorWork = 3 * kMaxTokens;
 constexpr std::size_t kMaxScratchNodes = 10 * kMaxOperations;
 constexpr std::size_t kMaxWork = 200 * kMaxOperations;
 constexpr std::size_t kMaxExecutionDepth = 10'000;

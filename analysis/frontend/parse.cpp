@@ -9,16 +9,13 @@
 #include <clang/Sema/Lookup.h>
 #include <llvm/Support/VirtualFileSystem.h>
 
-#include <span>
-#include <utility>
+#include <stdexcept>
 
 #include "analysis/frontend/guard.hpp"
-#include "analysis/frontend/limits.hpp"
+#include "analysis/frontend/prelude.hpp"
 #include "analysis/frontend/reporter.hpp"
 
 namespace scanjit::analysis::frontend {
-
-std::span<const std::pair<std::string_view, std::string_view>> prelude_files();
 
 namespace {
 
@@ -38,18 +35,14 @@ constexpr const char* kArguments[] = {
     "-nobuiltininc",
     "-disable-pragma-debug-crash",
     "-ftemplate-depth=256",
+    "-fbracket-depth",  // Beyond the guard's limit, whose message is the better one.
+    "512",
     "-ferror-limit",
     "10",
     "-Wno-everything",
     "-Werror=return-type",
     "-Werror=unsequenced",
 };
-
-std::string prelude() {
-  std::string text = "# 1 \"<prelude>\" 3\n";  // A system header, which no warning inspects.
-  for (const auto& [name, contents] : prelude_files()) text += contents;
-  return fmt::format("{}inline namespace {} {{\n", text, kScope);
-}
 
 void record_line_marks(clang::SourceManager& sources, Source& source) {
   for (const auto& [file, entries] : sources.getLineTable()) {
@@ -86,7 +79,9 @@ Parsed::Parsed(Source& source) : compiler_(std::make_unique<clang::CompilerInsta
       llvm::MemoryBuffer::getMemBufferCopy(source.text + "\n\n}\n", source.file)));
   compiler.createPreprocessor(clang::TU_Complete);
   clang::Preprocessor& preprocessor = compiler.getPreprocessor();
-  preprocessor.setPredefines(preprocessor.getPredefines() + prelude());
+  preprocessor.setPredefines(fmt::format("{}{}inline namespace {} {{\n",
+                                         preprocessor.getPredefines(), prelude_for(source.text),
+                                         kScope));
   guard(preprocessor, *reporter_);
 
   compiler.createASTContext();
@@ -115,6 +110,14 @@ std::vector<const clang::NamedDecl*> Parsed::find(std::string_view name) {
   std::vector<const clang::NamedDecl*> found;
   for (const clang::NamedDecl* decl : result) found.push_back(decl->getUnderlyingDecl());
   return found;
+}
+
+bool Parsed::complete(const clang::CXXRecordDecl& record) {
+  if (record.hasDefinition()) return true;
+  const bool is_complete =
+      compiler_->getSema().isCompleteType(record.getLocation(), context().getRecordType(&record));
+  reporter_->check();
+  return is_complete;
 }
 
 const clang::Expr& Parsed::empty_braces(clang::QualType type, clang::SourceLocation place) {

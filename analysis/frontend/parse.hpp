@@ -29,6 +29,8 @@ class Parsed {
   [[nodiscard]] const clang::DeclContext& scope() const { return *scope_; }
   /// Everything that `name` means there.
   std::vector<const clang::NamedDecl*> find(std::string_view name);
+  /// Whether a class has a definition, once instantiated if the source gave no reason to.
+  bool complete(const clang::CXXRecordDecl& record);
   /// The expression `type{}`, as if written at `place`.
   const clang::Expr& empty_braces(clang::QualType type, clang::SourceLocation place);
 

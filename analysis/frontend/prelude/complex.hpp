@@ -1,5 +1,6 @@
 // The prelude's <complex>. Products and quotients round as libgcc's do, but do not turn a NaN
 // result back into an infinity.
+// Needed by: complex polar
 namespace std {
 
 template <class T>

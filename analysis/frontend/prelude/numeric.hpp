@@ -1,0 +1,41 @@
+// The prelude's <numeric>, and `std::lerp`.
+// Needed by: gcd lcm lerp midpoint
+namespace std {
+
+template <class T>
+T __gcd(T, T);
+template <integral T, integral U>
+auto gcd(T a, U b) {
+  using Unsigned = __make_unsigned(common_type_t<T, U>);
+  return common_type_t<T, U>(
+      std::__gcd<Unsigned>(a < 0 ? -Unsigned(a) : a, b < 0 ? -Unsigned(b) : b));
+}
+template <integral T, integral U>
+common_type_t<T, U> lcm(T a, U b) {
+  using Common = common_type_t<T, U>;
+  return std::abs(Common(a) / std::gcd(a, b)) * std::abs(Common(b));
+}
+
+template <class T, class U, class V>
+constexpr __real_t<T, U, V> lerp(T from, U to, V weight) {
+  const __real_t<T, U, V> a = from, b = to, t = weight;
+  if ((a <= 0 && b >= 0) || (a >= 0 && b <= 0)) return t * b + (1 - t) * a;
+  if (t == 1) return b;
+  const auto x = a + t * (b - a);  // Held to `b`, so that it is monotonic around t = 1.
+  return (t > 1) == (b > a) ? (b < x ? x : b) : (b > x ? x : b);
+}
+
+template <integral T>
+constexpr T midpoint(T a, T b) {
+  using Unsigned = __make_unsigned(T);
+  return a > b ? a - T(Unsigned(Unsigned(a) - Unsigned(b)) / 2)
+               : a + T(Unsigned(Unsigned(b) - Unsigned(a)) / 2);
+}
+template <floating_point T>
+T midpoint(T a, T b) {
+  constexpr T low = numeric_limits<T>::min() * 2, high = numeric_limits<T>::max() / 2;
+  if (std::fabs(a) <= high && std::fabs(b) <= high) return (a + b) / 2;
+  return std::fabs(a) < low ? a + b / 2 : std::fabs(b) < low ? a / 2 + b : a / 2 + b / 2;
+}
+
+}  // namespace std
