@@ -1,0 +1,1 @@
+scanjit_test(frontend SOURCES *.cpp LIBRARIES scanjit_frontend Threads::Threads)

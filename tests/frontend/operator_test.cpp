@@ -1,0 +1,178 @@
+// What `lower` makes of an operator's signatures, and the shape of the IR that analysis receives.
+#include <fmt/format.h>
+
+#include <future>
+#include <limits>
+#include <string>
+#include <vector>
+
+#include "analysis/frontend/frontend.hpp"
+#include "analysis/ir/build.hpp"
+#include "analysis/ir/interpreter.hpp"
+#include "tests/support/catch.hpp"
+
+namespace scanjit::analysis {
+namespace {
+
+using ir::Role;
+using ir::Type;
+using ir::Value;
+
+template <class Fields>
+std::string listed(const Fields& fields) {
+  std::vector<std::string> parts;
+  for (const auto& each : fields)
+    parts.push_back(fmt::format("{} {}", spelling(each.type), each.name));
+  return fmt::to_string(fmt::join(parts, ", "));
+}
+
+template <class T, class... Columns>
+T step_once(const std::string& source, T state, Columns... columns) {
+  const Operator op = lower(source);
+  const ir::Values states{Value::of(state)};
+  const ir::Values inputs{Value::of(columns)...};
+  return ir::Interpreter(op.step)({{Role::State, states}, {Role::Column, inputs}})[0].get<T>();
+}
+
+ir::Expr variable(const Operator& op, Role role, int index) {
+  const auto& fields = role == Role::State ? op.state : op.columns;
+  return op.graph->variable(role, index, fields[index].type);
+}
+
+std::string text_at(const Operator& op, ir::Expr node) {
+  return op.source->text.substr(node->span.offset, node->span.length);
+}
+
+TEST_CASE("nested scalars are named by their path") {
+  const Operator op = lower(R"(
+    enum class Mode : uint8_t { kOff };
+    struct Band { float low, high; };
+    struct S { Band band; std::array<int, 2> tap; std::complex<double> z; Mode mode; };
+    S step(S s, Band quote, bool, long time) { return s; }
+    std::complex<double> emit(const S& s, long time, float weight) { return s.z; })");
+  CHECK(listed(op.state) ==
+        "float band_low, float band_high, int32_t tap_0, int32_t tap_1, double z_real, "
+        "double z_imag, uint8_t mode");
+  CHECK(listed(op.columns) == "float quote_low, float quote_high, int64_t time, float weight");
+  CHECK(listed(op.outputs) == "double out_real, double out_imag");
+  CHECK(listed(lower("float step(float s) { return s; }").outputs) == "float out");
+  CHECK(listed(lower("void step(pair<bool, float>& s) {}").state) == "bool first, float second");
+  CHECK(listed(lower("void step(float (&s)[2]) {}").state) == "float out_0, float out_1");
+}
+
+TEST_CASE("globals without a constant value are parameters") {
+  const Operator op = lower(R"(
+    extern const float gain;
+    double unread = 0.5;
+    const float fixed = 2;
+    float keep = 0.9f;
+    namespace filter { struct { float low = 1; float high = 2; } band; }
+    float init() { return gain; }
+    float step(float s) { return s * gain * fixed + filter::band.high; })");
+  CHECK(listed(op.parameters) ==
+        "float gain, double unread, float keep, float filter_band_low, float filter_band_high");
+  CHECK_FALSE(op.parameters[0].default_value);
+  CHECK(op.parameters[4].default_value == Value::of(2.0F));
+  CHECK(op.init[0]->is(Role::Parameter));
+}
+
+TEST_CASE("functions share columns by name") {
+  const Operator op = lower(R"(
+    namespace { int first(int b) { return b; } }
+    double step(double s, int a, int b) { return s + a; }
+    int emit(double s, int c, int a) { return a; })");
+  CHECK(listed(op.columns) == "int32_t a, int32_t b, int32_t c");
+  CHECK(op.first == ir::Tuple{cast(Type::F64, variable(op, Role::Column, 1))});
+  CHECK(op.emit == ir::Tuple{variable(op, Role::Column, 0)});
+}
+
+TEST_CASE("the start option replaces init and first") {
+  const char* source = R"(
+    float init() { return 7; }
+    float first(float other) { return other; }
+    float step(float s, float x) { return s * x; })";
+  const Operator valued = lower(source, {.start = Value::of(0.1)});
+  CHECK(valued.init[0]->value == Value::of(0.1F));
+  CHECK(valued.start == "from 0.1");
+  CHECK_FALSE(valued.first);
+  const Operator seeded = lower(source, {.start = StartFromFirstRow{}});
+  CHECK(listed(seeded.columns) == "float x");
+  CHECK(seeded.first == ir::Tuple{variable(seeded, Role::Column, 0)});
+
+  const char* bytes = "uint8_t step(uint8_t s, int a, int b) { return s; }";
+  CHECK(lower(bytes, {.start = Value::of(255.0)}).init[0]->value.bits == 255);
+  for (const Value value : {Value::of(256), Value::of(-1), Value::of(0.5), Value::of(NAN)}) {
+    CHECK_THROWS_AS(lower(bytes, {.start = value}), Refusal);
+  }
+  CHECK_THROWS_AS(lower(source, {.start = Value::of(1e300)}), Refusal);
+  CHECK_THROWS_AS(lower(bytes, {.start = StartFromFirstRow{}}), Refusal);
+}
+
+TEST_CASE("a binary operator is warned about unless zero is neutral or it says how to start") {
+  const std::string maximum = "int step(int a, int b) { return max(a, b); }";
+  CHECK(lower(maximum).warnings.at(0).code == "start-not-neutral");
+  CHECK(lower(maximum).start == "from zero");
+  CHECK(lower(maximum, {.start = Value::of(0)}).warnings.empty());
+  CHECK(lower(maximum + "int init() { return 0; }").warnings.empty());
+  CHECK(lower("float step(float a, float b) { return a + b; }").warnings.empty());
+}
+
+TEST_CASE("branches become selects on the conditions as written") {
+  for (const char* body :
+       {"if (a) return 1; if (b) return 2; return s;", "if (a) s = 1; else if (b) s = 2; return s;",
+        "if (!a) { if (b) return 2; return s; } return 1;", "return a ? 1 : b ? 2 : s;"}) {
+    const Operator op = lower(fmt::format("int step(int s, bool a, bool b) {{ {} }}", body));
+    const ir::Expr s = variable(op, Role::State, 0);
+    CHECK(op.step[0] == select(variable(op, Role::Column, 0), constant_like(s, 1),
+                               select(variable(op, Role::Column, 1), constant_like(s, 2), s)));
+  }
+}
+
+TEST_CASE("nodes point at the user's expression") {
+  const Operator op = lower(R"(
+    #define TWICE(v) ((v) * 2)
+    float step(float s, float x) { return std::max(s, x * x) + TWICE(s); })");
+  CHECK(text_at(op, op.step[0][0]) == "std::max(s, x * x)");
+  CHECK(text_at(op, op.step[0][0][1]) == "x * x");
+  CHECK(text_at(op, op.step[0][1]) == "TWICE(s)");
+}
+
+TEST_CASE("what C++ leaves undefined has one value") {
+  const auto computes = [](const char* body, int x) {
+    return step_once(fmt::format("int step(int s, int x) {{ {} }}", body), 5, x);
+  };
+  CHECK(computes("return s / x + s % x;", 0) == 0);
+  CHECK(computes("return s << x;", 33) == 10);
+  CHECK(computes("return x * 1e10;", 1) == std::numeric_limits<int>::max());
+  CHECK(computes("int a[] = {1, 2, 3}; return a[x] * 10 + a[7];", -4) == 13);
+  CHECK(computes("int a[3] = {}; a[x] = 1; a[-x] = 2; return a[0] * 10 + a[2];", 9) == 21);
+  CHECK(computes("int unset; return unset;", 1) == 0);
+}
+
+TEST_CASE("built-in names need no header, and yield to the user's") {
+  CHECK(step_once(R"(
+    #include <cuda/std/cmath>
+    #pragma once
+    #pragma clang __debug crash
+    using namespace std;
+    constexpr float exp = 2;
+    __host__ __device__ float min(float a, float b) { return a + b; }
+    float step(float s, float x) {
+      _Pragma("unroll") for (int i = 0; i < 2; ++i) s = min(s, ::exp);
+      return cuda::maximum<>{}(s, x) + cuda::std::sqrt(x) + abs(-x);
+    })",
+                  1.0F, 0.25F) == 5.75F);
+}
+
+TEST_CASE("threads lower at once") {
+  std::vector<std::future<int>> results;
+  for (int i = 0; i < 8; ++i) {
+    results.push_back(std::async(std::launch::async, [i] {
+      return step_once(fmt::format("int step(int s) {{ return max(s, 1) * {}; }}", i), 3);
+    }));
+  }
+  for (int i = 0; i < 8; ++i) CHECK(results[i].get() == 3 * i);
+}
+
+}  // namespace
+}  // namespace scanjit::analysis
