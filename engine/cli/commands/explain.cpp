@@ -32,7 +32,12 @@ std::string declarations(std::string_view label, const Fields& fields) {
 }
 
 std::string strategy(const Analysis& analysis, Strategy forced) {
-  if (!analysis.parallel) return "serial, parallel over segments only: " + analysis.reason;
+  if (!analysis.parallel) {
+    const auto has_reason = [&](const Stage& stage) { return stage.summary == analysis.reason; };
+    const bool told_below = std::ranges::any_of(analysis.stages, has_reason);
+    return "serial, parallel over segments only: " +
+           (told_below ? "a stage has no monoid" : analysis.reason);
+  }
   if (forced == Strategy::Serial) return "serial, as asked; scan is possible";
   return "scan, parallel over rows";
 }
@@ -52,8 +57,7 @@ std::string definition(std::string_view purpose, std::string_view code) {
 std::string describe(const Stage& stage, std::size_t number, std::size_t count) {
   std::string text =
       fmt::format("\nStage {} of {}: {}\n", number, count, fmt::join(stage.state, ", "));
-  text += fact("  Family", stage.family);
-  if (!stage.summary.empty()) text += fact("", stage.summary);
+  text += fact("  Family", stage.family + (stage.summary.empty() ? "" : ": " + stage.summary));
   if (stage.level && count > 1) text += fact("  Level", std::to_string(*stage.level));
   return text + definition("What any run of rows does to the state.", stage.map) +
          definition("One row, as a map.", stage.encode) +
