@@ -1,8 +1,4 @@
 # The `scanjit` command. It reaches the library through the public headers alone.
-if(NOT TARGET scanjit)
-  return()
-endif()
-
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_executable(scanjit_cli ${sources})
 set_target_properties(scanjit_cli PROPERTIES OUTPUT_NAME scanjit)

@@ -1,3 +1,1 @@
-if(TARGET scanjit)
-  scanjit_test(api SOURCES *.cpp LIBRARIES scanjit)
-endif()
+scanjit_test(api SOURCES *.cpp LIBRARIES scanjit)
