@@ -23,13 +23,13 @@ std::string declaration(Type type, std::string_view name) {
 
 // `head { lines }`, on one line if there is one and it fits.
 std::string block(std::string_view head, const std::vector<std::string>& lines) {
-  const std::string line = fmt::format("{} {{ {} }}", head, fmt::join(lines, " "));
+  std::string line = fmt::format("{} {{ {} }}", head, fmt::join(lines, " "));
   if (lines.size() <= 1 && line.size() <= kLineWidth) return line;
   return fmt::format("{} {{\n  {}\n}}", head, fmt::join(lines, "\n  "));
 }
 
 std::string braced(const std::vector<std::string>& values) {
-  const std::string line = fmt::format("{{{}}}", fmt::join(values, ", "));
+  std::string line = fmt::format("{{{}}}", fmt::join(values, ", "));
   constexpr std::string_view kIndent = "          ";  // Under the first value of `  return {`.
   if (kIndent.size() + line.size() <= kLineWidth) return line;
   return fmt::format("{{{}}}", fmt::join(values, fmt::format(",\n{}", kIndent)));
@@ -42,7 +42,7 @@ class MonoidPrinter {
   [[nodiscard]] std::string map() const {
     std::vector<std::string> members;
     for (const auto& [name, type] : monoid_->fields) members.push_back(declaration(type, name));
-    const std::string line = fmt::format("struct Map {{ {}; }};", fmt::join(members, "; "));
+    std::string line = fmt::format("struct Map {{ {}; }};", fmt::join(members, "; "));
     if (!members.empty() && line.size() <= kLineWidth) return line;
     for (std::string& member : members) member += ';';
     return block("struct Map", members) + ';';

@@ -3,8 +3,6 @@
 
 #include <fmt/format.h>
 
-#include "analysis/ir/traverse.hpp"
-
 namespace scanjit::analysis {
 
 using namespace ir;
@@ -13,9 +11,9 @@ std::vector<Diagnostic> notes_on_rounding(const Plan& plan) {
   const Operator& op = plan.op;
   // For each state variable, a rounded one that it follows.
   std::vector<const Field*> follows(op.state.size());
-  const auto followed_by = [&](const Tuple& values) -> const Field* {
-    for (const int read : variables_read(values, Role::State)) {
-      if (follows[read] != nullptr) return follows[read];
+  const auto followed_by = [&](const StateSet& reads) -> const Field* {
+    for (std::size_t read = 0; read < follows.size(); ++read) {
+      if (reads[read] && follows[read] != nullptr) return follows[read];
     }
     return nullptr;
   };
@@ -31,9 +29,9 @@ std::vector<Diagnostic> notes_on_rounding(const Plan& plan) {
   };
 
   for (const Stage& stage : plan.stages) {
-    Tuple step;
-    for (const int variable : stage.variables) step.push_back(op.step[variable]);
-    const Field* earlier = followed_by(step);
+    StateSet reads;
+    for (const int variable : stage.variables) reads |= op.step[variable]->reads;
+    const Field* earlier = followed_by(reads);
     const auto* monoid = std::get_if<Monoid>(&stage.method);
     const bool rounds = monoid != nullptr && monoid->fidelity == Monoid::Fidelity::Rounded;
     for (const int variable : stage.variables) {
@@ -43,7 +41,8 @@ std::vector<Diagnostic> notes_on_rounding(const Plan& plan) {
   }
   for (std::size_t i = 0; i < op.emit.size(); ++i) {
     // An output that is a state variable has had its note.
-    if (!op.emit[i]->is(Role::State)) note(op.outputs[i], op.emit[i], followed_by({op.emit[i]}));
+    if (!op.emit[i]->is(Role::State))
+      note(op.outputs[i], op.emit[i], followed_by(op.emit[i]->reads));
   }
   return notes;
 }

@@ -4,8 +4,6 @@
 #include <algorithm>
 #include <limits>
 
-#include "analysis/ir/traverse.hpp"
-
 namespace scanjit::analysis {
 namespace {
 
@@ -43,7 +41,10 @@ class ComponentFinder {
 Dependencies find_dependencies(const Operator& op) {
   Dependencies found;
   for (const ir::Expr value : op.step) {
-    found.reads.push_back(ir::variables_read(ir::Tuple{value}, ir::Role::State));
+    std::vector<int>& reads = found.reads.emplace_back();
+    for (int variable = 0; variable < std::ssize(op.state); ++variable) {
+      if (value->reads[variable]) reads.push_back(variable);
+    }
   }
   ComponentFinder finder(found);
   for (int variable = 0; variable < std::ssize(op.state); ++variable) finder.visit(variable);

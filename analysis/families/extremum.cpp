@@ -119,7 +119,7 @@ Match match_extremum(const Component& component) {
   const int field = add_field(monoid, preference.larger ? "largest" : "smallest", state->type);
   const Expr best = graph.variable(Role::Map, field, state->type);
   monoid.encode = best_offer(component, choices);
-  monoid.extend = reset.rest.step_from({best});
+  monoid.extend = step_from(reset.rest, {best});
   monoid.compose = {offer(best, graph.variable(Role::Then, field, state->type))};
   monoid.decode = {offer(state, best)};
   return with_reset(std::move(monoid), reset, {.store = reset.fresh, .load = {best}});

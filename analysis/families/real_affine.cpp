@@ -80,12 +80,9 @@ class Reals final : public Semiring {
   // That rounds as the loop does, and never forms `1 - k`.
   [[nodiscard]] std::optional<std::vector<Element>> advance(
       const Component& component, const std::vector<Element>& offsets) const override {
-    const Tuple& state = component.state();
     std::vector<Element> advanced;
     for (const Expr offset : rewrite(component, [&](Expr node, Tuple operands) {
-           if (node->op == Op::Variable) {
-             return offsets[std::ranges::find(state, node) - state.begin()][0];
-           }
+           if (node->op == Op::Variable) return offsets[component.position(node)][0];
            for (Expr& operand : operands) {
              if (is_float(operand->type)) operand = cast(Type::F64, operand);
            }

@@ -97,6 +97,8 @@ Expr Graph::intern(Node node) {
   node.graph = this;
   node.id = static_cast<int>(nodes_.size());
   node.span = span_;
+  if (node.is(Role::State)) node.reads.set(node.variable.index);
+  for (const Expr operand : node.operands) node.reads |= operand->reads;
   return Expr(*index_.insert(&nodes_.emplace_back(std::move(node))).first);
 }
 

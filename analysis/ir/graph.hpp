@@ -1,6 +1,7 @@
 // The IR: a typed, pure expression graph in which equal expressions are one node.
 #pragma once
 
+#include <bitset>
 #include <cstddef>
 #include <cstdint>
 #include <deque>
@@ -37,6 +38,9 @@ struct Span {
   std::uint32_t length = 0;
 };
 
+/// A set of State variables, by index. An operator has no more than fit in it.
+using StateSet = std::bitset<256>;
+
 class Graph;
 struct Node;
 
@@ -66,8 +70,9 @@ struct Node {
   Variable variable{};  ///< For a Variable.
 
   Graph* graph = nullptr;
-  int id = 0;   ///< Dense, and larger than the id of any operand.
-  Span span{};  ///< Where the source first computes this.
+  int id = 0;        ///< Dense, and larger than the id of any operand.
+  Span span{};       ///< Where the source first computes this.
+  StateSet reads{};  ///< The State variables that this depends on.
 
   [[nodiscard]] bool is(Role role) const { return op == Op::Variable && variable.role == role; }
   [[nodiscard]] bool is_constant() const { return op == Op::Constant; }

@@ -28,15 +28,24 @@ void walk(std::span<const Expr> roots, Enter enter, Visit visit) {
   }
 }
 
-}  // namespace
-
-Tuple post_order(std::span<const Expr> roots) {
+template <class Wanted>
+Tuple collect(std::span<const Expr> roots, Wanted wanted) {
   Tuple order;
   std::unordered_set<Expr> seen;
   walk(
-      roots, [&](Expr node) { return seen.insert(node).second; },
+      roots, [&](Expr node) { return wanted(node) && seen.insert(node).second; },
       [&](Expr node) { order.push_back(node); });
   return order;
+}
+
+}  // namespace
+
+Tuple post_order(std::span<const Expr> roots) {
+  return collect(roots, [](Expr) { return true; });
+}
+
+Tuple post_order(std::span<const Expr> roots, const StateSet& variables) {
+  return collect(roots, [&](Expr node) { return (node->reads & variables).any(); });
 }
 
 std::vector<int> variables_read(std::span<const Expr> roots, Role role) {

@@ -13,6 +13,9 @@ namespace scanjit::ir {
 /// expressions' structure alone, not from the order in which the nodes were made.
 Tuple post_order(std::span<const Expr> roots);
 
+/// The same, of the nodes that depend on any of `variables`. It never visits the others.
+Tuple post_order(std::span<const Expr> roots, const StateSet& variables);
+
 /// The indices of the variables in `role` that `roots` read, in increasing order.
 std::vector<int> variables_read(std::span<const Expr> roots, Role role);
 

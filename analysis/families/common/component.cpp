@@ -25,24 +25,16 @@ Component::Component(const Operator& op, const std::vector<int>& variables)
 Component::Component(const Operator& op, std::vector<int> variables, Tuple step)
     : op_(&op), variables_(std::move(variables)), step_(std::move(step)) {
   for (const int index : variables_) {
+    members_.set(index);
     state_.push_back(graph().variable(Role::State, index, op.state[index].type));
   }
-  is_dependent_.insert(state_.begin(), state_.end());
-  const auto dependent = [&](Expr node) { return is_dependent(node); };
-  for (const Expr node : post_order(step_)) {
-    if (dependent(node) || std::ranges::any_of(node->operands, dependent)) {
-      is_dependent_.insert(node);
-      dependents_.push_back(node);
-    }
-  }
+  dependents_ = post_order(step_, members_);
 }
 
 Component Component::with_step(Tuple step) const { return {*op_, variables_, std::move(step)}; }
 
-Tuple Component::step_from(const Tuple& state) const {
-  Tuple values(op_->state.size());
-  for (std::size_t i = 0; i < size(); ++i) values[variables_[i]] = state[i];
-  return substitute(step_, Role::State, values);
+std::size_t Component::position(Expr variable) const {
+  return std::ranges::find(state_, variable) - state_.begin();
 }
 
 std::string Component::names() const {

@@ -3,7 +3,6 @@
 
 #include <cstddef>
 #include <string>
-#include <unordered_set>
 #include <variant>
 #include <vector>
 
@@ -30,13 +29,12 @@ class Component {
   [[nodiscard]] const ir::Tuple& state() const { return state_; }
   [[nodiscard]] const ir::Tuple& step() const { return step_; }
 
+  /// Where `variable` is in `state`.
+  [[nodiscard]] std::size_t position(ir::Expr variable) const;
+
   /// The dependent nodes of `step`, operands first.
   [[nodiscard]] const ir::Tuple& dependents() const { return dependents_; }
-  /// For a node of `step`.
-  [[nodiscard]] bool is_dependent(ir::Expr node) const { return is_dependent_.contains(node); }
-
-  /// `step` from another state.
-  [[nodiscard]] ir::Tuple step_from(const ir::Tuple& state) const;
+  [[nodiscard]] bool is_dependent(ir::Expr node) const { return (node->reads & members_).any(); }
 
   /// The variables for a message: "`level` and `trend`".
   [[nodiscard]] std::string names() const;
@@ -46,10 +44,10 @@ class Component {
 
   const Operator* op_;
   std::vector<int> variables_;
+  ir::StateSet members_;
   ir::Tuple state_;
   ir::Tuple step_;
   ir::Tuple dependents_;
-  std::unordered_set<ir::Expr> is_dependent_;
 };
 
 /// Appends a field to a map, and gives its index.

@@ -3,7 +3,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <utility>
 
 #include "analysis/families/common/blame.hpp"
@@ -42,9 +41,7 @@ std::variant<Matrix, Decline> linearise(const Component& component, const Semiri
 bool FormReader::read(Expr node) {
   std::optional<LinearForm> form;
   if (node->op == Op::Variable) {
-    const Tuple& state = component_->state();
-    form.emplace(state.size() + 1)[std::ranges::find(state, node) - state.begin()] =
-        semiring_->one();
+    form.emplace(component_->size() + 1)[component_->position(node)] = semiring_->one();
   } else if (node->op == Op::Select && !is_dependent(node[0])) {
     form = choose(node[0], of(node[1]), of(node[2]));
   } else {

@@ -30,4 +30,11 @@ Tuple rewrite(const Component& component, const std::function<Expr(Expr, Tuple)>
   return replaced(component.step());
 }
 
+Tuple step_from(const Component& component, const Tuple& state) {
+  return rewrite(component, [&](Expr node, Tuple operands) {
+    return node->op == Op::Variable ? state[component.position(node)]
+                                    : rebuild(node, std::move(operands));
+  });
+}
+
 }  // namespace scanjit::analysis

@@ -26,4 +26,7 @@ ir::Expr rebuild(ir::Expr node, ir::Tuple operands);
 ir::Tuple rewrite(const Component& component,
                   const std::function<ir::Expr(ir::Expr, ir::Tuple)>& rule);
 
+/// The component's step from another state.
+ir::Tuple step_from(const Component& component, const ir::Tuple& state);
+
 }  // namespace scanjit::analysis
