@@ -42,8 +42,13 @@ class DepthEstimate {
     Level& level = levels_.back();
     const bool is_word = !token.isAnnotation() && token.getIdentifierInfo() != nullptr;
     const bool starts_anew = previous_ == tok::semi || (previous_ == tok::r_brace && is_word) ||
-                             (previous_ == tok::comma && level.braced);
+                             (previous_ == tok::comma && level.is_list);
     if (starts_anew && token.isNot(tok::kw_else)) operators_ = level.operators_before;
+    const bool may_open_list =
+        llvm::is_contained({tok::equal, tok::identifier, tok::r_square, tok::greater, tok::comma,
+                            tok::l_paren, tok::kw_return},
+                           previous_) ||
+        (previous_ == tok::l_brace && level.is_list);
     previous_ = token.getKind();
 
     if (token.isOneOf(tok::r_brace, tok::r_paren, tok::r_square)) {
@@ -52,7 +57,8 @@ class DepthEstimate {
     } else if (!token.isLiteral() && token.isNot(tok::identifier)) {
       ++operators_;
       if (token.isOneOf(tok::l_brace, tok::l_paren, tok::l_square)) {
-        levels_.push_back({operators_, token.is(tok::l_brace)});
+        const bool braced = token.is(tok::l_brace);
+        levels_.push_back({operators_, braced, braced && may_open_list});
       }
     }
     return operators_ <= kMaxStatementOperators && levels_.size() <= kMaxNesting + kOuterLevels;
@@ -62,6 +68,7 @@ class DepthEstimate {
   struct Level {
     std::size_t operators_before = 0;
     bool braced = true;
+    bool is_list = false;  ///< Of initialisers, where a comma is no operator.
   };
   static constexpr std::size_t kOuterLevels = 2;  // The file, and the operator's namespace.
 
@@ -87,6 +94,14 @@ class Guard : public clang::PPCallbacks {
                                   header.str()));
     }
     return true;
+  }
+
+  // The one file that can be found is the operator itself.
+  void InclusionDirective(clang::SourceLocation, const clang::Token&, llvm::StringRef, bool,
+                          clang::CharSourceRange, clang::OptionalFileEntryRef file, llvm::StringRef,
+                          llvm::StringRef, const clang::Module*, bool,
+                          clang::SrcMgr::CharacteristicKind) override {
+    if (file) stop("include", "an operator cannot include itself; remove this line");
   }
 
   void PragmaDirective(clang::SourceLocation, clang::PragmaIntroducerKind) override {

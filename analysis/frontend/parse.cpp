@@ -10,6 +10,7 @@
 #include <llvm/Support/VirtualFileSystem.h>
 
 #include <stdexcept>
+#include <utility>
 
 #include "analysis/frontend/guard.hpp"
 #include "analysis/frontend/prelude.hpp"
@@ -75,8 +76,12 @@ Parsed::Parsed(Source& source) : compiler_(std::make_unique<clang::CompilerInsta
   compiler.createFileManager(llvm::makeIntrusiveRefCnt<llvm::vfs::InMemoryFileSystem>());
   compiler.createSourceManager(compiler.getFileManager());
   clang::SourceManager& sources = compiler.getSourceManager();
-  sources.setMainFileID(sources.createFileID(
-      llvm::MemoryBuffer::getMemBufferCopy(source.text + "\n\n}\n", source.file)));
+  // A bare buffer would do, but `#embed` assumes that it is written in a file.
+  auto text = llvm::MemoryBuffer::getMemBufferCopy(source.text + "\n\n}\n");
+  const clang::FileEntryRef file = compiler.getFileManager().getVirtualFileRef(
+      "<operator>", static_cast<off_t>(text->getBufferSize()), /*ModificationTime=*/0);
+  sources.overrideFileContents(file, std::move(text));
+  sources.setMainFileID(sources.createFileID(file, {}, clang::SrcMgr::C_User));
   compiler.createPreprocessor(clang::TU_Complete);
   clang::Preprocessor& preprocessor = compiler.getPreprocessor();
   preprocessor.setPredefines(fmt::format("{}{}inline namespace {} {{\n",

@@ -164,6 +164,18 @@ TEST_CASE("built-in names need no header, and yield to the user's") {
                   1.0F, 0.25F) == 5.75F);
 }
 
+TEST_CASE("a name alone brings in the part of the prelude that it needs") {
+  for (const char* two :
+       {"gcd(s, 4)", "lcm(s, 1)", "midpoint(1.0, 3.0)", "lerp(0, 4, 0.5)", "numbers::e",
+        "numeric_limits<bool>::max() + 1", "make_pair(1, s).second", "get<0>(array{s})",
+        "polar(2.0).real()", "cuda::minimum{}(s, 3)", "bit_width(3U)", "rotl(1U, 1)", "rotr(4U, 1)",
+        "popcount(3U)", "countr_one(3U)", "countl_zero(~0U / 4)", "has_single_bit(1U) + 1",
+        "__builtin_ctz(4)"}) {
+    INFO(two);
+    CHECK(step_once(fmt::format("int step(int s) {{ return {}; }}", two), 2) == 2);
+  }
+}
+
 TEST_CASE("threads lower at once") {
   std::vector<std::future<int>> results;
   for (int i = 0; i < 8; ++i) {

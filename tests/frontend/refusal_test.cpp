@@ -69,6 +69,8 @@ TEST_CASE("Clang's errors are placed in the operator") {
 TEST_CASE("an operator cannot reach outside itself") {
   check_refusal("include", "#include @<vector>\n" + in_step(""));
   check_refusal("include", "#include @\"helpers.hpp\"\n" + in_step(""));
+  check_refusal("syntax", "#embed @\"table.bin\"\n" + in_step(""));
+  CHECK(refusal_of("#include __FILE__\n" + in_step("")).location.line == 1);
   check_refusal("pointer", in_step("@int* p = &s;"));
   check_refusal("pointer", in_step("std::array<int, 2> a{}; s = *(@a.begin() + 1);"));
   check_refusal("pointer", "int f(int a[2]) { return a[0]; }" + in_step("int a[2]; s = f(@a);"));
@@ -125,6 +127,7 @@ TEST_CASE("limits hold before the stack or memory runs out") {
   CHECK(code_of(in_step(chain)) == "too-deep");
   CHECK(code_of("struct S { " + in_step(chain) + "};") == "too-deep");
   CHECK(code_of(in_step("s = " + repeated("x + ", 200'000) + "x;")) == "too-deep");
+  CHECK(code_of(in_step(repeated("x, ", 200'000) + "x;")) == "too-deep");
   CHECK(code_of(in_step(repeated("if (x) s = 1; else ", 20'000) + ";")) == "too-deep");
   CHECK(code_of(in_step(repeated("{", 256) + repeated("}", 256))) == "too-deep");
   CHECK(code_of(in_step(repeated("{", 255) + repeated("}", 255))) == "accepted");

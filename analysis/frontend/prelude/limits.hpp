@@ -1,5 +1,5 @@
 // The prelude's <limits>.
-// Needed by: numeric_limits midpoint
+// Needed by: numeric_limits
 namespace std {
 
 template <class T>

@@ -33,7 +33,8 @@ constexpr T midpoint(T a, T b) {
 }
 template <floating_point T>
 T midpoint(T a, T b) {
-  constexpr T low = numeric_limits<T>::min() * 2, high = numeric_limits<T>::max() / 2;
+  constexpr T low = (sizeof(T) == 4 ? FLT_MIN : DBL_MIN) * 2;
+  constexpr T high = (sizeof(T) == 4 ? FLT_MAX : DBL_MAX) / 2;
   if (std::fabs(a) <= high && std::fabs(b) <= high) return (a + b) / 2;
   return std::fabs(a) < low ? a + b / 2 : std::fabs(b) < low ? a / 2 + b : a / 2 + b / 2;
 }
