@@ -91,7 +91,7 @@ class Guard : public clang::PPCallbacks {
     if (!is_built_in(header)) {
       stop("include", fmt::format("'{}' is not built in, and an operator cannot read files; paste "
                                   "the definitions that it needs",
-                                  header.str()));
+                                  header.trim("\"<>").str()));
     }
     return true;
   }

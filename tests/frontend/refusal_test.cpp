@@ -69,7 +69,7 @@ TEST_CASE("Clang's errors are placed in the operator") {
 TEST_CASE("an operator cannot reach outside itself") {
   check_refusal("include", "#include @<vector>\n" + in_step(""));
   check_refusal("include", "#include @\"helpers.hpp\"\n" + in_step(""));
-  check_refusal("syntax", "#embed @\"table.bin\"\n" + in_step(""));
+  check_refusal("include", "#embed @\"table.bin\"\n" + in_step(""));
   CHECK(refusal_of("#include __FILE__\n" + in_step("")).location.line == 1);
   check_refusal("pointer", in_step("@int* p = &s;"));
   check_refusal("pointer", in_step("std::array<int, 2> a{}; s = *(@a.begin() + 1);"));
