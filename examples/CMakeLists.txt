@@ -1,7 +1,4 @@
 # Each numbered lesson checks its own result, and runs as a test.
-if(NOT TARGET scanjit)
-  return()
-endif()
 
 file(GLOB lessons CONFIGURE_DEPENDS [0-9][0-9]_*.cpp)
 foreach(lesson IN LISTS lessons)
@@ -14,6 +11,4 @@ foreach(lesson IN LISTS lessons)
     ENVIRONMENT SCANJIT_CACHE_DIR=${PROJECT_BINARY_DIR}/test-cache)
 endforeach()
 
-if(TARGET scanjit_cli)
-  add_test(NAME demo COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/demo/run $<TARGET_FILE:scanjit_cli>)
-endif()
+add_test(NAME demo COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/demo/run $<TARGET_FILE:scanjit_cli>)

@@ -1,5 +1,5 @@
 # bin/scanjit_bench. It is not a test, and is built only when asked for by name.
-if(NOT (SCANJIT_BENCHMARKS AND SCANJIT_HAS_CUDA AND TARGET scanjit))
+if(NOT (SCANJIT_BENCHMARKS AND SCANJIT_HAS_CUDA))
   return()
 endif()
 

@@ -1,7 +1,3 @@
-if(NOT TARGET scanjit)
-  return()
-endif()
-
 find_package(Python3 REQUIRED)
 add_test(NAME layers
   COMMAND Python3::Interpreter -B -m pytest -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR})
