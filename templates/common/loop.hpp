@@ -17,6 +17,7 @@ void run_segment(const Run<Op>& run, int64_t segment) {
   const int64_t begin = run.problem.segments.offset(segment);
   const int64_t end = run.problem.segments.offset(segment + 1);
   typename Op::State state{};
+#pragma unroll 1
   for (int64_t at = begin; at < end; ++at) {
     const auto row = run.columns.load(at);
     state = advance<Op>(state, row, at == begin, run.uniforms);

@@ -67,14 +67,12 @@ class Tile {
   void mark_heads() {
     const Segments& segments = run_.problem.segments;
     for (int& row : last_head_) row = -1;
-    segments.with_offsets([&](auto offset) {
-      for (int64_t segment = segments.first_from(base_ - Op::kHistory);
-           offset(segment) < base_ + size_; ++segment) {
-        const int row = int(offset(segment) - base_);
-        heads_[Op::kHistory + row] = true;
-        if (row >= 0) last_head_[row / kChunkRows] = row;
-      }
-    });
+    for (int64_t segment = segments.first_from(base_ - Op::kHistory);
+         segments.offset(segment) < base_ + size_; ++segment) {
+      const int row = int(segments.offset(segment) - base_);
+      heads_[Op::kHistory + row] = true;
+      if (row >= 0) last_head_[row / kChunkRows] = row;
+    }
   }
 
   [[nodiscard]] State walk(State state, int begin, int end) const {

@@ -15,6 +15,7 @@ template <class Shape>
 class Heads {
  public:
   void clear() {
+#pragma unroll 1
     for (int i = thread_index(); i < kWords; i += Shape::kThreads) words_[i] = 0;
   }
 
@@ -23,19 +24,29 @@ class Heads {
   void mark(const Problem& problem, int64_t tile, int64_t base) {
     const int64_t first = problem.first_segment[tile];
     const int64_t end = problem.first_segment[tile + 1];
-    const bool valid = problem.segments.with_offsets([&](auto offset) {
-      bool ordered = true;
-#pragma unroll 4
-      for (int64_t segment = first + thread_index(); segment < end; segment += Shape::kThreads) {
-        const uint64_t row = uint64_t(offset(segment)) - base;
-        ordered &= row <= Shape::kRows && offset(segment) <= offset(segment + 1);
-        set(int(lesser<uint64_t>(row, Shape::kRows)));
+    bool valid = true;
+#pragma unroll 1
+    for (int64_t segment = first + thread_index(); segment < end;
+         segment += kInFlight * Shape::kThreads) {
+      int64_t starts[kInFlight];
+      int64_t ends[kInFlight];
+#pragma unroll
+      for (int i = 0; i < kInFlight; ++i) {
+        const int64_t at = lesser(segment + i * Shape::kThreads, end - 1);
+        starts[i] = problem.segments.offset(at);
+        ends[i] = problem.segments.offset(at + 1);
       }
-      return ordered;
-    });
+#pragma unroll
+      for (int i = 0; i < kInFlight; ++i) {
+        const uint64_t row = uint64_t(starts[i]) - base;
+        valid &= row <= Shape::kRows && starts[i] <= ends[i];
+        if (row <= Shape::kRows && segment + i * Shape::kThreads < end) set(int(row));
+      }
+    }
     if (!valid) reject_offsets(problem);
 
     if constexpr (Shape::kHalo > 0) {
+#pragma unroll 1
       for (int64_t segment = first - 1 - thread_index(); segment >= 0; segment -= Shape::kThreads) {
         const uint64_t behind = uint64_t(base) - problem.segments.offset(segment);
         if (behind > Shape::kHalo) break;
@@ -60,6 +71,8 @@ class Heads {
   }
 
  private:
+  // Offsets that a thread loads before it uses the first.
+  static constexpr int kInFlight = 4;
   // The spare words take heads just past the tile, and let `of_chunk` read beyond its rows.
   static constexpr int kWords = (Shape::kHalo + Shape::kRows) / 32 + 2;
 

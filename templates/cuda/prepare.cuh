@@ -1,6 +1,7 @@
 // The small kernels that run before a scan. They reset all scratch memory that it reads.
 #pragma once
 
+#include "templates/cuda/grid.cuh"
 #include "templates/cuda/heads.cuh"
 
 namespace scanjit::kernel {
@@ -16,15 +17,12 @@ inline void stop_run(const Problem& problem) {
 /// Finds each tile's segments, and empties `slot_words` words for each slot.
 inline void prepare_tiles(const Problem& problem, int tile_rows, int slot_words) {
   const Segments& segments = problem.segments;
-  for (int64_t tile = grid_index() + 1; tile < problem.tiles; tile += grid_size()) {
-    problem.first_segment[tile] = segments.first_from(tile * tile_rows);
-  }
-  for (int64_t i = grid_index(); i < slots_per_level(problem.tiles) * slot_words;
-       i += grid_size()) {
-    problem.slots[i] = 0;
-  }
+  for_each_index(problem.tiles, [&](int64_t tile) {
+    problem.first_segment[tile] = tile == 0 ? 0 : segments.first_from(tile * tile_rows);
+  });
+  for_each_index(slots_per_level(problem.tiles) * slot_words,
+                 [&](int64_t i) { problem.slots[i] = 0; });
   if (grid_index() == 0) {
-    problem.first_segment[0] = 0;
     problem.first_segment[problem.tiles] = segments.count;
     *problem.control = {};
     if (!segments.cover(problem.rows)) stop_run(problem);
@@ -34,9 +32,9 @@ inline void prepare_tiles(const Problem& problem, int tile_rows, int slot_words)
 /// A pass of its own over the offsets, for runs that must not start on bad ones.
 inline void validate_offsets(const Problem& problem) {
   const Segments& segments = problem.segments;
-  for (int64_t segment = grid_index(); segment < segments.count; segment += grid_size()) {
+  for_each_index(segments.count, [&](int64_t segment) {
     if (segments.offset(segment) > segments.offset(segment + 1)) stop_run(problem);
-  }
+  });
 }
 
 }  // namespace scanjit::kernel

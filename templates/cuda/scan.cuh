@@ -3,6 +3,7 @@
 
 #include "templates/common/repair.hpp"
 #include "templates/cuda/chunk.cuh"
+#include "templates/cuda/grid.cuh"
 #include "templates/cuda/look_back.cuh"
 
 namespace scanjit::kernel {
@@ -90,10 +91,9 @@ template <class Op, class Shape>
 void repair_segments(const Run<Op>& run) {
   const Problem& problem = run.problem;
   if (problem.control->seam_failed == 0 || problem.control->bad_offsets != 0) return;
-  for (int64_t chunk = grid_index(); chunk < problem.rows / Shape::kChunkRows;
-       chunk += grid_size()) {
+  for_each_index(problem.rows / Shape::kChunkRows, [&](int64_t chunk) {
     if (repair_chunk<Op, Shape::kChunkRows>(run, chunk)) increment(&problem.report->repaired);
-  }
+  });
 }
 
 }  // namespace scanjit::kernel

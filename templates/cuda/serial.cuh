@@ -2,7 +2,7 @@
 #pragma once
 
 #include "templates/common/loop.hpp"
-#include "templates/cuda/intrinsics.cuh"
+#include "templates/cuda/grid.cuh"
 
 namespace scanjit::kernel {
 
@@ -10,10 +10,7 @@ namespace scanjit::kernel {
 template <class Op>
 void run_segments(const Run<Op>& run) {
   if (run.problem.control->bad_offsets != 0) return;
-  for (int64_t segment = grid_index(); segment < run.problem.segments.count;
-       segment += grid_size()) {
-    run_segment(run, segment);
-  }
+  for_each_index(run.problem.segments.count, [&](int64_t segment) { run_segment(run, segment); });
 }
 
 }  // namespace scanjit::kernel

@@ -115,7 +115,7 @@ class Tile {
           move_line(shared + line, global + line);
       }
     } else {
-#pragma unroll 2
+#pragma unroll 1
       for (int i = 0; i < Shape::kChunkRows; ++i) move_row(first + lane_index() + i * kLanes);
     }
   }

@@ -94,9 +94,9 @@ TEST_CASE("an output may overwrite an input") {
                  wanted, tolerance);
   };
   check(Hash{}, words(rows), 0);
-  std::vector<float> needs_repair = uniform(rows, -1.0F, 1.0F);
-  needs_repair[rows / 2] = INFINITY;
-  check(Ema{}, needs_repair, 1e-5);
+  std::vector<float> needs_repair(rows, 1);
+  std::ranges::copy(std::vector{1e30F, 1e30F, 1e-30F, 1e-30F}, &needs_repair[rows / 8 * 4]);
+  check(Product{}, needs_repair, 0);
 }
 
 TEST_CASE("bad offsets are an error, and the next run works") {

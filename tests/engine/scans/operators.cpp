@@ -1,4 +1,5 @@
 // Each kind of plan, against the plain loop.
+#include <array>
 #include <limits>
 
 #include "tests/engine/scans/oracle.hpp"
@@ -96,14 +97,25 @@ TEST_CASE("the serial strategy is the loop, bit for bit") {
   }
 }
 
-TEST_CASE("a segment whose maps fail is repaired, and no other") {
-  // The loop turns an infinite average into NaN on the next row, which no affine map does.
+TEST_CASE("NaN and infinity are where the loop has them") {
+  std::vector<float> input = uniform(many_rows(), -1.0F, 1.0F);
+  for (std::size_t row = 59; row < input.size(); row += 7680) {
+    input[row] = row % 7 == 0 ? NAN : std::numeric_limits<float>::infinity();
+  }
+  const Runner scan = compile(Ema::kSource);
+  for (const auto& layout : layouts(input.size()))
+    require_loop<Ema>(scan, input, layout.offsets, 1e-5);
+}
+
+TEST_CASE("segments whose maps fail are repaired, and no others") {
+  // The loop's product overflows and stays infinite. In a map the two factors cancel.
   const auto rows = static_cast<std::int64_t>(many_rows());
-  std::vector<float> input = uniform(rows, -1.0F, 1.0F);
+  std::vector<float> input(rows, 1);
+  for (const std::int64_t near : {rows / 8, rows / 7, rows / 8 * 5}) {
+    std::ranges::copy(std::array{1e30F, 1e30F, 1e-30F, 1e-30F}, input.begin() + near / 4 * 4);
+  }
   const Offsets offsets{0, rows / 4, rows / 4, rows / 2, rows / 4 * 3, rows};
-  for (const std::int64_t row : {rows / 8, rows / 7, rows / 8 * 5})
-    input[row] = std::numeric_limits<float>::infinity();
-  CHECK(require_loop<Ema>(compile(Ema::kSource), input, offsets, 1e-5).repaired == 2);
+  CHECK(require_loop<Product>(compile(Product::kSource), input, offsets).repaired == 2);
 }
 
 TEST_CASE("a multiplier that overflows where the loop does not gives the loop's result") {

@@ -140,6 +140,8 @@ SCANJIT_OPERATOR(
 SCANJIT_OPERATOR(
     Ema, float k = 0.01f;
     float first(float x) { return x; } float step(float o, float x) { return o + k * (x - o); });
+SCANJIT_OPERATOR(
+    Product, float init() { return 1; } float step(float p, float x) { return p * x; });
 // Has no monoid.
 SCANJIT_OPERATOR(
     Fnv, uint32_t init() { return 2166136261; } uint32_t step(uint32_t h, uint32_t x) {
