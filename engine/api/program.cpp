@@ -1,7 +1,9 @@
 // The pipeline: lower, plan, generate, compile, load.
 #include "engine/api/program.hpp"
 
+#include <algorithm>
 #include <chrono>
+#include <future>
 
 #include "analysis/frontend/frontend.hpp"
 #include "engine/api/report.hpp"
@@ -44,6 +46,27 @@ Stats stats_for(Device device, const engine::Generated& code, runtime::Origin or
       .compile_ms = watch.ms()};
 }
 
+struct CudaParts {
+  engine::CudaModules modules;
+  runtime::Origin origin = runtime::Origin::Memory;  // The slowest among them.
+};
+
+CudaParts fetch_parts(runtime::ModuleCache& cache, const engine::Generated& code) {
+  std::vector<std::future<runtime::Fetched<runtime::cuda::Module>>> pending;
+  for (const engine::Part& part : code.parts) {
+    const auto where = pending.empty() ? std::launch::deferred : std::launch::async;
+    pending.push_back(
+        std::async(where, [&] { return cache.for_cuda(part.unit, code.variant.architecture); }));
+  }
+  CudaParts parts;
+  for (auto& future : pending) {
+    const auto [module, origin] = future.get();
+    parts.modules.push_back(module);
+    parts.origin = std::min(parts.origin, origin);
+  }
+  return parts;
+}
+
 }  // namespace
 
 Scan::Program::Program(std::shared_ptr<Engine::Resources> resources, std::string_view source,
@@ -81,8 +104,8 @@ Stats Scan::Program::fetch(int architecture) {
   if (architecture == 0) return load(Device::cpu()).stats;
   const Stopwatch watch;
   const engine::Generated& generated = code(architecture);
-  return stats_for(Device::cuda(), generated,
-                   resources_->cache.for_cuda(generated.unit, architecture).origin, watch);
+  return stats_for(Device::cuda(), generated, fetch_parts(resources_->cache, generated).origin,
+                   watch);
 }
 
 Scan::Program::Ready Scan::Program::load(Device device) {
@@ -106,11 +129,11 @@ Scan::Program::Ready Scan::Program::load(Device device) {
   if (device.is_cuda()) {
     const runtime::cuda::Device& gpu = runtime::cuda::devices().at(device.ordinal());
     const engine::Generated& generated = code(gpu.architecture);
-    const auto [module, origin] = resources_->cache.for_cuda(generated.unit, gpu.architecture);
-    return keep(generated, origin, engine::load_on_cuda(generated, module, gpu));
+    const auto [modules, origin] = fetch_parts(resources_->cache, generated);
+    return keep(generated, origin, engine::load_on_cuda(generated, modules, gpu));
   }
   const engine::Generated& generated = code(0);
-  const auto [module, origin] = resources_->cache.for_host(generated.unit);
+  const auto [module, origin] = resources_->cache.for_host(generated.parts[0].unit);
   return keep(generated, origin, engine::load_on_cpu(generated, module, resources_->workers));
 }
 

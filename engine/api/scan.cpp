@@ -90,8 +90,9 @@ Stats Scan::prepare_for(std::string_view architecture) const {
 }
 
 std::string Scan::source(std::string_view architecture) const {
-  return guarded(
-      [&] { return std::string(program_->code(parse_architecture(architecture)).unit.source); });
+  return guarded([&] {
+    return std::string(program_->code(parse_architecture(architecture)).parts[0].unit.source);
+  });
 }
 
 std::string Scan::ptx(std::string_view architecture) const {
@@ -99,7 +100,7 @@ std::string Scan::ptx(std::string_view architecture) const {
     const int number = parse_architecture(architecture);
     if (number == 0)
       engine::refuse("architecture", "PTX needs a GPU architecture, such as 'sm_90'");
-    return runtime::cuda::compile_to_ptx(program_->code(number).unit, number);
+    return runtime::cuda::compile_to_ptx(program_->code(number).parts[0].unit, number);
   });
 }
 

@@ -1,6 +1,7 @@
 // From a plan to the text of a module, and the facts that launching it takes.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -11,8 +12,20 @@
 
 namespace scanjit::engine {
 
-struct Generated {
+enum class Entry : std::uint8_t { Prepare, Validate, Scan, Repair, Serial };
+inline constexpr std::array kEntryNames = {"prepare", "validate", "scan", "repair", "serial"};
+
+constexpr const char* name_of(Entry entry) { return kEntryNames[static_cast<std::size_t>(entry)]; }
+
+/// The text of one module, and the kernels in it.
+struct Part {
   runtime::Unit unit;
+  std::vector<Entry> entries;
+};
+
+struct Generated {
+  /// The main kernel's comes first. A GPU has several, which NVRTC compiles side by side.
+  std::vector<Part> parts;
   Variant variant;
   TileShape tile;
   int shared_bytes;  ///< A GPU block's staged rows.

@@ -2,8 +2,6 @@
 #include "engine/codegen/tuning.hpp"
 
 #include <algorithm>
-#include <cstdio>
-#include <cstdlib>
 
 #include "templates/common/types.hpp"
 
@@ -47,19 +45,15 @@ std::optional<TileShape> choose_tile(const analysis::Plan& plan, const Variant& 
   const std::vector<Level> levels = levels_of(plan);
   const int halo = kernel::divide_up(plan.history, 32) * 32;
   const int batch = std::min(4, 16 / staging.widest);
-  if (const char* tune = std::getenv("SJ_TUNE")) {  // TEMPORARY
-    TileShape shape{.batch = batch, .halo = halo};
-    std::sscanf(tune, "%d,%d,%d", &shape.chunks, &shape.batches, &shape.resident);
-    return shape;
-  }
 
-  // Three blocks let one load while another computes and a third stores. Wide rows settle for less.
-  for (TileShape shape : {TileShape{.chunks = 256, .batch = batch, .resident = 3},
+  // Resident blocks take turns to load, compute and store. Wide rows settle for fewer.
+  const int resident = std::clamp(shared_bytes(variant.architecture) / (32 * kKiB), 3, 6);
+  for (TileShape shape : {TileShape{.chunks = 128, .batch = batch, .resident = resident},
                           TileShape{.chunks = 128, .batch = batch, .resident = 2},
                           TileShape{.chunks = 32, .batch = 1, .resident = 1}}) {
     shape.halo = halo;
     const int most_batches = (kMaxGpuChunkRows / shape.batch - 1) | 1;
-    const int fewest_batches = shape.resident == 3 ? 3 : 1;
+    const int fewest_batches = shape.resident > 2 ? 3 : 1;
     for (shape.batches = most_batches; shape.batches >= fewest_batches; shape.batches -= 2) {
       const int bytes = (halo + shape.rows()) * staging.row_bytes + overhead_bytes(levels, shape);
       if (bytes * shape.resident <= shared_bytes(variant.architecture)) return shape;

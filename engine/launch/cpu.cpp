@@ -16,9 +16,8 @@ class CpuExecutable final : public Executable {
       : code_(code),
         module_(std::move(module)),
         workers_(workers),
-        main_(module_->function<Kernel>(code.variant.kernel == Variant::Kernel::Scan ? "scan"
-                                                                                     : "serial")),
-        repair_(code.checked ? module_->function<Kernel>("repair") : nullptr) {}
+        main_(module_->function<Kernel>(name_of(code.parts[0].entries[0]))),
+        repair_(code.checked ? module_->function<Kernel>(name_of(Entry::Repair)) : nullptr) {}
 
   [[nodiscard]] Flight run(const Job& job) const override {
     Flight flight;

@@ -15,18 +15,20 @@ static_assert(sizeof(kernel::Report) <= cuda::Completion::kMailboxBytes);
 
 class CudaExecutable final : public Executable {
  public:
-  CudaExecutable(const Generated& code, std::shared_ptr<const cuda::Module> module,
-                 cuda::Device device)
-      : code_(code), module_(std::move(module)), device_(std::move(device)) {
-    for (const Entry entry : entries_of(code)) {
-      const auto index = static_cast<std::size_t>(entry);
-      kernels_[index] = module_->kernel(kEntryNames[index], device_.ordinal,
-                                        entry == Entry::Scan ? code.shared_bytes : 0);
+  CudaExecutable(const Generated& code, CudaModules modules, cuda::Device device)
+      : code_(code),
+        modules_(std::make_shared<CudaModules>(std::move(modules))),
+        device_(std::move(device)) {
+    for (std::size_t part = 0; part < code.parts.size(); ++part) {
+      for (const Entry entry : code.parts[part].entries) {
+        kernels_[static_cast<std::size_t>(entry)] = (*modules_)[part]->kernel(
+            name_of(entry), device_.ordinal, entry == Entry::Scan ? code.shared_bytes : 0);
+      }
     }
   }
 
   [[nodiscard]] Flight run(const Job& job) const override {
-    cuda::Submission submission(device_.ordinal, job.stream, module_);
+    cuda::Submission submission(device_.ordinal, job.stream, modules_);
     Flight flight{.completion = submission.completion()};
     const Allocator allocator{
         .allocate = [&](std::size_t bytes) { return submission.scratch(bytes); },
@@ -46,17 +48,16 @@ class CudaExecutable final : public Executable {
 
  private:
   const Generated& code_;
-  std::shared_ptr<const cuda::Module> module_;
+  std::shared_ptr<const CudaModules> modules_;
   cuda::Device device_;
   std::array<cuda::Kernel, kEntryNames.size()> kernels_{};
 };
 
 }  // namespace
 
-std::unique_ptr<Executable> load_on_cuda(const Generated& code,
-                                         std::shared_ptr<const cuda::Module> module,
+std::unique_ptr<Executable> load_on_cuda(const Generated& code, CudaModules modules,
                                          const cuda::Device& device) {
-  return std::make_unique<CudaExecutable>(code, std::move(module), device);
+  return std::make_unique<CudaExecutable>(code, std::move(modules), device);
 }
 
 }  // namespace scanjit::engine

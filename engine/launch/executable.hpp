@@ -36,9 +36,11 @@ std::unique_ptr<Executable> load_on_cpu(const Generated& code,
                                         std::shared_ptr<const runtime::host::Module> module,
                                         runtime::host::Workers& workers);
 
+/// One for each of the code's parts.
+using CudaModules = std::vector<std::shared_ptr<const runtime::cuda::Module>>;
+
 /// `code` must outlive the result.
-std::unique_ptr<Executable> load_on_cuda(const Generated& code,
-                                         std::shared_ptr<const runtime::cuda::Module> module,
+std::unique_ptr<Executable> load_on_cuda(const Generated& code, CudaModules modules,
                                          const runtime::cuda::Device& device);
 
 }  // namespace scanjit::engine

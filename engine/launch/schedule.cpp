@@ -5,13 +5,6 @@
 
 namespace scanjit::engine {
 
-std::vector<Entry> entries_of(const Generated& code) {
-  const bool scans = code.variant.kernel == Variant::Kernel::Scan;
-  std::vector entries{Entry::Prepare, Entry::Validate, scans ? Entry::Scan : Entry::Serial};
-  if (code.checked) entries.push_back(Entry::Repair);
-  return entries;
-}
-
 std::vector<Step> schedule(const Generated& code, const Job& job, std::int64_t tiles,
                            int multiprocessors) {
   const auto blocks_for = [&](std::int64_t items, int per_multiprocessor) {

@@ -60,6 +60,8 @@ Arguments make_arguments(const Generated& code, const Job& job, kernel::Report* 
   kernel::Problem& problem = arguments.problem;
   problem.rows = job.rows;
   problem.tiles = code.tile.rows() > 0 ? divide_up<std::int64_t>(job.rows, code.tile.rows()) : 0;
+  problem.tile_rows = code.tile.rows();
+  problem.slot_words = code.slot_words;
   problem.segments = job.segments;
   problem.report = report;
 

@@ -28,6 +28,8 @@ struct Report {
 struct Problem {
   int64_t rows;
   int64_t tiles;
+  int tile_rows;
+  int slot_words;  ///< Over all levels.
   Segments segments;
 
   Control* control;

@@ -10,6 +10,7 @@
 namespace scanjit::kernel {
 
 inline int thread_index() { return threadIdx.x; }
+inline int64_t block_index() { return blockIdx.x; }
 inline int64_t grid_index() { return int64_t{blockIdx.x} * blockDim.x + threadIdx.x; }
 inline int64_t grid_size() { return int64_t{gridDim.x} * blockDim.x; }
 
@@ -49,16 +50,16 @@ inline void load_pair(const uint64_t* from, uint64_t& first, uint64_t& second) {
                : "memory");
 }
 
-/// Starts a copy from global to shared memory, which `await_copies` completes.
+inline uint32_t shared_address(const void* pointer) {
+  return static_cast<uint32_t>(__cvta_generic_to_shared(pointer));
+}
+
+/// Starts a copy from global to shared memory, which `Copies::await` completes.
 template <class T>
 void copy_async(T* to, const T* from) {
 #if __CUDA_ARCH__ >= 800
-  const auto shared = static_cast<uint32_t>(__cvta_generic_to_shared(to));
-  if constexpr (sizeof(T) == 16) {
-    asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(shared), "l"(from) : "memory");
-    return;
-  } else if constexpr (sizeof(T) >= 4) {
-    asm volatile("cp.async.ca.shared.global [%0], [%1], %2;" ::"r"(shared), "l"(from),
+  if constexpr (sizeof(T) >= 4) {
+    asm volatile("cp.async.ca.shared.global [%0], [%1], %2;" ::"r"(shared_address(to)), "l"(from),
                  "n"(sizeof(T))
                  : "memory");
     return;
@@ -67,10 +68,88 @@ void copy_async(T* to, const T* from) {
   *to = *from;
 }
 
-inline void await_copies() {
+/// A block's copies between global and shared memory. It lives in shared memory. `fetch` and
+/// `store` are called by whole warps, on memory that is aligned to 16 bytes at both ends.
+class Copies {
+ public:
+#if __CUDA_ARCH__ >= 900
+  /// One thread calls this, before a barrier.
+  void begin() {
+    asm volatile("mbarrier.init.shared::cta.b64 [%0], %1;" ::"r"(arrivals()), "r"(blockDim.x)
+                 : "memory");
+    asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
+  }
+
+  void fetch(void* to, const void* from, int bytes) {
+    if (threadIdx.x % 32 != 0) return;
+    asm volatile("mbarrier.expect_tx.relaxed.cta.shared::cta.b64 [%0], %1;" ::"r"(arrivals()),
+                 "r"(bytes)
+                 : "memory");
+    asm volatile(
+        "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1], %2, [%3];" ::
+            "r"(shared_address(to)),
+        "l"(from), "r"(bytes), "r"(arrivals())
+        : "memory");
+  }
+
+  /// Every thread calls this once. After a barrier, all see what was copied.
+  void await() {
+    asm volatile(
+        "{ .reg .pred done; .reg .b64 phase;"
+        "  cp.async.wait_all;"
+        "  mbarrier.arrive.shared::cta.b64 phase, [%0];"
+        "  again: mbarrier.try_wait.shared::cta.b64 done, [%0], phase;"
+        "  @!done bra again; }" ::"r"(arrivals())
+        : "memory");
+  }
+
+  static void store(void* to, const void* from, int bytes) {
+    asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
+    sync_warp();
+    if (threadIdx.x % 32 != 0) return;
+    asm volatile("cp.async.bulk.global.shared::cta.bulk_group [%0], [%1], %2;" ::"l"(to),
+                 "r"(shared_address(from)), "r"(bytes)
+                 : "memory");
+  }
+
+  /// Every thread calls this last, since a block's shared memory must outlast the reads of it.
+  static void end() {
+    asm volatile("cp.async.bulk.commit_group; cp.async.bulk.wait_group.read 0;" ::: "memory");
+  }
+
+  /// A hint, from one thread, that some block will soon fetch this memory.
+  static void prefetch(const void* from, int bytes) {
+    asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(from), "r"(bytes) : "memory");
+  }
+
+ private:
+  uint32_t arrivals() { return shared_address(&barrier_); }
+
+  uint64_t barrier_;
+#else
+  void begin() {}
+
+  void fetch(void* to, const void* from, int bytes) {
+    for (int line = threadIdx.x % 32; line < bytes / 16; line += 32) {
+      copy_async(static_cast<uint4*>(to) + line, static_cast<const uint4*>(from) + line);
+    }
+  }
+
+  void await() {
 #if __CUDA_ARCH__ >= 800
-  asm volatile("cp.async.wait_all;" ::: "memory");
+    asm volatile("cp.async.wait_all;" ::: "memory");
 #endif
-}
+  }
+
+  static void store(void* to, const void* from, int bytes) {
+    for (int line = threadIdx.x % 32; line < bytes / 16; line += 32) {
+      static_cast<uint4*>(to)[line] = static_cast<const uint4*>(from)[line];
+    }
+  }
+
+  static void end() {}
+  static void prefetch(const void* /*from*/, int /*bytes*/) {}
+#endif
+};
 
 }  // namespace scanjit::kernel

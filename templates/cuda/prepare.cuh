@@ -1,4 +1,4 @@
-// The small kernels that run before a scan. They reset all scratch memory that it reads.
+// The small kernels that run before a scan. They know no operator, so all share one module.
 #pragma once
 
 #include "templates/cuda/grid.cuh"
@@ -14,13 +14,13 @@ inline void stop_run(const Problem& problem) {
   problem.control->ticket = kNoTiles;
 }
 
-/// Finds each tile's segments, and empties `slot_words` words for each slot.
-inline void prepare_tiles(const Problem& problem, int tile_rows, int slot_words) {
+/// Finds each tile's segments, and empties the slots.
+SCANJIT_KERNEL(kHelperThreads, 1) prepare(SCANJIT_ARGUMENT(Problem) problem) {
   const Segments& segments = problem.segments;
   for_each_index(problem.tiles, [&](int64_t tile) {
-    problem.first_segment[tile] = tile == 0 ? 0 : segments.first_from(tile * tile_rows);
+    problem.first_segment[tile] = tile == 0 ? 0 : segments.first_from(tile * problem.tile_rows);
   });
-  for_each_index(slots_per_level(problem.tiles) * slot_words,
+  for_each_index(slots_per_level(problem.tiles) * problem.slot_words,
                  [&](int64_t i) { problem.slots[i] = 0; });
   if (grid_index() == 0) {
     problem.first_segment[problem.tiles] = segments.count;
@@ -30,7 +30,7 @@ inline void prepare_tiles(const Problem& problem, int tile_rows, int slot_words)
 }
 
 /// A pass of its own over the offsets, for runs that must not start on bad ones.
-inline void validate_offsets(const Problem& problem) {
+SCANJIT_KERNEL(kHelperThreads, 1) validate(SCANJIT_ARGUMENT(Problem) problem) {
   const Segments& segments = problem.segments;
   for_each_index(segments.count, [&](int64_t segment) {
     if (segments.offset(segment) > segments.offset(segment + 1)) stop_run(problem);

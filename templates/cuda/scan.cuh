@@ -1,9 +1,7 @@
 // The `scan` strategy on a GPU: one pass over memory, tiled by rows whatever the segments' shape.
 #pragma once
 
-#include "templates/common/repair.hpp"
 #include "templates/cuda/chunk.cuh"
-#include "templates/cuda/grid.cuh"
 #include "templates/cuda/look_back.cuh"
 
 namespace scanjit::kernel {
@@ -45,22 +43,28 @@ template <class Op, class Shape>
 void scan_tile(const Run<Op>& run) {
   const Problem& problem = run.problem;
   struct Shared {
+    Copies copies;
     Heads<Shape> heads;
     uint32_t ticket;
   };
   Shared& shared = block_shared<Shared>();
 
   // Tiles go by ticket, not by block index, so every tile that this one waits for is running.
-  if (thread_index() == 0) shared.ticket = fetch_increment(&problem.control->ticket);
+  // The two are close, though, so memory need not wait for the ticket.
+  if (thread_index() == 0) {
+    Tile<Op, Shape>(run, block_index()).prefetch();
+    shared.copies.begin();
+    shared.ticket = fetch_increment(&problem.control->ticket);
+  }
   shared.heads.clear();
   sync_block();
   const int64_t index = shared.ticket;
   if (index >= problem.tiles) return;
 
   const Tile<Op, Shape> tile(run, index);
-  tile.load();
+  tile.load(shared.copies);
   shared.heads.mark(problem, index, tile.base());
-  await_copies();
+  shared.copies.await();
   sync_block();
 
   const Chunk<Op, Shape> chunk(shared.heads, run.uniforms);
@@ -76,24 +80,15 @@ void scan_tile(const Run<Op>& run) {
   if constexpr (Op::Levels::kSize == 0) sync_block();
 
   const bool agrees = chunk.replay(entering, leaving);
-  sync_warp();
   tile.store();
 
   if constexpr (Op::kChecked) {
     const uint32_t failed = ballot(!agrees && !chunk.has_head() && chunk.end() <= tile.size());
-    if (lane_index() == 0) problem.failed_seams[index * Shape::kWarps + warp_index()] = failed;
+    uint32_t& word = problem.failed_seams[index * Shape::kWarps + warp_index()];
+    if (lane_index() == 0) word = failed;
     if (lane_index() == 0 && failed != 0) problem.control->seam_failed = 1;
   }
-}
-
-/// Follows every checked scan, and nearly always returns at once.
-template <class Op, class Shape>
-void repair_segments(const Run<Op>& run) {
-  const Problem& problem = run.problem;
-  if (problem.control->seam_failed == 0 || problem.control->bad_offsets != 0) return;
-  for_each_index(problem.rows / Shape::kChunkRows, [&](int64_t chunk) {
-    if (repair_chunk<Op, Shape::kChunkRows>(run, chunk)) increment(&problem.report->repaired);
-  });
+  Copies::end();
 }
 
 }  // namespace scanjit::kernel

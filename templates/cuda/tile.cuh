@@ -38,32 +38,49 @@ class Tile {
   [[nodiscard]] int64_t base() const { return base_; }
   [[nodiscard]] int size() const { return size_; }
 
+  void prefetch() const {
+    Op::Inputs::each([&]<class C>(C column) {
+      if (is_dense(column, Shape::kRows))
+        Copies::prefetch(columns_.address(column, base_),
+                         Shape::kRows * sizeof(typename C::Stored));
+    });
+  }
+
   /// Starts to fetch the inputs. Rows that do not exist are zeros.
-  void load() const {
+  void load(Copies& copies) const {
+    const int first = warp_index() * Shape::kWarpRows;
     Op::Inputs::each([&]<class C>(C column) {
       using T = typename C::Stored;
-      T* staged = rows(column);
       const auto load_row = [&](int row) {
         if (row < size_ && base_ + row >= 0) {
-          copy_async(staged + row, columns_.address(column, base_ + row));
+          copy_async(rows(column) + row, columns_.address(column, base_ + row));
         } else {
-          staged[row] = T{};
+          rows(column)[row] = T{};
         }
       };
-      move(column, [](Line* shared, Line* global) { copy_async(shared, global); }, load_row);
-      for (int row = thread_index() - Shape::kHalo; row < 0; row += Shape::kThreads) load_row(row);
+      if (is_dense(column, first + Shape::kWarpRows)) {
+        copies.fetch(rows(column) + first, columns_.address(column, base_ + first),
+                     Shape::kWarpRows * sizeof(T));
+      } else {
+        for_each_row(first, first + Shape::kWarpRows, load_row);
+      }
+      if (Shape::kHalo > 0 && first == 0) for_each_row(-Shape::kHalo, 0, load_row);
     });
   }
 
   /// Stores the outputs of this warp's rows.
   void store() const {
-    Op::Outputs::each([&](auto column) {
+    const int first = warp_index() * Shape::kWarpRows;
+    sync_warp();
+    Op::Outputs::each([&]<class C>(C column) {
       if (!columns_.wanted(column)) return;
-      move(
-          column, [](Line* shared, Line* global) { *global = *shared; },
-          [&](int row) {
-            if (row < size_) *columns_.address(column, base_ + row) = rows(column)[row];
-          });
+      if (is_dense(column, first + Shape::kWarpRows)) {
+        Copies::store(columns_.address(column, base_ + first), rows(column) + first,
+                      Shape::kWarpRows * sizeof(typename C::Stored));
+      } else {
+        for_each_row(first, lesser(first + Shape::kWarpRows, size_),
+                     [&](int row) { *columns_.address(column, base_ + row) = rows(column)[row]; });
+      }
     });
   }
 
@@ -89,35 +106,24 @@ class Tile {
   }
 
  private:
-  using Line = Vector<uint32_t, 4>;
-
   template <class C>
   static typename C::Stored* rows(C /*column*/) {
     char* bytes = dynamic_shared() + C::kOffset * (Shape::kHalo + Shape::kRows);
     return reinterpret_cast<typename C::Stored*>(bytes) + Shape::kHalo;
   }
 
-  // Visits this warp's part of a column: 16 bytes at a time where it is dense, aligned and whole,
-  // and otherwise row by row. The tiling is the same either way, so results do not depend on it.
-  template <class C, class MoveLine, class MoveRow>
-  void move(C column, MoveLine move_line, MoveRow move_row) const {
-    constexpr int kLines = Shape::kWarpRows * sizeof(typename C::Stored) / sizeof(Line);
-    const int first = warp_index() * Shape::kWarpRows;
-    const auto address = reinterpret_cast<uint64_t>(columns_.address(column, base_ + first));
-    if (columns_.views[C::kIndex].stride == 1 && address % sizeof(Line) == 0 &&
-        first + Shape::kWarpRows <= size_) {
-      Line* shared = reinterpret_cast<Line*>(rows(column) + first) + lane_index();
-      Line* global =
-          reinterpret_cast<Line*>(columns_.address(column, base_ + first)) + lane_index();
-#pragma unroll
-      for (int line = 0; line < kLines; line += kLanes) {
-        if (line + kLanes <= kLines || line + lane_index() < kLines)
-          move_line(shared + line, global + line);
-      }
-    } else {
+  // Whether the column's rows up to `end` can move in bulk. If not they move one by one, into the
+  // same places, so results do not depend on alignment.
+  template <class C>
+  [[nodiscard]] bool is_dense(C /*column*/, int end) const {
+    const View& view = columns_.views[C::kIndex];
+    return view.stride == 1 && reinterpret_cast<uint64_t>(view.data) % 16 == 0 && end <= size_;
+  }
+
+  template <class Visit>
+  static void for_each_row(int begin, int end, Visit visit) {
 #pragma unroll 1
-      for (int i = 0; i < Shape::kChunkRows; ++i) move_row(first + lane_index() + i * kLanes);
-    }
+    for (int row = begin + lane_index(); row < end; row += kLanes) visit(row);
   }
 
   const Columns<Op>& columns_;

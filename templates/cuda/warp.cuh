@@ -9,7 +9,8 @@ namespace scanjit::kernel {
 inline constexpr int kLanes = 32;
 
 inline int lane_index() { return thread_index() % kLanes; }
-inline int warp_index() { return thread_index() / kLanes; }
+/// The shuffle tells the compiler that branches on this never split a warp.
+inline int warp_index() { return int(shuffle_word(thread_index() / kLanes, 0)); }
 /// The highest lane in a mask, or -1.
 inline int highest_lane(uint32_t lanes) { return kLanes - 1 - int(op::countl_zero(lanes)); }
 inline uint32_t lanes_below(int lane) { return (1U << lane) - 1; }

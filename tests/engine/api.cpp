@@ -110,6 +110,15 @@ TEST_CASE_METHOD(Small, "a module is compiled once, whatever the comments and pa
   std::filesystem::remove_all(folder);
 }
 
+TEST_CASE("the kernel builds for the oldest GPU, and for one without bulk copies") {
+  if (inspect_machine().nvrtc_version.empty()) return;
+  const Scan scan = Engine().compile(Ema::kSource);
+  for (const char* architecture : {"sm_75", "sm_86"}) {
+    CHECK_THAT(scan.ptx(architecture), contains(std::string(".target ") + architecture));
+    CHECK(scan.prepare_for(architecture).strategy == Strategy::Scan);
+  }
+}
+
 TEST_CASE("results do not depend on the number of threads") {
   const std::vector<float> input = uniform(many_rows(), -1.0F, 1.0F);
   const auto with_threads = [&](int threads) {

@@ -3,6 +3,7 @@
 #include "tests/engine/backend.hpp"
 
 #include <cstring>
+#include <map>
 #include <memory>
 
 #include "analysis/frontend/frontend.hpp"
@@ -42,10 +43,12 @@ runtime::Unit on_fibers(runtime::Unit unit) {
 class FiberProgram {
  public:
   FiberProgram(std::string_view source, const Options& options)
-      : plan_(analysis::make_plan(analysis::lower(source))),
-        code_(generate(options.strategy)),
-        module_(cache().for_host(on_fibers(code_.unit)).module) {
-    module_->function<void(const Hooks&)>("attach")(fiber_hooks());
+      : plan_(analysis::make_plan(analysis::lower(source))), code_(generate(options.strategy)) {
+    for (const auto& [unit, entries] : code_.parts) {
+      const auto module = cache().for_host(on_fibers(unit)).module;
+      module->function<void(const Hooks&)>("attach")(fiber_hooks());
+      for (const engine::Entry entry : entries) modules_[entry] = module;
+    }
   }
 
   Stats run(const Request& request) {
@@ -63,8 +66,9 @@ class FiberProgram {
     kernel::Report report{};
     const engine::Arguments arguments = engine::make_arguments(code_, job, &report, allocator);
     for (const engine::Step& step : engine::schedule(code_, job, arguments.problem.tiles, 1)) {
-      auto* kernel = module_->function<void(const void*, const void*, const void*)>(
-          engine::kEntryNames[static_cast<int>(step.entry)]);
+      auto* kernel =
+          modules_.at(step.entry)
+              ->function<void(const void*, const void*, const void*)>(name_of(step.entry));
       const bool scans = step.entry == engine::Entry::Scan;
       run_grid(step.blocks, step.threads, step.shared_bytes, scans ? ++seed_ : seed_, [&] {
         kernel(&arguments.problem, arguments.views.data(), arguments.uniforms.data());
@@ -81,8 +85,10 @@ class FiberProgram {
     const bool scans = plan_.obstacle() == nullptr && strategy != Strategy::Serial;
     const Variant variant{90, scans ? Variant::Kernel::Scan : Variant::Kernel::Serial};
     engine::TileShape tile = engine::choose_tile(plan_, variant).value();
-    if (!inspect_machine().nvrtc_version.empty())
-      cache().for_cuda(engine::generate(plan_, variant, tile).unit, variant.architecture);
+    if (!inspect_machine().nvrtc_version.empty()) {
+      for (const auto& part : engine::generate(plan_, variant, tile).parts)
+        cache().for_cuda(part.unit, variant.architecture);
+    }
     if (scans) {
       tile.chunks = 64;
       tile.batches = 3;
@@ -92,7 +98,7 @@ class FiberProgram {
 
   analysis::Plan plan_;
   engine::Generated code_;
-  std::shared_ptr<const runtime::host::Module> module_;
+  std::map<engine::Entry, std::shared_ptr<const runtime::host::Module>> modules_;
   std::uint32_t seed_ = 0;
 };
 

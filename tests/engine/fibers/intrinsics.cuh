@@ -13,6 +13,7 @@ static test::Hooks hooks;
 extern "C" void attach(const test::Hooks& given) { hooks = given; }
 
 inline int thread_index() { return hooks.place()->thread; }
+inline int64_t block_index() { return hooks.place()->block; }
 inline int64_t grid_index() {
   return hooks.place()->block * hooks.place()->threads + thread_index();
 }
@@ -59,6 +60,24 @@ void copy_async(T* to, const T* from) {
   hooks.copy_async(to, from, sizeof(T));
 }
 
-inline void await_copies() { hooks.await_copies(); }
+class Copies {
+ public:
+  void begin() {}
+  void fetch(void* to, const void* from, int bytes) {
+    if (leads(to, from, bytes)) hooks.copy_async(to, from, bytes);
+  }
+  void await() { hooks.await_copies(); }
+  static void store(void* to, const void* from, int bytes) {
+    if (leads(to, from, bytes)) __builtin_memcpy(to, from, bytes);
+  }
+  static void end() {}
+  static void prefetch(const void* from, int bytes) { leads(from, from, bytes); }
+
+ private:
+  static bool leads(const void* to, const void* from, int bytes) {
+    if ((uint64_t(to) | uint64_t(from) | bytes) % 16 != 0) __builtin_trap();
+    return thread_index() % 32 == 0;
+  }
+};
 
 }  // namespace scanjit::kernel

@@ -1,0 +1,12 @@
+// How a generated unit turns one of the templates into a kernel.
+#pragma once
+
+#include "templates/common/columns.hpp"
+#include "templates/cuda/intrinsics.cuh"
+
+#define SCANJIT_ENTRY(name, threads, resident, ...)                                    \
+  SCANJIT_KERNEL(threads, resident)                                                    \
+  name(SCANJIT_ARGUMENT(Problem) problem, SCANJIT_ARGUMENT(Columns<Operator>) columns, \
+       SCANJIT_ARGUMENT(Operator::Uniforms) uniforms) {                                \
+    __VA_ARGS__({problem, columns, uniforms});                                         \
+  }
