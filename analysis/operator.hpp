@@ -42,6 +42,8 @@ struct Operator {
   ir::Tuple step{};                  ///< State, Column -> a state.
   ir::Tuple emit{};                  ///< State (after the row), Column -> the outputs.
 
+  ir::Expr keep{};  ///< Like `emit`, to a Bool: whether the row is written. Null if all are.
+
   std::string start{};  ///< How segments start, as a phrase for `explain`: "from init()".
   std::vector<Diagnostic> warnings{};
 };

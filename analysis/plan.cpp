@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "analysis/families/families.hpp"
+#include "analysis/ir/traverse.hpp"
 #include "analysis/notes.hpp"
 #include "analysis/seam.hpp"
 #include "analysis/staging.hpp"
@@ -15,8 +16,11 @@ namespace {
 
 class Stager {
  public:
-  explicit Stager(Plan& plan)
-      : plan_(&plan), dependencies_(find_dependencies(plan.op)), stage_of_(plan.op.state.size()) {}
+  Stager(Plan& plan, std::vector<int> shown)
+      : plan_(&plan),
+        dependencies_(find_dependencies(plan.op)),
+        shown_(std::move(shown)),
+        stage_of_(plan.op.state.size()) {}
 
   void add_stages() {
     for (const std::vector<int>& variables : dependencies_.components) {
@@ -41,9 +45,10 @@ class Stager {
   }
 
   [[nodiscard]] bool is_read(int variable) const {
-    return std::ranges::any_of(dependencies_.reads, [&](const std::vector<int>& reads) {
-      return std::ranges::binary_search(reads, variable);
-    });
+    return std::ranges::binary_search(shown_, variable) ||
+           std::ranges::any_of(dependencies_.reads, [&](const std::vector<int>& reads) {
+             return std::ranges::binary_search(reads, variable);
+           });
   }
 
   // A variable on a cycle reads its own stage, which is no Delay yet.
@@ -70,6 +75,7 @@ class Stager {
 
   Plan* plan_;
   Dependencies dependencies_;
+  std::vector<int> shown_;  // What outputs read of the state before a row.
   std::vector<std::size_t> stage_of_;
 };
 
@@ -82,10 +88,12 @@ const Decline* Plan::obstacle() const {
   return nullptr;
 }
 
-Plan make_plan(Operator op) {
+Plan make_plan(Operator op, bool exclusive) {
   Plan plan{.op = std::move(op)};
   plan.op.graph->set_span({});
-  Stager(plan).add_stages();
+  ir::Tuple shown = exclusive ? plan.op.emit : ir::Tuple();
+  if (exclusive && plan.op.keep) shown.push_back(plan.op.keep);
+  Stager(plan, ir::variables_read(shown, ir::Role::State)).add_stages();
   if (plan.obstacle() == nullptr) {
     plan.seam = make_seam_check(plan);
     plan.notes = notes_on_rounding(plan);

@@ -29,6 +29,8 @@ struct Monoid {
   ir::Tuple compose{};  ///< Map, Then -> a map.
   ir::Tuple decode{};   ///< Map, the stage's State variables -> their new values.
 
+  /// A run may bring initial states of its own. So a monoid that counts on the operator's `init` or
+  /// `first`, for a range or a set of reachable states, is never Exact.
   enum class Fidelity : std::uint8_t {
     Exact,    ///< The loop's bits on any data. Needs no seam check.
     Checked,  ///< The loop's bits on ordinary data. Seams are compared bit for bit.
@@ -80,6 +82,7 @@ struct Plan {
 };
 
 /// Stages the state and matches each stage with a family. Adds nodes to the operator's graph.
-Plan make_plan(Operator op);
+/// With `exclusive`, `emit` and `keep` see the state before a row, so what they read is not Unread.
+Plan make_plan(Operator op, bool exclusive = false);
 
 }  // namespace scanjit::analysis

@@ -85,7 +85,7 @@ engine::Generated Scan::Program::generate(int architecture) const {
       return engine::generate(plan_, scan, *tile);
     if (strategy_ == Strategy::Scan) {
       engine::refuse("strategy",
-                     "the operator's rows are too wide for the 'scan' strategy on sm_{}",
+                     "the operator's rows or maps are too large for the 'scan' strategy on sm_{}",
                      architecture);
     }
   }

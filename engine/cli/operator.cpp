@@ -21,8 +21,8 @@ const auto& field_named(const Fields& fields, const std::string& name, std::stri
   refuse("the operator has no {} {}; it has {}", kind, quote(name), quote_all(known));
 }
 
-std::vector<Parameter> resolve_parameters(const Analysis& analysis, const Assignments& given) {
-  std::vector<Parameter> parameters;
+std::vector<Setting> resolve_parameters(const Analysis& analysis, const Assignments& given) {
+  std::vector<Setting> parameters;
   for (const auto& [name, text] : given) {
     const Type type = field_named(analysis.parameters, name, "parameter").type;
     const std::optional<Scalar> value = parse_scalar(text, type);

@@ -34,8 +34,8 @@ struct Binding {
 
 struct Operator {
   Scan scan;
-  std::vector<Parameter> parameters;  ///< Those that were set, each in its own type.
-  std::vector<Binding> bindings;      ///< One for every input.
+  std::vector<Setting> parameters;  ///< Those that were set, each in its own type.
+  std::vector<Binding> bindings;    ///< One for every input.
 };
 
 /// Reads and analyses the operator, and holds the options to what it declares.

@@ -43,6 +43,12 @@ std::optional<TileShape> choose_tile(const analysis::Plan& plan, const Variant& 
 
   const Staging staging = stage_columns(plan.op);
   const std::vector<Level> levels = levels_of(plan);
+  // Past this, a warp's maps live in local memory and take NVRTC many seconds.
+  constexpr int kMaxCarriedBytes = 1024;
+  int carried = 0;
+  for (const Level& level : levels) carried += level.map_bytes + level.state_bytes;
+  if (carried > kMaxCarriedBytes) return std::nullopt;
+
   const int halo = kernel::divide_up(plan.history, 32) * 32;
   const int batch = std::min(4, 16 / staging.widest);
 

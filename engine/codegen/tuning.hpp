@@ -8,7 +8,7 @@
 
 namespace scanjit::engine {
 
-/// None if the operator's rows are too wide for the device's shared memory.
+/// None if the operator's rows or maps are too large for a block on that GPU.
 std::optional<TileShape> choose_tile(const analysis::Plan& plan, const Variant& variant);
 
 }  // namespace scanjit::engine

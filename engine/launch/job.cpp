@@ -13,6 +13,10 @@
 namespace scanjit::engine {
 namespace {
 
+Column offsets_of(const Request& request) {
+  return request.segments.columns().empty() ? Column() : request.segments.columns()[0];
+}
+
 // For each of `fields`, the entry of `given` with its name, or null.
 template <class Field, class Given>
 std::vector<const Given*> match(const std::vector<Field>& fields, const std::vector<Given>& given,
@@ -38,11 +42,11 @@ ir::Values bind_parameters(const analysis::Operator& op, const Request& request)
   const auto given = match(op.parameters, request.parameters, "parameter");
   ir::Values values;
   for (const auto& [name, type, default_value] : op.parameters) {
-    if (const Parameter* parameter = given[values.size()]) {
-      const std::optional<Scalar> value = parameter->value.to(to_public(type));
+    if (const Setting* parameter = given[values.size()]) {
+      const std::optional<Scalar> value = std::get<Scalar>(parameter->value).to(to_public(type));
       if (!value) {
         refuse("parameter-value", "parameter '{}' is {}, which cannot hold {}", name,
-               to_string(to_public(type)), to_string(parameter->value));
+               to_string(to_public(type)), to_string(std::get<Scalar>(parameter->value)));
       }
       values.push_back(to_ir(*value));
     } else if (default_value) {
@@ -78,7 +82,7 @@ void check_outputs_apart(const Request& request) {
       if (overlap(output.column, other->column))
         refuse("overlap", "outputs '{}' and '{}' overlap in memory", other->name, output.name);
     }
-    if (overlap(output.column, request.segments.column()))
+    if (overlap(output.column, offsets_of(request)))
       refuse("overlap", "output '{}' overlaps the offsets in memory", output.name);
   }
 }
@@ -105,11 +109,10 @@ Job make_job(const analysis::Operator& op, const Request& request) {
   const Output& model = request.outputs.front();
 
   // Empty columns are nowhere, so then only the offsets can say where the work is.
-  Job job{
-      .device = home_of(model.column.size() > 0 ? Column(model.column) : request.segments.column()),
-      .stream = request.stream,
-      .rows = static_cast<std::int64_t>(model.column.size()),
-      .parameters = bind_parameters(op, request)};
+  Job job{.device = home_of(model.column.size() > 0 ? Column(model.column) : offsets_of(request)),
+          .stream = request.stream,
+          .rows = static_cast<std::int64_t>(model.column.size()),
+          .parameters = bind_parameters(op, request)};
   for (std::size_t i = 0; i < inputs.size(); ++i) {
     if (inputs[i] == nullptr) refuse("missing-column", "input '{}' is missing", op.columns[i].name);
     const Column column = inputs[i]->column;

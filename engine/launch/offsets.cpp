@@ -45,7 +45,7 @@ void bind_segments(const Segments& segments, Job& job) {
     job.segments = {.offsets = nullptr, .count = 1, .length = job.rows, .form = Form::Length};
     return;
   }
-  const Column offsets = segments.column();
+  const Column offsets = segments.columns().at(0);
   if (offsets.size() == 0)
     refuse("bad-offsets", "n segments need n + 1 offsets, but there are none");
   job.segments = {.offsets = offsets.data(),

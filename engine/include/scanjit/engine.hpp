@@ -23,6 +23,7 @@ struct Options {
   /// How segments start, in place of the source's own `init` and `first`.
   std::variant<std::monostate, FirstRow, Scalar> start{};
   Strategy strategy = Strategy::Auto;  ///< One that is impossible for the operator is an error.
+  bool exact = false;                  ///< Allows only plans that give the loop's own bits.
 };
 
 struct EngineOptions {

@@ -1,13 +1,15 @@
 // The data for one run of a scan.
 #pragma once
 
+#include <cstdint>
+#include <optional>
 #include <string>
+#include <variant>
 #include <vector>
 
 #include "scanjit/column.hpp"
+#include "scanjit/scratch.hpp"
 #include "scanjit/segments.hpp"
-
-struct CUstream_st;
 
 namespace scanjit {
 
@@ -21,18 +23,47 @@ struct Output {
   MutableColumn column;
 };
 
-struct Parameter {
+/// One value for every segment, or a column with a value for each.
+struct Setting {
   std::string name;
-  Scalar value;
+  std::variant<Scalar, Column> value;
 };
 
+enum class Mode : std::uint8_t {
+  Inclusive,
+  Exclusive,  ///< `emit` and `keep` see the state before the row.
+  Final,      ///< Outputs have one row for each segment: that of its last row.
+};
+
+/// In reverse, each segment runs from its last row to its first. A row's output stays at that row.
+enum class Direction : std::uint8_t { Forward, Reverse };
+
 /// Work runs where the columns are: on their GPU, or on the CPU for host memory.
+///
+/// Columns with a row for each segment all have one length. Where the data decides the number of
+/// segments, that length is a capacity: more segments are an error, and spare rows stay untouched.
 struct Request {
   std::vector<Input> inputs{};    ///< Every input of the operator.
-  std::vector<Output> outputs{};  ///< The outputs that are wanted; at least one.
+  std::vector<Output> outputs{};  ///< Those that are wanted. With `keep`, as long as the inputs.
   Segments segments{};
-  std::vector<Parameter> parameters{};  ///< Those not given keep their defaults.
-  CUstream_st* stream = nullptr;        ///< A `cudaStream_t`. The CPU ignores it.
+  std::vector<Setting> parameters{};  ///< Those not given keep their defaults.
+  CUstream_st* stream = nullptr;      ///< A `cudaStream_t`. The CPU ignores it.
+
+  Mode mode = Mode::Inclusive;
+  Direction direction = Direction::Forward;
+
+  /// State variables by name, and the Bool `started`, which is true unless given. A segment that
+  /// has started goes on from this state; one that has not begins as the operator says.
+  std::vector<Setting> initial_state{};
+  /// Any of the same names. It may be the same memory as `initial_state`. An empty segment passes
+  /// its state through.
+  std::vector<Output> final_state{};
+
+  /// With `keep`: 64-bit integers that get the offsets of the segments among the kept rows, so one
+  /// more than there are segments. Kept rows are written segment by segment.
+  std::optional<MutableColumn> kept_offsets{};
+
+  Scratch scratch{};
 };
 
 }  // namespace scanjit

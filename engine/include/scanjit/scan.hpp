@@ -16,8 +16,9 @@ namespace scanjit {
 
 enum class Strategy : std::uint8_t {
   Auto,
-  Scan,    ///< Through the monoid; parallel over rows.
-  Serial,  ///< The plain loop; parallel over segments.
+  Scan,         ///< Through the monoid; parallel over rows.
+  Serial,       ///< The plain loop; parallel over segments.
+  Speculative,  ///< The loop's bits; parallel over rows while the operator forgets its past.
 };
 
 /// Where a module came from.
@@ -44,8 +45,10 @@ class SCANJIT_API Result {
   /// Blocks until the outputs are written. Throws `Error` for what was found on the device, such
   /// as bad offsets; the outputs' values are then unspecified.
   void wait() const;
-  /// The number of rows in each output. These two wait first.
+  /// These three wait first. `rows` is how many each output got: those kept, or with `Mode::Final`
+  /// the segments. `segments` is how many there were, which for keys and flags the data decides.
   [[nodiscard]] std::size_t rows() const;
+  [[nodiscard]] std::size_t segments() const;
   [[nodiscard]] Stats stats() const;
 
  private:
@@ -67,6 +70,9 @@ class SCANJIT_API Scan {
 
   /// Compiles and loads what `run(request)` needs, so that it will not have to. Reads no data.
   Stats prepare(const Request& request) const;  // NOLINT(modernize-use-nodiscard)
+  /// The size of `ScratchBuffer` that `request` needs on `device`. It follows from the request's
+  /// counts and types, and from which columns share memory. Reads no data and launches nothing.
+  [[nodiscard]] std::size_t scratch_bytes(const Request& request, Device device) const;
   /// Fills the cache for `cpu`, or for a GPU such as `sm_90` that this machine need not have.
   Stats prepare_for(std::string_view architecture) const;  // NOLINT(modernize-use-nodiscard)
 

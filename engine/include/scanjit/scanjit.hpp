@@ -9,5 +9,6 @@
 #include "scanjit/error.hpp"     // IWYU pragma: export
 #include "scanjit/request.hpp"   // IWYU pragma: export
 #include "scanjit/scan.hpp"      // IWYU pragma: export
+#include "scanjit/scratch.hpp"   // IWYU pragma: export
 #include "scanjit/segments.hpp"  // IWYU pragma: export
 #include "scanjit/types.hpp"     // IWYU pragma: export

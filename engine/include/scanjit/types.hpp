@@ -26,6 +26,9 @@ enum class Type : std::uint8_t {
   UInt64,
   Float32,
   Float64,
+  /// These two are for storage: a column of either serves an operator's `float`.
+  Float16,
+  BFloat16,
 };
 
 /// NumPy's name for the type: `float32`.
