@@ -28,6 +28,8 @@ decltype(auto) with_type(Type type, Function function) {
     case Type::UInt32: return function(std::type_identity<std::uint32_t>{});
     case Type::UInt64: return function(std::type_identity<std::uint64_t>{});
     case Type::Float32: return function(std::type_identity<float>{});
+    case Type::Float16:
+    case Type::BFloat16:
     case Type::Float64: break;
   }
   return function(std::type_identity<double>{});
