@@ -8,6 +8,7 @@
 #include <string>
 #include <string_view>
 #include <variant>
+#include <vector>
 
 #include "scanjit/analysis.hpp"
 #include "scanjit/api.hpp"
@@ -24,6 +25,14 @@ struct Options {
   std::variant<std::monostate, FirstRow, Scalar> start{};
   Strategy strategy = Strategy::Auto;  ///< One that is impossible for the operator is an error.
   bool exact = false;                  ///< Allows only plans that give the loop's own bits.
+
+  /// For a bare expression, the types of its names, `acc` included; names that it does not use are
+  /// ignored. Without an entry a column is Float64, `acc` has the expression's type, and a
+  /// parameter has the type that keeps a Float32 expression Float32. Float16 and BFloat16 mean
+  /// Float32.
+  std::vector<Field> types{};
+  /// Which of a bare expression's names are parameters. The others, but for `acc`, are columns.
+  std::vector<std::string> parameters{};
 };
 
 struct EngineOptions {
