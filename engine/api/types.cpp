@@ -1,7 +1,9 @@
 // The names and sizes of types, and conversions of single values between them.
 #include "scanjit/types.hpp"
 
+#include <algorithm>
 #include <array>
+#include <charconv>
 #include <cmath>
 #include <limits>
 
@@ -35,6 +37,49 @@ std::optional<Scalar> narrow(Exact value) {
   }
 }
 
+/// A binary floating-point format of 16 bits, which C++20 has no type for.
+template <Type kType, int kFractionBits>
+struct Half {
+  static constexpr int kSign = 0x8000;
+  static constexpr int kOne = 1 << kFractionBits;  ///< The significand's implicit bit.
+  static constexpr int kInfinity = kSign - kOne;
+  static constexpr int kLeastExponent = 2 - (1 << (14 - kFractionBits));
+
+  static Exact widen(const void* memory) {
+    const int bits = load<std::uint16_t>(memory);
+    const int size = bits & ~kSign;
+    const int binade = std::max((size / kOne) - 1, 0);
+    Exact value = std::ldexp(size - (binade * kOne), kLeastExponent + binade - kFractionBits);
+    if (size >= kInfinity) value = size == kInfinity ? INFINITY : NAN;
+    return (bits & kSign) != 0 ? -value : value;
+  }
+
+  static std::optional<Scalar> narrow(Exact value) {
+    Exact size = kInfinity + (std::isnan(value) ? kOne / 2 : 0);
+    if (std::isfinite(value)) {
+      // A significand that rounds up to two carries into the exponent by itself.
+      const int exponent = std::max(std::ilogb(value), kLeastExponent);
+      size = std::nearbyint(std::ldexp(std::abs(value), kFractionBits - exponent)) +
+             ((exponent - kLeastExponent) * kOne);
+      if (size >= kInfinity) return std::nullopt;
+    }
+    const auto bits = static_cast<std::uint16_t>(size + (std::signbit(value) ? kSign : 0));
+    return Scalar(kType, &bits);
+  }
+
+  static std::string print(const void* memory) {
+    const auto value = static_cast<double>(widen(memory));
+    for (int digits = 1; std::isfinite(value); ++digits) {
+      const std::string text = fmt::format("{:.{}g}", value, digits);
+      double rounded = 0;
+      std::from_chars(text.data(), text.data() + text.size(), rounded);
+      const std::optional<Scalar> back = narrow(rounded);
+      if (back && widen(back->data()) == value) return fmt::to_string(rounded);
+    }
+    return fmt::to_string(value);
+  }
+};
+
 struct Traits {
   std::string_view name;
   std::size_t size;
@@ -47,6 +92,11 @@ template <class T>
 constexpr Traits describe(std::string_view name) {
   return {name, sizeof(T), [](const void* value) -> Exact { return load<T>(value); }, narrow<T>,
           [](const void* value) { return fmt::to_string(+load<T>(value)); }};
+}
+
+template <class Format>
+constexpr Traits describe_half(std::string_view name) {
+  return {name, 2, Format::widen, Format::narrow, Format::print};
 }
 
 /// In the order of `Type`.
@@ -62,6 +112,8 @@ constexpr std::array kTraits = {
     describe<std::uint64_t>("uint64"),
     describe<float>("float32"),
     describe<double>("float64"),
+    describe_half<Half<Type::Float16, 10>>("float16"),
+    describe_half<Half<Type::BFloat16, 7>>("bfloat16"),
 };
 
 const Traits& traits(Type type) { return kTraits.at(static_cast<std::size_t>(type)); }

@@ -78,6 +78,11 @@ std::string_view trim(std::string_view text) {
 }
 
 std::optional<Scalar> parse_scalar(std::string_view text, Type type) {
+  if (is_half(type)) {
+    const std::optional<Scalar> wide = read<double>(trim(text));
+    const std::optional<Scalar> half = wide ? wide->to(type) : std::nullopt;
+    return half && half->as<double>() == 0 && wide->as<double>() != 0 ? std::nullopt : half;
+  }
   return with_type(type, [&]<class T>(std::type_identity<T>) { return read<T>(trim(text)); });
 }
 

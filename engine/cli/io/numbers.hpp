@@ -14,7 +14,11 @@
 
 namespace scanjit::cli {
 
-/// Calls `function(std::type_identity<T>{})`, where `T` is the C++ type that `type` stands for.
+/// Whether `type` only stores values, which are computed with as `float`.
+inline bool is_half(Type type) { return type == Type::Float16 || type == Type::BFloat16; }
+
+/// Calls `function(std::type_identity<T>{})`, where `T` is the C++ type in which values of `type`
+/// are computed. Unless `is_half(type)`, it is also how they are stored.
 template <class Function>
 decltype(auto) with_type(Type type, Function function) {
   switch (type) {
@@ -27,9 +31,9 @@ decltype(auto) with_type(Type type, Function function) {
     case Type::UInt16: return function(std::type_identity<std::uint16_t>{});
     case Type::UInt32: return function(std::type_identity<std::uint32_t>{});
     case Type::UInt64: return function(std::type_identity<std::uint64_t>{});
-    case Type::Float32: return function(std::type_identity<float>{});
     case Type::Float16:
     case Type::BFloat16:
+    case Type::Float32: return function(std::type_identity<float>{});
     case Type::Float64: break;
   }
   return function(std::type_identity<double>{});
