@@ -53,6 +53,8 @@ struct Unread {};
 struct Decline {
   std::string reason{};
   ir::Span span{};  ///< The expression that prevents one.
+  /// A family knew the step for one of its kind, so this reason is better than the others'.
+  bool recognised = false;
 };
 
 /// State variables that depend on each other, and otherwise only on earlier stages.

@@ -46,6 +46,8 @@ std::uint64_t apply_to(Op op, T a, T b, std::span<const Value> operands) {
     case Op::CountlZero: return std::countl_zero(static_cast<Unsigned>(a));
     case Op::CountrZero: return std::countr_zero(static_cast<Unsigned>(a));
     case Op::Gcd: return std::gcd(x, y);
+    case Op::MulMod:
+      return y == 0 ? 0 : static_cast<std::uint64_t>(__uint128_t{x} * operands[1].bits % y);
     default: wrong_type();
   }
 }

@@ -49,6 +49,11 @@ bool is_well_typed(Op op, Type type, const Tuple& operands) {
     case Op::CountlZero:
     case Op::CountrZero: return is_integer(type) && are(1, type);
     case Op::Gcd: return is_integer(type) && !is_signed_integer(type) && are(2, type);
+    case Op::MulMod: return type == Type::U64 && are(3, type);
+    case Op::Gf2Power:
+      return first->op == Op::Array && first->type == type && is_integer(type) &&
+             !is_signed_integer(type) && are(3, Type::U32, 2) && operands[1]->type == type &&
+             first->operands.size() % (4 * static_cast<std::size_t>(bits_of(type))) == 0;
     case Op::Ldexp: return is_float(type) && first->type == type && are(2, Type::I32, 1);
     default: return is_float(type) && are(function_of(op).arity, type);
   }

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <stdexcept>
 #include <unordered_map>
 
@@ -19,6 +20,21 @@ Value value_of(Expr variable, std::initializer_list<Binding> bindings) {
     }
   }
   throw std::logic_error("an IR variable has no value of its type");
+}
+
+Value gf2_power(const Tuple& powers, Value vector, std::uint64_t exponent) {
+  const std::size_t nibbles = bits_of(vector.type) / 4;
+  const std::size_t last = powers.size() / (16 * nibbles) - 1;
+  while (exponent != 0) {
+    const std::size_t power = std::min<std::size_t>(std::countr_zero(exponent), last);
+    std::uint64_t image = 0;
+    for (std::size_t i = 0; i < nibbles; ++i) {
+      image ^= powers[(power * nibbles + i) * 16 + (vector.bits >> 4 * i & 15)]->value.bits;
+    }
+    vector.bits = image;
+    exponent -= std::uint64_t{1} << power;
+  }
+  return vector;
 }
 
 }  // namespace
@@ -50,6 +66,8 @@ Values Interpreter::operator()(std::initializer_list<Binding> bindings) const {
         const std::vector<int>& elements = instructions_[operands[0]].operands;
         return values[elements[clamp_index(values[operands[1]], elements.size())]];
       }
+      case Op::Gf2Power:
+        return gf2_power(node[0]->operands, values[operands[1]], values[operands[2]].bits);
       default: {
         std::array<Value, 3> arguments;
         std::ranges::transform(operands, arguments.begin(), [&](int at) { return values[at]; });

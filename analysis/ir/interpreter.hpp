@@ -11,7 +11,7 @@ namespace scanjit::ir {
 
 using Values = std::vector<Value>;
 
-/// One operation on constants. `op` is none of Constant, Variable, Array and Index.
+/// One operation on constants. `op` is none of Constant, Variable, Array, Index and Gf2Power.
 Value apply(Op op, Type type, std::span<const Value> operands);
 
 /// The element that `Op::Index` reads.

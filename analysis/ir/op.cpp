@@ -11,6 +11,8 @@ std::span<const Function> functions() {
       {Op::CountlZero, "countl_zero", 1},
       {Op::CountrZero, "countr_zero", 1},
       {Op::Gcd, "gcd", 2},
+      {Op::MulMod, "mul_mod", 3},
+      {Op::Gf2Power, "gf2_power", 3},
       {Op::Fabs, "fabs", 1},
       {Op::Fmin, "fmin", 2},
       {Op::Fmax, "fmax", 2},

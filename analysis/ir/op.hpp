@@ -15,7 +15,7 @@ enum class Op : std::uint8_t {
   Cast,     ///< From any type. Float to integer truncates and saturates, and NaN gives 0.
   Bitcast,  ///< From a type of the same size.
   Select,   ///< (Bool, if true, if false)
-  Array,    ///< Its operands as one value, which only `Index` reads.
+  Array,    ///< Its operands as one value, which only `Index` and `Gf2Power` read.
   Index,    ///< (Array, any integer), clamped to the array's bounds.
 
   Neg,
@@ -41,6 +41,12 @@ enum class Op : std::uint8_t {
   CountlZero,
   CountrZero,
   Gcd,  ///< Unsigned types only.
+  /// `a * b % c` in U64, as if the product could not wrap.
+  MulMod,
+  /// (Array, an unsigned vector of bits, U32 `n`): the vector times the `n`th power of a matrix
+  /// over GF(2). The Array is of constants, and has the powers 1, 2, 4 and so on. Each lists, for
+  /// each nibble of the vector, the images of its 16 values.
+  Gf2Power,
 
   Fabs,
   Fmin,  ///< These two skip a NaN and order -0.0 before 0.0.

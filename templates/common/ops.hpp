@@ -94,6 +94,36 @@ T gcd(T a, T b) {
   return a;
 }
 
+// Doubles and adds, since neither device divides 128-bit integers without a library.
+template <class T>
+T mul_mod(T a, T b, T modulus) {
+  if (modulus == 0 || (a | b) >> 32 == 0) return rem(a * b, modulus);
+  const auto plus = [=](T x, T y) { return x >= modulus - y ? x - (modulus - y) : x + y; };
+  T product = 0;
+  T factor = lesser(a, b);
+#pragma unroll 1
+  for (T term = greater(a, b) % modulus; factor != 0; factor >>= 1, term = plus(term, term)) {
+    if ((factor & 1) != 0) product = plus(product, term);
+  }
+  return product;
+}
+
+template <class T, int kLength>
+T gf2_power(const T (&powers)[kLength], T vector, uint32_t exponent) {
+  constexpr int kNibbles = kBits<T> / 4;
+  constexpr uint32_t kLast = kLength / (16 * kNibbles) - 1;
+#pragma unroll 1
+  while (exponent != 0) {
+    const uint32_t power = lesser(countr_zero(exponent), kLast);
+    const T* images = powers + power * 16 * kNibbles;
+    T image = 0;
+    for (int i = 0; i < kNibbles; ++i) image ^= images[16 * i + (vector >> 4 * i & 15)];
+    vector = image;
+    exponent -= 1U << power;
+  }
+  return vector;
+}
+
 // Defines the overloads for float and double of one function of the device's maths library.
 #define SCANJIT_MATH(name)                       \
   template <class... Rest>                       \
