@@ -3,6 +3,8 @@
 
 #include <fmt/core.h>
 
+#include <array>
+#include <atomic>
 #include <charconv>
 #include <cstdlib>
 #include <optional>
@@ -11,7 +13,6 @@
 #include <vector>
 
 #include "runtime/cache/digest.hpp"
-#include "runtime/cache/disk.hpp"
 #include "runtime/cache/memory.hpp"
 #include "runtime/cuda/nvrtc.hpp"
 #include "runtime/failure.hpp"
@@ -40,23 +41,6 @@ std::string key_of(const Unit& unit, std::string_view recipe) {
   return cache::digest(parts);
 }
 
-template <class Module, class Compile>
-Fetched<Module> fetch(cache::MemoryLevel<Module>& memory, const cache::DiskLevel& disk,
-                      const std::string& key, Compile compile) {
-  Origin origin = Origin::Memory;
-  auto module = memory.find_or_make(key, [&] {
-    const std::optional<std::string> stored = disk.load(key);
-    origin = stored ? Origin::Disk : Origin::Compiler;
-    if (stored) return std::make_shared<const Module>(*stored);
-
-    const std::string code = compile();
-    auto compiled = std::make_shared<const Module>(code);
-    disk.store(key, code);
-    return compiled;
-  });
-  return {std::move(module), origin};
-}
-
 }  // namespace
 
 CacheSettings CacheSettings::from_environment() {
@@ -78,6 +62,25 @@ struct ModuleCache::Levels {
         cuda(settings.max_modules),
         host(settings.max_modules) {}
 
+  template <class Module, class Compile>
+  Fetched<Module> fetch(cache::MemoryLevel<Module>& memory, const std::string& key,
+                        Compile compile) {
+    Origin origin = Origin::Memory;
+    auto module = memory.find_or_make(key, [&] {
+      const std::optional<std::string> stored = disk.load(key);
+      origin = stored ? Origin::Disk : Origin::Compiler;
+      if (stored) return std::make_shared<const Module>(*stored);
+
+      const std::string code = compile();
+      auto compiled = std::make_shared<const Module>(code);
+      disk.store(key, code);
+      return compiled;
+    });
+    ++counts[static_cast<std::size_t>(origin)];
+    return {std::move(module), origin};
+  }
+
+  std::array<std::atomic<std::uint64_t>, 3> counts{};  ///< By origin.
   cache::DiskLevel disk;
   cache::MemoryLevel<cuda::Module> cuda;
   cache::MemoryLevel<host::Module> host;
@@ -89,13 +92,19 @@ ModuleCache::ModuleCache(const CacheSettings& settings)
 ModuleCache::~ModuleCache() = default;
 
 Fetched<cuda::Module> ModuleCache::for_cuda(const Unit& unit, int architecture) {
-  return fetch(levels_->cuda, levels_->disk, key_of(unit, cuda::cubin_recipe(architecture)),
-               [&] { return cuda::compile_to_cubin(unit, architecture); });
+  return levels_->fetch(levels_->cuda, key_of(unit, cuda::cubin_recipe(architecture)),
+                        [&] { return cuda::compile_to_cubin(unit, architecture); });
 }
 
 Fetched<host::Module> ModuleCache::for_host(const Unit& unit) {
-  return fetch(levels_->host, levels_->disk, key_of(unit, host::object_recipe()),
-               [&] { return host::compile_to_object(unit); });
+  return levels_->fetch(levels_->host, key_of(unit, host::object_recipe()),
+                        [&] { return host::compile_to_object(unit); });
 }
+
+std::uint64_t ModuleCache::count(Origin origin) const {
+  return levels_->counts[static_cast<std::size_t>(origin)];
+}
+
+const cache::DiskLevel& ModuleCache::disk() const { return levels_->disk; }
 
 }  // namespace scanjit::runtime

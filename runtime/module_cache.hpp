@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <memory>
 
+#include "runtime/cache/disk.hpp"
 #include "runtime/cuda/module.hpp"
 #include "runtime/host/module.hpp"
 #include "runtime/unit.hpp"
@@ -38,6 +39,10 @@ class ModuleCache {
   /// `architecture` is 90 for sm_90. Needs NVRTC but no GPU.
   Fetched<cuda::Module> for_cuda(const Unit& unit, int architecture);
   Fetched<host::Module> for_host(const Unit& unit);
+
+  /// How many requests have been served from there.
+  [[nodiscard]] std::uint64_t count(Origin origin) const;
+  [[nodiscard]] const cache::DiskLevel& disk() const;
 
  private:
   struct Levels;

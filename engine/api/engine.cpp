@@ -43,4 +43,22 @@ Analysis Engine::analyze(std::string_view source, const Options& options) const 
       [&] { return Analysis(Scan::Program(resources_, source, options).analysis()); });
 }
 
+CacheCounters Engine::cache_counters() const {
+  const auto count = [&](runtime::Origin origin) { return resources_->cache.count(origin); };
+  return {.memory_hits = count(runtime::Origin::Memory),
+          .disk_hits = count(runtime::Origin::Disk),
+          .misses = count(runtime::Origin::Compiler)};
+}
+
+CacheInfo Engine::cache_info() const {
+  return engine::guarded([&] {
+    const auto [folder, max_bytes, entries, bytes, problem] = resources_->cache.disk().survey();
+    return CacheInfo{folder, max_bytes, entries, bytes, problem};
+  });
+}
+
+void Engine::clear_cache() const {
+  engine::guarded([&] { resources_->cache.disk().clear(); });
+}
+
 }  // namespace scanjit

@@ -132,6 +132,12 @@ void define_compile(CLI::App& app) {
   });
 }
 
+void define_cache(CLI::App& app) {
+  app.add_subcommand("info", "Show its folder, size and budget")->callback(describe_cache);
+  app.add_subcommand("clear", "Delete its entries, and no other file")->callback(clear_cache);
+  app.require_subcommand(1);
+}
+
 }  // namespace
 
 void execute_arguments(int argc, const char* const* argv) {
@@ -142,6 +148,7 @@ void execute_arguments(int argc, const char* const* argv) {
   define_run(add("run", "Scan data with an operator"));
   define_explain(add("explain", "Show the monoid derived from an operator, or why there is none"));
   define_compile(add("compile", "Compile an operator into the cache"));
+  define_cache(add("cache", "Inspect or clear the cache of compiled operators"));
   add("devices", "List the devices that can run a scan").callback(list_devices);
   app.set_version_flag("--version", fmt::format("scanjit {}", version()));
   app.require_subcommand(0, 1);
@@ -157,7 +164,7 @@ void execute_arguments(int argc, const char* const* argv) {
     throw BadUsage(error.what());
   }
   if (app.get_subcommands().empty()) {
-    throw BadUsage("give a command: run, explain, compile or devices");
+    throw BadUsage("give a command: run, explain, compile, cache or devices");
   }
 }
 

@@ -9,16 +9,29 @@
 
 namespace scanjit::runtime::cache {
 
-/// Reports no errors: whatever goes wrong is a miss, or an entry that is not kept.
+struct Survey {
+  std::filesystem::path folder{};
+  std::uint64_t max_bytes = 0;
+  std::uint64_t entries = 0;
+  std::uint64_t bytes = 0;  ///< Drafts included.
+  std::string problem{};    ///< Why nothing can be stored, or empty.
+};
+
 class DiskLevel {
  public:
-  DiskLevel(std::filesystem::path folder, std::uint64_t max_bytes);
+  DiskLevel(const std::filesystem::path& folder, std::uint64_t max_bytes);
 
-  /// `key` is a digest.
+  /// `key` is a digest. These two report no errors: whatever goes wrong is a miss, or an entry that
+  /// is not kept.
   [[nodiscard]] std::optional<std::string> load(const std::string& key) const;
   void store(const std::string& key, std::string_view code) const;
 
+  [[nodiscard]] Survey survey() const;
+  /// Deletes the entries and their drafts. Throws `std::system_error` if one remains.
+  void clear() const;
+
  private:
+  [[nodiscard]] std::string problem() const;
   void evict() const;
 
   std::filesystem::path folder_;

@@ -109,7 +109,7 @@ TEST_CASE_METHOD(Folder, "without a usable folder, modules are still compiled") 
 
 TEST_CASE_METHOD(Folder, "the disk evicts the entry used longest ago, and nobody else's files") {
   const std::string code(100, 'x');
-  const DiskLevel disk(path, 2 * (kDigestLength + code.size()));
+  const DiskLevel disk(path, 5 * (kDigestLength + code.size()) / 2);
   disk.store(digest({"a"}), code);
   std::ofstream(path / "notes.txt") << std::string(1000, 'n');
   disk.store(digest({"b"}), code);

@@ -37,4 +37,7 @@ void compile(const CompileOptions& options);
 
 void list_devices();
 
+void describe_cache();
+void clear_cache();
+
 }  // namespace scanjit::cli

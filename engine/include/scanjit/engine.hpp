@@ -42,6 +42,22 @@ struct EngineOptions {
   std::optional<std::uint64_t> cache_max_bytes{};  ///< 0 turns the disk cache off.
 };
 
+/// An engine's requests for a module so far. A `Scan` asks once for each module that it needs.
+struct CacheCounters {
+  std::uint64_t memory_hits = 0;
+  std::uint64_t disk_hits = 0;
+  std::uint64_t misses = 0;
+};
+
+/// The cache's level on disk, which other engines and processes may share.
+struct CacheInfo {
+  std::filesystem::path folder{};
+  std::uint64_t max_bytes = 0;
+  std::uint64_t entries = 0;
+  std::uint64_t bytes = 0;
+  std::string problem{};  ///< Why new modules are not kept there. Empty if they are.
+};
+
 /// Holds the module cache and the CPU's threads. Copies share them. Safe to use from many threads.
 class SCANJIT_API Engine {
  public:
@@ -52,6 +68,11 @@ class SCANJIT_API Engine {
   /// or by `Scan::prepare`. Throws `Error` if the operator is refused.
   [[nodiscard]] Scan compile(std::string_view source, const Options& options = {}) const;
   [[nodiscard]] Analysis analyze(std::string_view source, const Options& options = {}) const;
+
+  [[nodiscard]] CacheCounters cache_counters() const;
+  [[nodiscard]] CacheInfo cache_info() const;
+  /// Deletes the cache's own files and no others. Modules in memory stay.
+  void clear_cache() const;
 
   struct Resources;
 
