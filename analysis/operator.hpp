@@ -23,6 +23,17 @@ struct Parameter {
   std::optional<ir::Value> default_value{};
 };
 
+/// The author's own maps for the whole state, with the roles that a `Monoid` gives them. It is a
+/// claim: planning tests it.
+struct Declared {
+  bool is_step = false;  ///< `step` is said to be associative, so a map is a state.
+  std::vector<Field> fields{};
+  ir::Tuple encode{};
+  ir::Tuple compose{};
+  ir::Tuple decode{};
+  ir::Span span{};
+};
+
 /// Variable `i` of the roles State, Column and Parameter is entry `i` of `state`, `columns` and
 /// `parameters`. Any function may read parameters. Each segment runs:
 ///
@@ -44,6 +55,10 @@ struct Operator {
 
   ir::Expr keep{};  ///< Like `emit`, to a Bool: whether the row is written. Null if all are.
 
+  std::optional<Declared> declared{};
+
+  /// What `step` calls a state of one number, whose public name is `out`. Empty for other states.
+  std::string state_argument{};
   std::string start{};  ///< How segments start, as a phrase for `explain`: "from init()".
   std::vector<Diagnostic> warnings{};
 };

@@ -8,4 +8,4 @@ set_source_files_properties(flow.cpp frontend.cpp memory.cpp prelude.cpp start.c
 scanjit_embed(scanjit_frontend scanjit::analysis::frontend::prelude_files
   BASE ${CMAKE_CURRENT_SOURCE_DIR}/prelude
   FILES types.hpp limits.hpp utility.hpp pair.hpp array.hpp functional.hpp math.hpp numbers.hpp
-    numeric.hpp bit.hpp complex.hpp)
+    numeric.hpp bit.hpp complex.hpp mixed.hpp)

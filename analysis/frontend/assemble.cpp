@@ -2,14 +2,17 @@
 #include "analysis/frontend/assemble.hpp"
 
 #include <algorithm>
+#include <optional>
 #include <set>
 #include <utility>
 
 #include "analysis/frontend/executor.hpp"
+#include "analysis/frontend/functions.hpp"
 #include "analysis/frontend/parameters.hpp"
 #include "analysis/frontend/parse.hpp"
 #include "analysis/frontend/spans.hpp"
 #include "analysis/frontend/start.hpp"
+#include "analysis/ir/traverse.hpp"
 
 namespace scanjit::analysis::frontend {
 namespace {
@@ -37,22 +40,23 @@ class Assembler {
       : parsed_(parsed),
         workspace_(workspace),
         layout_(workspace, parsed),
+        functions_(parsed, workspace),
         executor_(workspace, parsed.context(), layout_) {}
 
-  Operator assemble(const LowerOptions& options) {
-    const FunctionDecl* step = find("step");
+  Operator assemble(std::string_view step_name, const LowerOptions& options) {
+    const FunctionDecl* step = find(step_name);
     if (step == nullptr) {
       workspace_.refuse("no-step",
                         "the operator has no 'step'; define one such as "
                         "'float step(float sum, float x) { return sum + x; }'");
     }
-    if (const FunctionDecl* keep = find("keep")) {
-      refuse(*keep, "unsupported", "'keep' is not supported; emit a flag and filter by it");
-    }
     op_.parameters = define_parameters(parsed_.scope(), workspace_, layout_, executor_);
     lower_step(*step);
+    lower_associativity();
     lower_start(*step, options);
     lower_emit();
+    lower_keep();
+    lower_monoid();
     return std::move(op_);
   }
 
@@ -62,31 +66,7 @@ class Assembler {
     workspace_.refuse(std::move(code), std::move(message));
   }
 
-  // Null if the name is unused, or belongs to something that could not be called.
-  const FunctionDecl* find(std::string_view name) {
-    const FunctionDecl* found = nullptr;
-    for (const clang::NamedDecl* decl : parsed_.find(name)) {
-      const auto* variable = llvm::dyn_cast<clang::VarDecl>(decl);
-      const auto* record =
-          variable ? value_type(variable->getType())->getAsCXXRecordDecl() : nullptr;
-      const bool is_functor =
-          record != nullptr && record->hasDefinition() &&
-          !record->lookup(decl->getASTContext().DeclarationNames.getCXXOperatorName(clang::OO_Call))
-               .empty();
-      if (decl->getAsFunction() == nullptr && !is_functor) continue;
-      const auto* function = llvm::dyn_cast<FunctionDecl>(decl);
-      if (function == nullptr || found != nullptr) {
-        refuse(*decl, "signature",
-               fmt::format("'{}' must be one plain function; spell out its types, and give any "
-                           "helper another name",
-                           name));
-      }
-      if (!function->hasBody(found)) {
-        refuse(*function, "undefined-function", fmt::format("'{}' has no body; define it", name));
-      }
-    }
-    return found;
-  }
+  const FunctionDecl* find(std::string_view name) { return functions_.find(name); }
 
   std::vector<Field> fields_of(const std::vector<Leaf>& leaves, std::string_view what) {
     std::vector<Field> fields;
@@ -146,6 +126,14 @@ class Assembler {
     return arguments;
   }
 
+  ir::Tuple variables(ir::Role role, QualType type, const std::vector<Leaf>& leaves) {
+    ir::Tuple cells = layout_.zeros(type);
+    for (int index = 0; const Leaf& leaf : leaves) {
+      cells[leaf.offset] = workspace_.graph().variable(role, index++, leaf.field.type);
+    }
+    return cells;
+  }
+
   // Converts as an assignment would, where that needs no code of the user's.
   ir::Tuple as_type(ir::Tuple cells, QualType from, QualType to, const clang::Decl& culprit) {
     if (parsed_.context().hasSameUnqualifiedType(from, to)) return cells;
@@ -167,7 +155,7 @@ class Assembler {
 
   ir::Tuple run(const FunctionDecl& function, std::span<ir::Tuple> arguments) {
     workspace_.move_to(span_of(function));
-    return executor_.run(function, arguments);
+    return executor_.run(function, arguments, functions_.closure_of(function));
   }
 
   ir::Tuple run_for_state(const FunctionDecl& function, std::vector<ir::Tuple> arguments) {
@@ -182,11 +170,8 @@ class Assembler {
     state_type_ = value_type(state.getType());
     state_leaves_ = layout_.result_leaves(state_type_);
     op_.state = fields_of(state_leaves_, "state");
-    state_cells_ = layout_.zeros(state_type_);
-    for (int index = 0; const Leaf& leaf : state_leaves_) {
-      state_cells_[leaf.offset] =
-          workspace_.graph().variable(ir::Role::State, index++, leaf.field.type);
-    }
+    if (!is_compound(state_type_)) op_.state_argument = state.getNameAsString();
+    state_cells_ = variables(ir::Role::State, state_type_, state_leaves_);
 
     std::vector<ir::Tuple> arguments = state_and_columns(step);
     if (!step.getReturnType()->isVoidType()) {
@@ -228,7 +213,8 @@ class Assembler {
     } else if (!from_source) {
       start_from_first_row(op_, workspace_);
     } else if (init == nullptr && !is_compound(state_type_)) {
-      warn_unless_zero_is_neutral(op_, span_of(step), workspace_.source());
+      workspace_.move_to(span_of(step));
+      warn_unless_zero_is_neutral(op_, workspace_);
     }
   }
 
@@ -251,9 +237,81 @@ class Assembler {
     op_.emit = gather(run(*emit, arguments), leaves);
   }
 
+  void lower_keep() {
+    const FunctionDecl* keep = find("keep");
+    if (keep == nullptr) return;
+    if (keep->param_empty() || may_write(*keep->getParamDecl(0)) ||
+        !value_type(keep->getReturnType())->isBooleanType()) {
+      refuse(*keep, "signature",
+             "'keep' must take the state first, by value or by 'const&', and return bool");
+    }
+    std::vector<ir::Tuple> arguments = state_and_columns(*keep);
+    op_.keep = run(*keep, arguments).front();
+  }
+
+  // The operator's only columns so far are those of its step.
+  void lower_associativity() {
+    const clang::VarDecl* claim = functions_.find_flag("associative");
+    if (claim == nullptr || !executor_.initial_value(*claim).front()->value.get<bool>()) return;
+    if (!std::ranges::equal(op_.state, op_.columns, {}, &Field::type, &Field::type)) {
+      refuse(*claim, "signature",
+             "only 'T step(T a, T b)' can be associative; for a step of other types, define "
+             "'encode', 'compose' and 'decode'");
+    }
+    workspace_.move_to(span_of(*claim));
+    const auto all = [&](ir::Role role) {
+      return gather(variables(role, state_type_, state_leaves_), state_leaves_);
+    };
+    const auto step_over = [&](ir::Role state, ir::Role row) {
+      return ir::substitute(ir::substitute(op_.step, ir::Role::State, all(state)), ir::Role::Column,
+                            all(row));
+    };
+    op_.declared = {.is_step = true,
+                    .fields = op_.state,
+                    .encode = all(ir::Role::Column),
+                    .compose = step_over(ir::Role::Map, ir::Role::Then),
+                    .decode = step_over(ir::Role::State, ir::Role::Map),
+                    .span = span_of(*claim)};
+  }
+
+  // Fewer than all three are helpers that happen to have these names.
+  void lower_monoid() {
+    if (!functions_.has("encode") || !functions_.has("compose") || !functions_.has("decode"))
+      return;
+    const FunctionDecl& encode = *find("encode");
+    const FunctionDecl& compose = *find("compose");
+    const FunctionDecl& decode = *find("decode");
+    const QualType map = value_type(encode.getReturnType());
+    const auto require = [&](const FunctionDecl& function, QualType other, const char* form) {
+      const auto is = [&](QualType type, QualType expected) {
+        return parsed_.context().hasSameUnqualifiedType(value_type(type), expected);
+      };
+      if (function.param_size() != 2 || !is(function.getParamDecl(0)->getType(), map) ||
+          !is(function.getParamDecl(1)->getType(), other) || !is(function.getReturnType(), other)) {
+        refuse(function, "signature",
+               fmt::format("this must be '{}', where Map is what 'encode' returns", form));
+      }
+    };
+    require(compose, map, "Map compose(Map first, Map then)");
+    require(decode, state_type_, "State decode(Map map, State state)");
+
+    workspace_.move_to(span_of(encode));
+    const std::vector<Leaf> leaves = layout_.result_leaves(map);
+    const auto map_from = [&](const FunctionDecl& function, std::vector<ir::Tuple> arguments) {
+      return gather(run(function, arguments), leaves);
+    };
+    Declared declared{.fields = fields_of(leaves, "map"), .span = span_of(compose)};
+    const ir::Tuple first = variables(ir::Role::Map, map, leaves);
+    declared.encode = map_from(encode, read_columns(encode.parameters()));
+    declared.compose = map_from(compose, {first, variables(ir::Role::Then, map, leaves)});
+    declared.decode = run_for_state(decode, {first, state_cells_});
+    op_.declared = std::move(declared);
+  }
+
   Parsed& parsed_;
   Workspace& workspace_;
   Layout layout_;
+  Functions functions_;
   Executor executor_;
 
   Operator op_;
@@ -266,8 +324,16 @@ class Assembler {
 }  // namespace
 
 Operator assemble(Source& source, Workspace& workspace, const LowerOptions& options) {
-  Parsed parsed(source);
-  return Assembler(parsed, workspace).assemble(options);
+  const std::vector<Reading> readings = readings_of(source.text, options);
+  std::optional<Parsed> parsed;
+  for (auto reading = readings.begin(); !parsed; ++reading) {
+    try {
+      parsed.emplace(source, *reading);
+    } catch (const Refusal& refusal) {
+      if (reading + 1 == readings.end() || refusal.diagnostics().front().code != "syntax") throw;
+    }
+  }
+  return Assembler(*parsed, workspace).assemble(readings.front().step, options);
 }
 
 }  // namespace scanjit::analysis::frontend

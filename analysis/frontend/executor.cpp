@@ -14,13 +14,15 @@ ir::Tuple Executor::create(const clang::Expr& expr) {
   return memory_.load_all(object, layout_.size(expr.getType()));
 }
 
-ir::Tuple Executor::run(const clang::FunctionDecl& function, std::span<ir::Tuple> arguments) {
+ir::Tuple Executor::run(const clang::FunctionDecl& function, std::span<ir::Tuple> arguments,
+                        const clang::VarDecl* closure) {
+  const Address self = closure != nullptr ? variable(*closure) : Address();
   const Memory::ObjectId mark = memory_.mark();
   ir::Tuple addresses;
   for (const ir::Tuple& cells : arguments) addresses.push_back(memory_.allocate(cells));
   const clang::QualType type = function.getReturnType();
   Address result = type->isVoidType() ? Address() : memory_.allocate(layout_.zeros(type));
-  invoke(function, {}, addresses, result);
+  invoke(function, self, addresses, result);
 
   for (std::size_t i = 0; i < arguments.size(); ++i) {
     arguments[i] = memory_.load_all(addresses[i], arguments[i].size());

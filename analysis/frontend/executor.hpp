@@ -30,8 +30,9 @@ class Executor {
   /// The cells of the object that `expr` creates.
   ir::Tuple create(const clang::Expr& expr);
   /// The cells of the function's result, or none for `void`. `arguments` has each parameter's
-  /// cells, and receives what the function leaves in them.
-  ir::Tuple run(const clang::FunctionDecl& function, std::span<ir::Tuple> arguments);
+  /// cells, and receives what the function leaves in them. A lambda needs its `closure`.
+  ir::Tuple run(const clang::FunctionDecl& function, std::span<ir::Tuple> arguments,
+                const clang::VarDecl* closure);
 
  private:
   /// One call in progress.

@@ -26,6 +26,13 @@ using frontend::Workspace;
 void compact(Operator& op, const Workspace& workspace) {
   std::vector<ir::Tuple*> functions{&op.step, &op.init, &op.emit};
   if (op.first) functions.push_back(&*op.first);
+  ir::Tuple keep;
+  if (op.keep) keep.push_back(op.keep);
+  functions.push_back(&keep);
+  if (op.declared) {
+    functions.insert(functions.end(),
+                     {&op.declared->encode, &op.declared->compose, &op.declared->decode});
+  }
   ir::Tuple roots;
   for (const ir::Tuple* each : functions) roots.insert(roots.end(), each->begin(), each->end());
 
@@ -49,6 +56,7 @@ void compact(Operator& op, const Workspace& workspace) {
   for (ir::Tuple* function : functions) {
     for (ir::Expr& root : *function) root = copies.at(root);
   }
+  if (op.keep) op.keep = keep.front();
 }
 
 Operator lower_here(std::string_view text, const LowerOptions& options) {

@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 #include <variant>
+#include <vector>
 
 #include "analysis/operator.hpp"
 
@@ -17,6 +18,9 @@ struct LowerOptions {
   /// Replaces the source's `init` and `first`. A value is converted to the state's type, and
   /// refused if that changes more than its rounding.
   std::variant<std::monostate, StartFromFirstRow, ir::Value> start{};
+  /// For a bare expression: the types of its names, and which of them are parameters.
+  std::vector<Field> types{};
+  std::vector<std::string> parameters{};
 };
 
 /// Throws `Refusal`. Safe to call from many threads.

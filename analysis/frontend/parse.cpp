@@ -46,6 +46,7 @@ constexpr const char* kArguments[] = {
 };
 
 void record_line_marks(clang::SourceManager& sources, Source& source) {
+  source.marks.clear();
   for (const auto& [file, entries] : sources.getLineTable()) {
     if (file != sources.getMainFileID()) continue;
     for (const clang::LineEntry& entry : entries) {
@@ -63,7 +64,8 @@ void record_line_marks(clang::SourceManager& sources, Source& source) {
 
 }  // namespace
 
-Parsed::Parsed(Source& source) : compiler_(std::make_unique<clang::CompilerInstance>()) {
+Parsed::Parsed(Source& source, const Reading& reading)
+    : compiler_(std::make_unique<clang::CompilerInstance>()) {
   clang::CompilerInstance& compiler = *compiler_;
   reporter_ = std::make_unique<Reporter>(source, compiler.getLangOpts());
   compiler.createDiagnostics(reporter_.get(), /*ShouldOwnClient=*/false);
@@ -77,16 +79,16 @@ Parsed::Parsed(Source& source) : compiler_(std::make_unique<clang::CompilerInsta
   compiler.createSourceManager(compiler.getFileManager());
   clang::SourceManager& sources = compiler.getSourceManager();
   // A bare buffer would do, but `#embed` assumes that it is written in a file.
-  auto text = llvm::MemoryBuffer::getMemBufferCopy(source.text + "\n\n}\n");
+  auto text = llvm::MemoryBuffer::getMemBufferCopy(reading.text + "\n\n" + reading.after + "}\n");
   const clang::FileEntryRef file = compiler.getFileManager().getVirtualFileRef(
       "<operator>", static_cast<off_t>(text->getBufferSize()), /*ModificationTime=*/0);
   sources.overrideFileContents(file, std::move(text));
   sources.setMainFileID(sources.createFileID(file, {}, clang::SrcMgr::C_User));
   compiler.createPreprocessor(clang::TU_Complete);
   clang::Preprocessor& preprocessor = compiler.getPreprocessor();
-  preprocessor.setPredefines(fmt::format("{}{}inline namespace {} {{\n",
-                                         preprocessor.getPredefines(), prelude_for(source.text),
-                                         kScope));
+  preprocessor.setPredefines(
+      fmt::format("{}{}inline namespace {} {{\n{}", preprocessor.getPredefines(),
+                  prelude_for(reading.before + reading.text), kScope, reading.before));
   guard(preprocessor, *reporter_);
 
   compiler.createASTContext();

@@ -7,6 +7,7 @@
 
 #include "analysis/diagnostic.hpp"
 #include "analysis/frontend/clang.hpp"
+#include "analysis/frontend/short_form.hpp"
 
 namespace clang {
 class CompilerInstance;
@@ -21,7 +22,7 @@ class Parsed {
  public:
   /// Throws `Refusal` for Clang's errors. Adds what `#line` directives say to `source`, which
   /// must outlive this.
-  explicit Parsed(Source& source);
+  Parsed(Source& source, const Reading& reading);
   ~Parsed();
 
   [[nodiscard]] const clang::ASTContext& context() const;

@@ -31,4 +31,13 @@ std::string prelude_for(std::string_view source) {
   return text;
 }
 
+bool is_macro_or_type(std::string_view name) {
+  const std::string macro = "\n#define " + std::string(name) + " ";
+  const std::string alias = "\nusing " + std::string(name) + " =";
+  return llvm::any_of(prelude_files(), [&](const auto& file) {
+    return file.second.find(macro) != std::string_view::npos ||
+           file.second.find(alias) != std::string_view::npos;
+  });
+}
+
 }  // namespace scanjit::analysis::frontend

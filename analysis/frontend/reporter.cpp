@@ -24,8 +24,9 @@ void Reporter::HandleDiagnostic(clang::DiagnosticsEngine::Level level,
   if (info.hasSourceManager()) {
     span = span_of(info.getLocation(), info.getSourceManager(), *language_);
   }
-  // The brace that closes the operator's namespace stands for the end of its text.
+  // What we append stands for the end of the text, and after an error it has only echoes to add.
   if (span.offset >= source_->text.size() && !is_nowhere(span)) {
+    if (!entries_.empty() && (is_error || !is_nowhere(entries_.back().span))) return;
     span = {static_cast<std::uint32_t>(source_->text.find_last_not_of(" \t\r\n") + 1), 1};
   }
   // An error in the prelude moves to the first of its notes that is in the operator.

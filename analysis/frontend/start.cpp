@@ -61,7 +61,7 @@ void start_from_first_row(Operator& op, Workspace& workspace) {
   op.start = "from the first row's input";
 }
 
-void warn_unless_zero_is_neutral(Operator& op, ir::Span place, const Source& source) {
+void warn_unless_zero_is_neutral(Operator& op, const Workspace& workspace) {
   const ir::Type type = op.state.front().type;
   if (op.columns.size() != 1 || op.columns.front().type != type) return;
 
@@ -82,7 +82,7 @@ void warn_unless_zero_is_neutral(Operator& op, ir::Span place, const Source& sou
                          .code = "start-not-neutral",
                          .message = "segments start from zero, which is not neutral for this step; "
                                     "define 'init' or 'first', or set the 'start' option",
-                         .location = source.locate(place)});
+                         .location = workspace.source().locate(workspace.place())});
 }
 
 }  // namespace scanjit::analysis::frontend

@@ -11,6 +11,6 @@ namespace scanjit::analysis::frontend {
 void start_from_value(Operator& op, ir::Value value, Workspace& workspace);
 void start_from_first_row(Operator& op, Workspace& workspace);
 /// Warns about a binary operator `T step(T, T)` for which `step(0, x)` is not `x`.
-void warn_unless_zero_is_neutral(Operator& op, ir::Span place, const Source& source);
+void warn_unless_zero_is_neutral(Operator& op, const Workspace& workspace);
 
 }  // namespace scanjit::analysis::frontend

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <stdexcept>
 #include <string>
 #include <utility>
@@ -25,9 +26,14 @@ class Workspace {
 
   /// Sets the place that new nodes and refusals get, and returns the previous one.
   ir::Span move_to(ir::Span span) {
+    // What is appended to a short form stands for all of it.
+    const auto size = static_cast<std::uint32_t>(source_->text.size());
+    if (span.offset >= size) span = {0, size};
     graph_.set_span(span);
     return std::exchange(span_, span);
   }
+
+  [[nodiscard]] ir::Span place() const { return span_; }
 
   [[noreturn]] void refuse(std::string code, std::string message) const {
     throw Refusal({{.code = std::move(code),

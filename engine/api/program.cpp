@@ -27,7 +27,11 @@ class Stopwatch {
 };
 
 analysis::LowerOptions lower_options(const Options& options) {
-  analysis::LowerOptions lowering{.file = options.file};
+  analysis::LowerOptions lowering{.file = options.file, .parameters = options.parameters};
+  for (const auto& [name, type] : options.types) {
+    lowering.types.push_back(
+        {name, static_cast<ir::Type>(type > Type::Float64 ? Type::Float32 : type)});
+  }
   if (std::holds_alternative<FirstRow>(options.start))
     lowering.start = analysis::StartFromFirstRow{};
   if (const auto* value = std::get_if<Scalar>(&options.start))

@@ -33,6 +33,7 @@ Analysis report(const analysis::Plan& plan) {
   const analysis::Operator& op = plan.op;
   Analysis result{.parallel = true,
                   .start = op.start,
+                  .compacts = static_cast<bool>(op.keep),
                   .inputs = report(op.columns),
                   .outputs = report(op.outputs),
                   .state = report(op.state)};

@@ -176,6 +176,48 @@ TEST_CASE("a name alone brings in the part of the prelude that it needs") {
   }
 }
 
+TEST_CASE("keep reads the state and columns of its own") {
+  const Operator op =
+      lower("int step(int s, int x) { return x; } bool keep(int s, int y) { return s < y; }");
+  CHECK(listed(op.columns) == "int32_t x, int32_t y");
+  CHECK(op.keep == lt(variable(op, Role::State, 0), variable(op, Role::Column, 1)));
+}
+
+TEST_CASE("a lambda is a step") {
+  CHECK(step_once("[](float o, float i) { return o + i; }", 1.0F, 2.0F) == 3);
+  CHECK(step_once("#include <cmath>\n[k = 3](int& o, int i) { o += k * i; }; // Done.", 1, 2) == 7);
+  CHECK(step_once("auto step = [](int o) { return -o; };", 1) == -1);
+  CHECK(step_once("[[nodiscard]] int step(int o) { return -o; }", 1) == -1);
+}
+
+TEST_CASE("an expression's names are its state, parameters and columns") {
+  const Operator op =
+      lower("acc + step * (std::min<double>(price, M_PI) - acc) + int64_t(gamma < INFINITY); // x",
+            {.types = {{"unused", Type::I8}}, .parameters = {"step"}});
+  CHECK(listed(op.state) == "double out");
+  CHECK(listed(op.columns) == "double price, double gamma");
+  CHECK(listed(op.parameters) == "double step");
+  CHECK(step_once("max(0, acc + x)", 1.0, -3.0) == 0);
+  CHECK(step_once("clamp(acc + x, 0, 2)", 1.0, 3.0) == 2);
+  CHECK(lower("max(acc, x)").warnings.at(0).location.column == 1);
+}
+
+TEST_CASE("acc has the expression's type") {
+  const auto typed = [](const char* expression, std::vector<Field> types) {
+    const Operator op = lower(expression, {.types = std::move(types), .parameters = {"k"}});
+    return listed(op.state) + "; " + listed(op.parameters);
+  };
+  CHECK(typed("acc + k * (x - acc)", {{"x", Type::F32}}) == "float out; float k");
+  CHECK(typed("acc + k * (x - acc)", {{"x", Type::I64}}) == "double out; double k");
+  CHECK(typed("acc * k + x", {{"x", Type::U8}, {"acc", Type::U64}}) == "uint64_t out; uint64_t k");
+  CHECK(typed("acc * 0.5 + x", {{"x", Type::F32}}) == "double out; ");
+  CHECK(typed("acc + x", {{"acc", Type::F32}}) == "float out; ");
+  CHECK(typed("acc + (x > 0)", {}) == "int32_t out; ");
+  CHECK(typed("acc or x > 0", {}) == "bool out; ");
+  CHECK(typed("max(acc, x)", {{"x", Type::U8}}) == "uint8_t out; ");
+  CHECK(typed("rotl(acc, 1) ^ x", {{"x", Type::U32}}) == "uint32_t out; ");
+}
+
 TEST_CASE("threads lower at once") {
   std::vector<std::future<int>> results;
   for (int i = 0; i < 8; ++i) {

@@ -54,8 +54,8 @@ TEST_CASE("errors follow #line") {
       refusal_of("\n#line 40 \"model.dsl\"\n\n" + in_step("asm(\"\");")).location;
   CHECK(place.file == "model.dsl");
   CHECK(place.line == 41);
-  CHECK(refusal_of("#line 7\noops").location.file == "op.cpp");
-  CHECK(refusal_of("#line 7\noops").location.line == 7);
+  CHECK(refusal_of("#line 7\noops oops").location.file == "op.cpp");
+  CHECK(refusal_of("#line 7\noops oops").location.line == 7);
 }
 
 TEST_CASE("Clang's errors are placed in the operator") {
@@ -64,6 +64,16 @@ TEST_CASE("Clang's errors are placed in the operator") {
   check_refusal("syntax", in_step("s = x@++ + x++;"));
   check_refusal("syntax", "struct P {}; " + in_step("std::@max(P{}, P{});"));
   check_refusal("syntax", "struct S { S(int); int a; }; S step(S @s) { return s; }");
+}
+
+TEST_CASE("errors in the short forms point into the user's text") {
+  check_refusal("syntax", "acc @% x");
+  check_refusal("syntax", "acc + @root(x)");
+  check_refusal("syntax", "acc +@");
+  check_refusal("syntax", "[](int o) { return o + @x; }");
+  check_refusal("unbounded-loop", "[](int o) { @while (o) o /= 2; return o; }");
+  check_refusal("signature", "@[](auto o) { return o; }");
+  CHECK(refusal_of("float k = 1;").code == "no-step");
 }
 
 TEST_CASE("an operator cannot reach outside itself") {
@@ -106,13 +116,13 @@ TEST_CASE("signatures are checked") {
   CHECK(refusal_of("").location.line == 0);
   check_refusal("signature", "void @step(int s) {}");
   check_refusal("signature", "auto @step(auto s) { return s; }");
-  check_refusal("signature", "auto @emit = [](int s) { return -s; };" + in_step(""));
+  check_refusal("signature", "auto @emit = [](auto s) { return -s; };" + in_step(""));
   check_refusal("signature", "int @emit(int& s) { return s++; }" + in_step(""));
   check_refusal("signature", "int @init(int x) { return x; }" + in_step(""));
   check_refusal("signature", "struct P { int a; }; P @init() { return {}; }" + in_step(""));
   check_refusal("column-type", "int first(float @x) { return x; }" + in_step(""));
   check_refusal("duplicate-name", "struct S { int a[1], a_0; }; void step(S& @s) {}");
-  check_refusal("unsupported", "bool @keep(int s) { return s; }" + in_step(""));
+  check_refusal("signature", "int @keep(int s) { return s; }" + in_step(""));
 }
 
 TEST_CASE("limits hold before the stack or memory runs out") {
