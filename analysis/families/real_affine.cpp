@@ -5,7 +5,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <utility>
+#include <unordered_map>
 
 #include "analysis/families/common/double_word.hpp"
 #include "analysis/families/common/linear_monoid.hpp"
@@ -42,7 +42,7 @@ class Reals final : public Semiring {
       case Op::Cast: return forms.of(node[0]);
       case Op::Div:
         if (forms.is_dependent(node[1])) return std::nullopt;
-        return forms.scaled(forms.of(node[0]), reciprocal(cast(Type::F64, node[1])));
+        return forms.scaled(forms.of(node[0]), quotient(one(), node[1]));
       case Op::Fma: {
         const std::optional<LinearForm> product = forms.product(node[0], node[1]);
         if (!product) return std::nullopt;
@@ -59,7 +59,8 @@ class Reals final : public Semiring {
   [[nodiscard]] Expr project(const Element& element, Type type) const override {
     return cast(type, two_words_ ? double_word::rounded(element) : element[0]);
   }
-  [[nodiscard]] Element zero() const override { return embed(graph_->constant(Value::of(0.0))); }
+  // Adding -0.0 changes nothing, where adding 0.0 would change -0.0.
+  [[nodiscard]] Element zero() const override { return embed(graph_->constant(Value::of(-0.0))); }
   [[nodiscard]] Element one() const override { return embed(graph_->constant(Value::of(1.0))); }
 
   // Zero times infinity is here taken for a composed multiplier that left the range of a double,
@@ -67,7 +68,8 @@ class Reals final : public Semiring {
   [[nodiscard]] Element act(const Element& multiplier, const Element& value) const override {
     Element product = multiply(multiplier, value);
     if (only_scales_ && !product.empty() && multiplier != one()) {
-      product[0] = select(is_nan(product[0]) & ~is_nan(multiplier[0]), value[0], product[0]);
+      const Expr kept = call(Op::Copysign, one()[0], multiplier[0]) * value[0];
+      product[0] = select(is_nan(product[0]) & ~is_nan(multiplier[0]), kept, product[0]);
     }
     return product;
   }
@@ -76,20 +78,32 @@ class Reals final : public Semiring {
     return two_words_ ? double_word::normalised(element) : element;
   }
 
-  // The offsets are where the rows take a zero state, so the step itself advances them, in double.
-  // That rounds as the loop does, and never forms `1 - k`.
+  // The offsets are where the rows take a zero state, so the step itself advances them. That
+  // treats infinities as the loop does, and never forms `1 - k`. It needs all the words, since an
+  // offset that cancels a large state is far larger than what the loop rounds.
   [[nodiscard]] std::optional<std::vector<Element>> advance(
       const Component& component, const std::vector<Element>& offsets) const override {
+    std::unordered_map<Expr, Element> values;
+    const auto of = [&](Expr node) {
+      return component.is_dependent(node) ? values.at(node) : embed(node);
+    };
+    const Element minus_one = embed(-one()[0]);
+    const auto evaluate = [&](Expr node) -> Element {
+      switch (node->op) {
+        case Op::Variable: return offsets[component.position(node)];
+        case Op::Cast: return of(node[0]);
+        case Op::Neg: return times(minus_one, of(node[0]));
+        case Op::Add: return plus(of(node[0]), of(node[1]));
+        case Op::Sub: return plus(of(node[0]), times(minus_one, of(node[1])));
+        case Op::Mul: return times(of(node[0]), of(node[1]));
+        case Op::Div: return quotient(of(node[0]), node[1]);
+        case Op::Fma: return plus(times(of(node[0]), of(node[1])), of(node[2]));
+        default: return select_each(node[0], of(node[1]), of(node[2]));
+      }
+    };
+    for (const Expr node : component.dependents()) values[node] = evaluate(node);
     std::vector<Element> advanced;
-    for (const Expr offset : rewrite(component, [&](Expr node, Tuple operands) {
-           if (node->op == Op::Variable) return offsets[component.position(node)][0];
-           for (Expr& operand : operands) {
-             if (is_float(operand->type)) operand = cast(Type::F64, operand);
-           }
-           return graph_->make(node->op, Type::F64, std::move(operands));
-         })) {
-      advanced.push_back(embed(offset));
-    }
+    for (const Expr value : component.step()) advanced.push_back(of(value));
     return advanced;
   }
 
@@ -100,8 +114,9 @@ class Reals final : public Semiring {
   [[nodiscard]] Element times(const Element& a, const Element& b) const override {
     return two_words_ ? double_word::product(a, b) : Element{signed_product(a[0], b[0])};
   }
-  [[nodiscard]] Element reciprocal(Expr number) const {
-    return two_words_ ? double_word::reciprocal(number) : Element{one()[0] / number};
+  [[nodiscard]] Element quotient(const Element& a, Expr divisor) const {
+    const Expr wide = cast(Type::F64, divisor);
+    return two_words_ ? double_word::quotient(a, wide) : Element{a[0] / wide};
   }
 
   Graph* graph_;
@@ -144,13 +159,10 @@ Match match_real_affine(const Component& component) {
   if (const auto* decline = std::get_if<Decline>(&linear)) return *decline;
   const auto& row = std::get<Matrix>(linear);
   if (const auto decline = find_compensation(reset.rest, reals)) return *decline;
-  if (state.size() > 1 || row[0][0] != reals.one()) return linear_monoid(reset, row, reals);
-
-  // A plain sum has no multiplier to get wrong, so one word is enough.
-  const Reals one_word(reset.rest, false);
-  Monoid sum = linear_monoid(reset, std::get<Matrix>(linearise(reset.rest, one_word)), one_word);
-  sum.keeps_digits = true;
-  return sum;
+  Monoid monoid = linear_monoid(reset, row, reals);
+  // A plain sum has no multiplier to get wrong.
+  monoid.keeps_digits = state.size() == 1 && row[0][0] == reals.one();
+  return monoid;
 }
 
 }  // namespace scanjit::analysis

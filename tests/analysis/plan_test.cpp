@@ -133,7 +133,7 @@ TEST_CASE("simple operators print as a person would write them") {
              contains("{then.scale * first.scale, then.scale * first.offset + then.offset}"));
   CHECK_THAT(text.decode, contains("return float(map.scale * double("));
 
-  const Plan sum = plan_of("double step(double s, double x) { return s + x; }");
+  const Plan sum = plan_of("float step(float s, float x) { return s + x; }");
   CHECK(describe(sum, sum.stages.front()).compose ==
         "Map compose(Map first, Map then) { return {first.offset + then.offset}; }");
 

@@ -133,6 +133,33 @@ TEST_CASE("four poles close to one keep their digits in double") {
   CHECK(is_accurate(recurrence, plan, rows, scanned.states));
 }
 
+TEST_CASE("an offset that cancels a large state keeps the small rows after it") {
+  const std::string expression = GENERATE("s[0] + x", "k * s[0] + x", "(s[0] + x) / k");
+  const Plan plan = plan_for("double", expression, 1, 1);
+  const Rows rows = rows_for(plan, 1024, [](std::size_t row, Random&) {
+    return row == 0 ? 1e16 : row < 257 ? 0 : row == 257 ? -1e16 : 1;
+  });
+  CHECK(run_scan(plan, rows, kMaxChunkRows).states == run_loop(plan.op, rows));
+}
+
+TEST_CASE("a zero keeps its sign across seams") {
+  const std::string type = GENERATE("float", "double");
+  const auto [expression, second, rest] = GENERATE(table<std::string, double, double>({
+      {"s[0] * x", 0.001, 0.001},
+      {"s[0] * x", 0, -1},
+      {"x == -1 ? x : s[0] * x", 0, 1},
+      {"x == 0 ? x : x > 5 ? s[0] + x : s[0]", -0.0, 1},
+  }));
+  CAPTURE(type, expression);
+  const Plan plan = plan_for(type, expression, 1, 0);
+  Rows rows = rows_for(plan, 600, [number = rest](std::size_t, Random&) { return number; });
+  rows[0][0] = Value::of(-1).to(rows[0][0].type);
+  rows[1][0] = Value::of(second).to(rows[1][0].type);
+  const Scanned scanned = run_scan(plan, rows, 64);
+  CHECK(scanned.alarms == 0);
+  CHECK(scanned.states.back() == run_loop(plan.op, rows).back());
+}
+
 // Whether each state is NaN, infinite or finite where the loop's is.
 bool same_classes(const Rows& scanned, const Rows& loop) {
   return std::ranges::equal(scanned, loop, [](const Values& a, const Values& b) {

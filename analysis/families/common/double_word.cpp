@@ -26,12 +26,6 @@ Expr gather(Expr error, Expr factor, Expr low) {
 
 Tuple from(Expr number) { return {number, constant_like(number, 0)}; }
 
-Tuple reciprocal(Expr number) {
-  const Expr one = constant_like(number, 1);
-  const Expr high = one / number;
-  return {high, call(Op::Fma, -high, number, one) * high};
-}
-
 Tuple sum(const Tuple& a, const Tuple& b) {
   const Expr one = constant_like(a[0], 1);
   const Expr high = signed_sum(a[0], b[0]);
@@ -45,10 +39,17 @@ Tuple product(const Tuple& a, const Tuple& b) {
   return {high, gather(gather(error, a[0], b[1]), b[0], a[1])};
 }
 
+Tuple quotient(const Tuple& a, Expr divisor) {
+  const Expr high = a[0] / divisor;
+  const Expr one = constant_like(divisor, 1);
+  return {high, gather(call(Op::Fma, -high, divisor, a[0]), one, a[1]) * (one / divisor)};
+}
+
 Expr rounded(const Tuple& a) {
   if (equals(a[1], 0)) return a[0];
   const Expr sum = a[0] + a[1];
-  return select(is_nan(sum), a[0], sum);
+  // Adding a low word of 0.0 would turn a high word of -0.0 into 0.0.
+  return select(is_nan(sum) | eq(a[1], constant_like(sum, 0)), a[0], sum);
 }
 
 Tuple normalised(const Tuple& a) {

@@ -9,9 +9,9 @@
 namespace scanjit::analysis::double_word {
 
 ir::Tuple from(ir::Expr number);
-ir::Tuple reciprocal(ir::Expr number);
 ir::Tuple sum(const ir::Tuple& a, const ir::Tuple& b);
 ir::Tuple product(const ir::Tuple& a, const ir::Tuple& b);
+ir::Tuple quotient(const ir::Tuple& a, ir::Expr divisor);
 
 /// The nearest double.
 ir::Expr rounded(const ir::Tuple& a);

@@ -92,9 +92,7 @@ LinearForm FormReader::choose(Expr condition, LinearForm a, LinearForm b) const 
     if (a[i] == b[i]) continue;
     if (a[i].empty()) a[i] = semiring_->zero();
     if (b[i].empty()) b[i] = semiring_->zero();
-    for (std::size_t word = 0; word < a[i].size(); ++word) {
-      a[i][word] = select(condition, a[i][word], b[i][word]);
-    }
+    a[i] = select_each(condition, a[i], b[i]);
   }
   return a;
 }

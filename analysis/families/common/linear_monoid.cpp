@@ -3,6 +3,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "analysis/families/common/pattern.hpp"
@@ -131,6 +132,15 @@ Tuple decode(const Matrix& map, const Tuple& state, const Semiring& semiring) {
   return decoded;
 }
 
+// A map that does not reset. If no row has an offset, its offsets are only room for a reset's
+// state.
+Matrix as_function(Matrix map, const Matrix& row) {
+  if (std::ranges::all_of(offsets_of(row), [](const Element& offset) { return offset.empty(); })) {
+    for (LinearForm& form : map) form.back().clear();
+  }
+  return map;
+}
+
 // After a reset the offsets are the state, and the multipliers mean nothing.
 HeldState held_in_offsets(const Reset& reset, const Layout& layout, const Semiring& semiring) {
   const std::size_t size = reset.fresh.size();
@@ -149,7 +159,7 @@ HeldState held_in_offsets(const Reset& reset, const Layout& layout, const Semiri
 Monoid linear_monoid(const Reset& reset, const Matrix& row, const Semiring& semiring) {
   const Layout layout(closed_pattern(row, semiring, reset.happens()), semiring);
   const Matrix map = layout.unpack(Role::Map);
-  const Matrix then = layout.unpack(Role::Then);
+  const Matrix then = as_function(layout.unpack(Role::Then), row);
   const Element zero = semiring.zero();
   Monoid monoid{.family = "affine",
                 .algebra = semiring.name(),
@@ -157,7 +167,7 @@ Monoid linear_monoid(const Reset& reset, const Matrix& row, const Semiring& semi
                 .encode = layout.pack(row, zero),
                 .extend = layout.pack(extend(map, row, reset.rest, semiring), zero),
                 .compose = layout.pack(settled(compose(map, then, semiring), semiring), zero),
-                .decode = decode(map, reset.rest.state(), semiring),
+                .decode = decode(as_function(map, row), reset.rest.state(), semiring),
                 .fidelity = semiring.fidelity()};
   if (!reset.happens()) return monoid;
   return with_reset(std::move(monoid), reset, held_in_offsets(reset, layout, semiring));

@@ -8,6 +8,11 @@ namespace scanjit::analysis {
 
 using namespace ir;
 
+Tuple select_each(Expr condition, Tuple a, const Tuple& b) {
+  for (std::size_t i = 0; i < a.size(); ++i) a[i] = select(condition, a[i], b[i]);
+  return a;
+}
+
 Expr rebuild(Expr node, Tuple operands) {
   if (operands == node->operands) return node;
   node->graph->set_span(node->span);

@@ -18,6 +18,9 @@ bool equals(ir::Expr expr, T number) {
   return expr->is_constant() && expr->value == ir::Value::of(number).to(expr->type);
 }
 
+/// `condition ? a[i] : b[i]` for each `i`.
+ir::Tuple select_each(ir::Expr condition, ir::Tuple a, const ir::Tuple& b);
+
 /// The operation of `node` on other operands. It keeps the span, so that it can still be blamed.
 ir::Expr rebuild(ir::Expr node, ir::Tuple operands);
 
