@@ -3,6 +3,7 @@ file(GLOB sources CONFIGURE_DEPENDS api/*.cpp codegen/*.cpp launch/*.cpp)
 scanjit_layer(scanjit_engine ${sources})
 target_include_directories(scanjit_engine PUBLIC include)
 target_link_libraries(scanjit_engine PUBLIC scanjit_frontend scanjit_analysis scanjit_runtime)
+include(arrange/arrange.cmake)
 
 file(GLOB_RECURSE templates CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
   ${PROJECT_SOURCE_DIR}/templates/*.hpp ${PROJECT_SOURCE_DIR}/templates/*.cuh)
