@@ -9,18 +9,25 @@ file(GLOB_RECURSE templates CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
   ${PROJECT_SOURCE_DIR}/templates/*.hpp ${PROJECT_SOURCE_DIR}/templates/*.cuh)
 scanjit_embed(scanjit_engine scanjit::engine::templates BASE ${PROJECT_SOURCE_DIR} FILES ${templates})
 
-add_library(scanjit SHARED library.cpp)
+file(GLOB c_api CONFIGURE_DEPENDS c/*.cpp)
+add_library(scanjit SHARED library.cpp ${c_api})
 add_library(scanjit::scanjit ALIAS scanjit)
 scanjit_strict(scanjit)
 target_compile_features(scanjit PUBLIC cxx_std_20)
 target_compile_definitions(scanjit PRIVATE SCANJIT_VERSION="${PROJECT_VERSION}")
 target_include_directories(scanjit PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
-target_link_libraries(scanjit PRIVATE $<LINK_LIBRARY:WHOLE_ARCHIVE,scanjit_engine>)
+target_link_libraries(scanjit PRIVATE $<LINK_LIBRARY:WHOLE_ARCHIVE,scanjit_engine> dlpack::dlpack)
 target_link_options(scanjit PRIVATE
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map LINKER:--gc-sections
-  LINKER:--no-undefined LINKER:-z,nodelete)
-set_target_properties(scanjit PROPERTIES LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+  LINKER:-z,nodelete)
+if(NOT SCANJIT_SANITIZER)  # A sanitizer's runtime is in the program.
+  target_link_options(scanjit PRIVATE LINKER:--no-undefined)
+endif()
+set_target_properties(scanjit PROPERTIES
+  VERSION ${PROJECT_VERSION}
+  SOVERSION 0
+  LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 
-if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/cli/CMakeLists.txt)
+if(SCANJIT_COMMAND)
   add_subdirectory(cli)
 endif()

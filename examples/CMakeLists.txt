@@ -1,6 +1,6 @@
 # Each numbered lesson checks its own result, and runs as a test.
 
-file(GLOB lessons CONFIGURE_DEPENDS [0-9][0-9]_*.cpp)
+file(GLOB lessons CONFIGURE_DEPENDS [0-9][0-9]_*.cpp [0-9][0-9]_*.c)
 foreach(lesson IN LISTS lessons)
   cmake_path(GET lesson STEM name)
   add_executable(example_${name} ${lesson})
