@@ -5,6 +5,7 @@
 #include <optional>
 #include <utility>
 
+#include "analysis/families/declared.hpp"
 #include "analysis/families/families.hpp"
 #include "analysis/ir/traverse.hpp"
 #include "analysis/notes.hpp"
@@ -94,6 +95,14 @@ Plan make_plan(Operator op, bool exclusive) {
   ir::Tuple shown = exclusive ? plan.op.emit : ir::Tuple();
   if (exclusive && plan.op.keep) shown.push_back(plan.op.keep);
   Stager(plan, ir::variables_read(shown, ir::Role::State)).add_stages();
+  if (plan.op.declared) {
+    // A claim is always tested. That `step` is associative is used only where analysis is at a
+    // loss.
+    Stage whole = declared_stage(plan.op);
+    if (!plan.op.declared->is_step || plan.obstacle() != nullptr) {
+      plan = {.op = std::move(plan.op), .stages = {std::move(whole)}, .levels = 1};
+    }
+  }
   if (plan.obstacle() == nullptr) {
     plan.seam = make_seam_check(plan);
     plan.notes = notes_on_rounding(plan);
