@@ -2,10 +2,10 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 scanjit_layer(scanjit_frontend ${sources})
 target_link_libraries(scanjit_frontend PUBLIC scanjit_analysis PRIVATE scanjit_llvm Threads::Threads)
 target_precompile_headers(scanjit_frontend PRIVATE clang.hpp)
-set_source_files_properties(flow.cpp frontend.cpp memory.cpp prelude.cpp start.cpp
+set_source_files_properties(bounds.cpp flow.cpp frontend.cpp memory.cpp prelude.cpp start.cpp
   PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
 
 scanjit_embed(scanjit_frontend scanjit::analysis::frontend::prelude_files
   BASE ${CMAKE_CURRENT_SOURCE_DIR}/prelude
   FILES types.hpp limits.hpp utility.hpp pair.hpp array.hpp functional.hpp math.hpp numbers.hpp
-    numeric.hpp bit.hpp complex.hpp mixed.hpp)
+    numeric.hpp bit.hpp complex.hpp mixed.hpp rare.hpp)

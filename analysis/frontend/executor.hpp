@@ -5,6 +5,7 @@
 #include <span>
 #include <unordered_map>
 
+#include "analysis/frontend/bounds.hpp"
 #include "analysis/frontend/clang.hpp"
 #include "analysis/frontend/flow.hpp"
 #include "analysis/frontend/layout.hpp"
@@ -130,6 +131,7 @@ class Executor {
   Layout& layout_;
   Memory memory_{workspace_};
   Flow flow_{memory_};
+  Bounds bounds_;
 
   Frame outermost_;
   Frame* frame_ = &outermost_;

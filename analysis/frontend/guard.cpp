@@ -10,6 +10,7 @@
 #include <utility>
 #include <vector>
 
+#include "analysis/frontend/deadline.hpp"
 #include "analysis/frontend/limits.hpp"
 #include "analysis/frontend/spans.hpp"
 
@@ -112,7 +113,7 @@ class Guard : public clang::PPCallbacks {
   void MacroExpands(const clang::Token& name, const clang::MacroDefinition&, clang::SourceRange,
                     const clang::MacroArgs*) override {
     count(name);
-    if (stopped_) name.getIdentifierInfo()->setHasMacroDefinition(false);
+    if (reporter_->has_given_up()) name.getIdentifierInfo()->setHasMacroDefinition(false);
   }
 
   /// Sees every token, also those in directives and in macros' arguments.
@@ -128,7 +129,10 @@ class Guard : public clang::PPCallbacks {
                        "one statement); split it into several statements",
                        kMaxNesting, kMaxStatementOperators));
     }
-    if (!stopped_) return;
+    if (token.isOneOf(clang::tok::semi, clang::tok::r_paren) && deadline_.has_passed()) {
+      stop("too-large", Deadline::kAdvice);
+    }
+    if (!reporter_->has_given_up()) return;
     // Whoever asked for this token gets the end of its input, which leaves Clang consistent.
     draining_ = true;
     while (!token.isOneOf(clang::tok::eof, clang::tok::eod)) preprocessor_->Lex(token);
@@ -149,7 +153,7 @@ class Guard : public clang::PPCallbacks {
   }
 
   void stop(std::string code, std::string message) {
-    if (std::exchange(stopped_, true)) return;
+    if (reporter_->has_given_up()) return;
     reporter_->give_up(
         std::move(code), std::move(message),
         span_of(place_, preprocessor_->getSourceManager(), preprocessor_->getLangOpts()));
@@ -161,10 +165,10 @@ class Guard : public clang::PPCallbacks {
   clang::SourceLocation place_;  ///< Of the latest token that the user wrote.
   std::uintptr_t stack_top_ = stack_position();
   DepthEstimate depth_;
+  Deadline deadline_;
   std::size_t parsed_ = 0;
   std::size_t parsed_in_prelude_ = 0;
   std::size_t handled_ = 0;
-  bool stopped_ = false;
   bool draining_ = false;
 };
 

@@ -1,6 +1,7 @@
 // How large an operator may be. `docs/operators.md` lists the limits that users meet.
 #pragma once
 
+#include <chrono>
 #include <cstddef>
 
 namespace scanjit::analysis::frontend {
@@ -13,12 +14,15 @@ constexpr std::size_t kMaxOperations = 100'000;
 constexpr std::size_t kMaxStateScalars = 256;
 constexpr std::size_t kMaxColumns = 128;
 constexpr std::size_t kMaxObjectScalars = std::size_t{1} << 17;
+constexpr std::size_t kMaxInstantiations = 10'000;
+constexpr std::size_t kMaxTemplateArguments = 1000;
 
 // These bound the time and memory spent on an operator before it is known to be too large.
 constexpr std::size_t kMaxPreprocessorWork = 3 * kMaxTokens;
-constexpr std::size_t kMaxScratchNodes = 10 * kMaxOperations;
-constexpr std::size_t kMaxWork = 200 * kMaxOperations;
+constexpr std::size_t kMaxScratchNodes = 6 * kMaxOperations;
+constexpr std::size_t kMaxWork = 100 * kMaxOperations;
 constexpr std::size_t kMaxExecutionDepth = 10'000;
 constexpr std::size_t kStackBytes = std::size_t{128} << 20;
+constexpr std::chrono::milliseconds kMaxParseTime{1200};
 
 }  // namespace scanjit::analysis::frontend

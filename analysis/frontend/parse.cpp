@@ -1,7 +1,6 @@
 // Setting up a Clang that has no files, no built-in functions and nowhere to print.
 #include "analysis/frontend/parse.hpp"
 
-#include <clang/AST/ASTConsumer.h>
 #include <clang/Basic/SourceManagerInternals.h>
 #include <clang/Frontend/CompilerInstance.h>
 #include <clang/Lex/Preprocessor.h>
@@ -15,6 +14,7 @@
 #include "analysis/frontend/guard.hpp"
 #include "analysis/frontend/prelude.hpp"
 #include "analysis/frontend/reporter.hpp"
+#include "analysis/frontend/type_guard.hpp"
 
 namespace scanjit::analysis::frontend {
 
@@ -92,8 +92,7 @@ Parsed::Parsed(Source& source, const Reading& reading)
   guard(preprocessor, *reporter_);
 
   compiler.createASTContext();
-  compiler.setASTConsumer(std::make_unique<clang::ASTConsumer>());
-  compiler.createSema(clang::TU_Complete, nullptr);
+  create_guarded_sema(compiler, *reporter_);
   clang::ParseAST(compiler.getSema());
   record_line_marks(sources, source);
   reporter_->check();

@@ -1,6 +1,8 @@
 // Wording and placing Clang's errors.
 #include "analysis/frontend/reporter.hpp"
 
+#include <clang/Basic/DiagnosticSema.h>
+
 #include <utility>
 
 #include "analysis/frontend/spans.hpp"
@@ -18,6 +20,12 @@ void Reporter::HandleDiagnostic(clang::DiagnosticsEngine::Level level,
                                 const clang::Diagnostic& info) {
   const bool is_error = level >= clang::DiagnosticsEngine::Error;
   if (given_up_ || entries_.size() >= kMaxDiagnostics) return;
+  // g++ computes `constexpr float a = std::exp(1.0f)`, and so does the executor. Clang cannot, but
+  // leaves the variable sound, so it only has to forget the error, and with it the notes.
+  if (info.getID() == clang::diag::err_constexpr_var_requires_const_init && entries_.empty()) {
+    const_cast<clang::DiagnosticsEngine*>(info.getDiags())->Reset(/*soft=*/true);
+    return;
+  }
   if (!is_error && (level != clang::DiagnosticsEngine::Note || entries_.empty())) return;
 
   ir::Span span;

@@ -19,6 +19,7 @@ class Reporter : public clang::DiagnosticConsumer {
                         const clang::Diagnostic& info) override;
   /// Adds an error of our own, after which Clang's would only be noise.
   void give_up(std::string code, std::string message, ir::Span span);
+  [[nodiscard]] bool has_given_up() const { return given_up_; }
   /// Throws `Refusal` if there has been an error.
   void check() const;
 

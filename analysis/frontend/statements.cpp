@@ -92,7 +92,8 @@ void Executor::execute_if(const clang::IfStmt& stmt) {
   execute(stmt.getInit());
   execute(stmt.getConditionVariableDeclStmt());
   flow_.branch(
-      evaluate(stmt.getCond()), [&] { execute(stmt.getThen()); }, [&] { execute(stmt.getElse()); });
+      bounds_.decide(evaluate(stmt.getCond())), [&] { execute(stmt.getThen()); },
+      [&] { execute(stmt.getElse()); });
 }
 
 // A chain of `if` and `else`, each of whose arms runs from its labels to its `break`.
@@ -160,7 +161,9 @@ void Executor::execute_cases(llvm::ArrayRef<const Stmt*> body, std::size_t start
 
 void Executor::execute_loop(const Loop& loop) {
   const std::size_t breaks = flow_.mark();
-  const bool endless = loop.condition == nullptr || loop.condition->isEvaluatable(context_);
+  const bool endless =
+      loop.condition == nullptr || llvm::isa<clang::CXXBoolLiteralExpr, clang::IntegerLiteral>(
+                                       loop.condition->IgnoreParenImpCasts());
   bool counted = !endless;  // Whether constants decided the latest test.
   std::size_t trips = 0;
   try {
@@ -169,7 +172,7 @@ void Executor::execute_loop(const Loop& loop) {
       const Memory::ObjectId locals = memory_.mark();
       execute(loop.declaration);
       if (loop.condition != nullptr && (loop.tests_first || trips > 0)) {
-        const ir::Expr goes_on = evaluate(loop.condition);
+        const ir::Expr goes_on = bounds_.decide(evaluate(loop.condition));
         counted = !endless && goes_on->is_constant();
         flow_.jump(Jump::Break, ~goes_on);
       }

@@ -1,6 +1,7 @@
 // What `lower` makes of an operator's signatures, and the shape of the IR that analysis receives.
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <future>
 #include <limits>
 #include <string>
@@ -165,12 +166,31 @@ TEST_CASE("built-in names need no header, and yield to the user's") {
 }
 
 TEST_CASE("a name alone brings in the part of the prelude that it needs") {
-  for (const char* two :
-       {"gcd(s, 4)", "lcm(s, 1)", "midpoint(1.0, 3.0)", "lerp(0, 4, 0.5)", "numbers::e",
-        "numeric_limits<bool>::max() + 1", "make_pair(1, s).second", "get<0>(array{s})",
-        "polar(2.0).real()", "cuda::minimum{}(s, 3)", "bit_width(3U)", "rotl(1U, 1)", "rotr(4U, 1)",
-        "popcount(3U)", "countr_one(3U)", "countl_zero(~0U / 4)", "has_single_bit(1U) + 1",
-        "__builtin_ctz(4)"}) {
+  for (const char* two : {"gcd(s, 4)",
+                          "lcm(s, 1)",
+                          "midpoint(1.0, 3.0)",
+                          "lerp(0, 4, 0.5)",
+                          "numbers::e",
+                          "numeric_limits<bool>::max() + 1",
+                          "make_pair(1, s).second",
+                          "get<0>(array{s})",
+                          "polar(2.0).real()",
+                          "cuda::minimum{}(s, 3)",
+                          "bit_width(3U)",
+                          "rotl(1U, 1)",
+                          "rotr(4U, 1)",
+                          "popcount(3U)",
+                          "countr_one(3U)",
+                          "countl_zero(~0U / 4)",
+                          "has_single_bit(1U) + 1",
+                          "__builtin_ctz(4)",
+                          "lcm(-1, 2U)",
+                          "minmax(s, 1).second",
+                          "div(17, 5).rem",
+                          "uint_fast32_t(2)",
+                          "lroundf(1.5f)",
+                          "isnormal(1.0f) + cmp_less(-1, 1U)",
+                          "conditional_t<true, int, bool>(2)"}) {
     INFO(two);
     CHECK(step_once(fmt::format("int step(int s) {{ return {}; }}", two), 2) == 2);
   }
@@ -216,6 +236,30 @@ TEST_CASE("acc has the expression's type") {
   CHECK(typed("acc or x > 0", {}) == "bool out; ");
   CHECK(typed("max(acc, x)", {{"x", Type::U8}}) == "uint8_t out; ");
   CHECK(typed("rotl(acc, 1) ^ x", {{"x", Type::U32}}) == "uint32_t out; ");
+}
+
+TEST_CASE("the range of a value bounds a loop") {
+  const auto trips = [](const char* head, int n) {
+    return step_once(fmt::format("int step(int s, int n) {{ {} ++s; return s; }}", head), 0, n);
+  };
+  for (const int n : {-9, 0, 3, 8, 13, 1000}) {
+    CHECK(trips("for (int i = 0; i < min(n, 8); ++i)", n) == std::clamp(n, 0, 8));
+    CHECK(trips("if (n > 8) n = 8; for (int i = 1; i <= n; ++i)", n) == std::clamp(n, 0, 8));
+    CHECK(trips("for (int i = clamp(n, 0, 8); i > 0; --i)", n) == std::clamp(n, 0, 8));
+    CHECK(trips("for (int i = 0; i < n % 5; ++i)", n) == std::max(n % 5, 0));
+    CHECK(trips("for (int i = 0;; ++i) if (i >= (n & 7)) break; else", n) == (n & 7));
+    CHECK(trips("for (int i = 0; i < uint8_t(n); ++i)", n) == (n & 255));
+    CHECK(trips("if (min(n, 8) + 2147483640 > 0)", n) == (n < 8 ? 1 : 0));
+  }
+}
+
+TEST_CASE("a constexpr variable may call the maths functions") {
+  std::string source = "struct K { static constexpr double root = std::sqrt(16.0); };";
+  for (int i = 0; i < 20; ++i)
+    source += fmt::format("constexpr float a{0} = std::exp2({0}.0f);", i);
+  source += "float step(float s) { constexpr float b = a3 * 2 + std::gcd(4, 6); ";
+  CHECK(step_once(source + "return s + b + K::root; }", 1.0F) == 23);
+  CHECK_THROWS_AS(lower(source + "if (s > 0) return b; }"), Refusal);
 }
 
 TEST_CASE("threads lower at once") {

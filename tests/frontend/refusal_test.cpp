@@ -98,6 +98,7 @@ TEST_CASE("an operator cannot run for ever") {
   check_refusal("recursion", "int f(int n) { return n ? @f(n - 1) : 0; }" + in_step("s = f(x);"));
   check_refusal("unbounded-loop", in_step("@while (x) x /= 2;"));
   check_refusal("unbounded-loop", in_step("@for (;;) {}"));
+  check_refusal("unbounded-loop", in_step("@for (int i = 0; i < max(x, 8); ++i) s ^= i;"));
   check_refusal("unsupported", in_step("again: if (x) @goto again;"));
 }
 
@@ -125,6 +126,30 @@ TEST_CASE("signatures are checked") {
   check_refusal("signature", "int @keep(int s) { return s; }" + in_step(""));
 }
 
+TEST_CASE("templates and types cannot multiply without end") {
+  const auto refused = [](const std::string& source) {
+    const Diagnostic error = refusal_of(source + in_step(""));
+    return error.code == "too-large" && error.location.line == 1;
+  };
+  CHECK(refused(
+      "template <int N, long K> struct F { static const int v = F<N - 1, 2 * K>::v + F<N - 1, 2 * "
+      "K + 1>::v; };"
+      "template <long K> struct F<0, K> { static const int v = 1; }; const int v = F<40, 1>::v;"));
+  CHECK(
+      refused("template <int N, long K> int f() { if constexpr (N == 0) return 1; else return f<N "
+              "- 1, 2 * K>() + f<N - 1, 2 * K + 1>(); }"
+              "int g() { return f<40, 1>(); }"));
+  CHECK(refused("template <class T> struct F { typename F<pair<T, T>>::type a; }; F<int> f;"));
+  std::string structs = "struct A0 { int a = 1; };";
+  std::string aliases = "using A0 = int;";
+  for (int i = 1; i <= 40; ++i) {
+    structs += fmt::format("struct A{} {{ A{} a, b; }};", i, i - 1);
+    aliases += fmt::format("using A{0} = pair<A{1}, A{1}>;", i, i - 1);
+  }
+  CHECK(refused(structs + "constexpr A40 a{};"));
+  CHECK(refusal_of(aliases + "int f(A40& a) { return a; }").code == "too-large");
+}
+
 TEST_CASE("limits hold before the stack or memory runs out") {
   const auto code_of = [](const std::string& source) { return refusal_of(source).code; };
   CHECK(code_of(std::string(1 << 20, ' ') + in_step("")) == "too-large");
@@ -132,6 +157,8 @@ TEST_CASE("limits hold before the stack or memory runs out") {
   CHECK(code_of("struct S { float a[100'000'000]; }; void step(S& s) {}") == "too-large");
   CHECK(code_of("void step(float& s, std::array<float, 129> x) {}") == "too-large");
   CHECK(code_of(in_step("for (int i = 0; i < 60'000; ++i) s = s * x + x;")) == "too-large");
+
+  CHECK(code_of(in_step("for (long i = 0; i < 1L << 40; ++i) {}")) == "too-large");
 
   const std::string chain = "s = " + repeated("~", 200'000) + "x;";
   CHECK(code_of(in_step(chain)) == "too-deep");

@@ -5,10 +5,10 @@ namespace std {
 // clang-format off
 template <class To, class From> constexpr To bit_cast(const From& from) { return __builtin_bit_cast(To, from); }
 
-template <class T> T __popcount(T);
-template <class T> T __countl_zero(T);
-template <class T> T __countr_zero(T);
 template <class T> concept __word = __is_unsigned(T) && !__is_same(T, bool);
+template <__word T> T __popcount(T);
+template <__word T> T __countl_zero(T);
+template <__word T> T __countr_zero(T);
 template <__word T> int popcount(T x) { return std::__popcount(x); }
 template <__word T> int countl_zero(T x) { return std::__countl_zero(x); }
 template <__word T> int countr_zero(T x) { return std::__countr_zero(x); }

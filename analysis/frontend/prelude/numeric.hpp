@@ -2,18 +2,21 @@
 // Needed by: gcd lcm lerp midpoint
 namespace std {
 
-template <class T>
-T __gcd(T, T);
-template <integral T, integral U>
-auto gcd(T a, U b) {
-  using Unsigned = __make_unsigned(common_type_t<T, U>);
-  return common_type_t<T, U>(
-      std::__gcd<Unsigned>(a < 0 ? -Unsigned(a) : a, b < 0 ? -Unsigned(b) : b));
+template <integral T>
+  requires(T(-1) > 1)
+T ___gcd(T, T);
+template <class Common, class T, class Unsigned = __make_unsigned(Common)>
+Unsigned __magnitude(T a) {
+  return a < 0 ? -Unsigned(a) : Unsigned(a);
 }
-template <integral T, integral U>
-common_type_t<T, U> lcm(T a, U b) {
-  using Common = common_type_t<T, U>;
-  return std::abs(Common(a) / std::gcd(a, b)) * std::abs(Common(b));
+template <integral T, integral U, class Common = common_type_t<T, U>>
+Common gcd(T a, U b) {
+  return std::___gcd(std::__magnitude<Common>(a), std::__magnitude<Common>(b));
+}
+template <integral T, integral U, class Common = common_type_t<T, U>>
+Common lcm(T a, U b) {
+  const auto x = std::__magnitude<Common>(a), y = std::__magnitude<Common>(b);
+  return x / std::___gcd(x, y) * y;
 }
 
 template <class T, class U, class V>

@@ -1,5 +1,5 @@
 // The prelude's `std::pair`.
-// Needed by: pair
+// Needed by: pair minmax
 namespace std {
 
 template <class A, class B>
@@ -27,6 +27,10 @@ pair(A, B) -> pair<A, B>;
 template <class A, class B>
 constexpr pair<A, B> make_pair(A a, B b) {
   return {a, b};
+}
+template <class T>
+constexpr pair<T, T> minmax(T a, T b) {
+  return b < a ? pair(b, a) : pair(a, b);
 }
 
 }  // namespace std
