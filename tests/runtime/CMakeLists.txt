@@ -1,9 +1,14 @@
+if(SCANJIT_HAS_CUDA)
+  set(cuda_test cuda/nvrtc_test.cpp)
+else()
+  set(cuda_test cuda/absent_test.cpp)
+endif()
+scanjit_test(runtime SOURCES *_test.cpp ${cuda_test} LIBRARIES scanjit_runtime)
+target_link_options(test_runtime PRIVATE LINKER:--wrap=mkostemp,--wrap=write,--wrap=opendir)
+
 if(NOT SCANJIT_HAS_CUDA)
-  scanjit_test(runtime SOURCES *_test.cpp cuda/absent_test.cpp LIBRARIES scanjit_runtime)
   return()
 endif()
-
-scanjit_test(runtime SOURCES *_test.cpp cuda/nvrtc_test.cpp LIBRARIES scanjit_runtime)
 
 scanjit_test(runtime_gpu SOURCES cuda/gpu_test.cpp LIBRARIES scanjit_runtime)
 target_include_directories(test_runtime_gpu SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})

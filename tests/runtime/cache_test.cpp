@@ -1,6 +1,4 @@
 // The two levels of the cache, alone and behind `ModuleCache`.
-#include <unistd.h>
-
 #include <atomic>
 #include <cstdlib>
 #include <filesystem>
@@ -12,30 +10,10 @@
 #include "runtime/cache/disk.hpp"
 #include "runtime/cache/memory.hpp"
 #include "runtime/module_cache.hpp"
-#include "tests/runtime/support.hpp"
+#include "tests/runtime/cache_support.hpp"
 
 namespace scanjit::runtime::cache {
 namespace {
-
-namespace fs = std::filesystem;
-
-struct Folder {
-  Folder() { fs::create_directory(root); }
-  ~Folder() { fs::remove_all(root); }
-
-  [[nodiscard]] std::vector<fs::path> files() const {
-    return {fs::directory_iterator(path), fs::directory_iterator()};
-  }
-
-  fs::path root = fs::temp_directory_path() / ("scanjit-cache-test-" + std::to_string(::getpid()));
-  fs::path path = root / "not/yet/made";
-};
-
-Unit returning(int value) {
-  return {"extern \"C\" int f() { return " + std::to_string(value) + "; }"};
-}
-
-int call(const Fetched<host::Module>& fetched) { return fetched.module->function<int()>("f")(); }
 
 TEST_CASE_METHOD(Folder, "a module comes from the compiler, then memory, then disk") {
   ModuleCache first({.folder = path});
@@ -47,6 +25,8 @@ TEST_CASE_METHOD(Folder, "a module comes from the compiler, then memory, then di
   CHECK(remembered.module == compiled.module);
   CHECK(stored.origin == Origin::Disk);
   CHECK(call(stored) == 7);
+  CHECK(first.count(Origin::Compiler) == 1);
+  CHECK(first.count(Origin::Memory) == 1);
 
   const fs::perms shared = fs::perms::group_all | fs::perms::others_all;
   CHECK((fs::status(path).permissions() & shared) == fs::perms::none);
