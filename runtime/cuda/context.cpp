@@ -64,12 +64,13 @@ Context primary_context(int device) {
 ContextScope::ContextScope(const Context& context) {
   CUcontext current = nullptr;
   check(driver().cuCtxGetCurrent(&current), "find the current context");
-  if (current == context.handle) return;
-  check(driver().cuCtxPushCurrent(context.handle), "switch context");
-  pushed_ = true;
+  pushed_ = current != context.handle;
+  if (pushed_) check(driver().cuCtxPushCurrent(context.handle), "switch context");
+  driver().cuThreadExchangeStreamCaptureMode(&other_mode_);
 }
 
 ContextScope::~ContextScope() {
+  driver().cuThreadExchangeStreamCaptureMode(&other_mode_);
   CUcontext popped = nullptr;
   if (pushed_) driver().cuCtxPopCurrent(&popped);
 }

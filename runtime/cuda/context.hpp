@@ -27,7 +27,8 @@ class Witness {
 /// Retained for the life of the process, and again after a device reset.
 Context primary_context(int device);
 
-/// Makes a context current on this thread for its own lifetime.
+/// Makes a context current on this thread for its own lifetime. It also lets the thread make calls,
+/// such as querying an event, that would otherwise spoil any graph being captured in the process.
 class ContextScope {
  public:
   explicit ContextScope(const Context& context);
@@ -37,6 +38,7 @@ class ContextScope {
 
  private:
   bool pushed_ = false;
+  CUstreamCaptureMode other_mode_ = CU_STREAM_CAPTURE_MODE_RELAXED;
 };
 
 /// The stream's own context, else the caller's if that is on `device`, else the primary one.

@@ -33,7 +33,7 @@ struct Driver {
   SCANJIT_SYMBOL(cuKernelGetAttribute);
   SCANJIT_SYMBOL(cuKernelGetFunction);
   SCANJIT_SYMBOL(cuKernelSetAttribute);
-  SCANJIT_SYMBOL(cuLaunchKernel);
+  SCANJIT_SYMBOL(cuLaunchKernelEx);
   SCANJIT_SYMBOL(cuLibraryGetKernel);
   SCANJIT_SYMBOL(cuLibraryLoadData);
   SCANJIT_SYMBOL(cuLibraryUnload);
@@ -42,6 +42,7 @@ struct Driver {
   SCANJIT_SYMBOL(cuMemAllocFromPoolAsync);
   SCANJIT_SYMBOL(cuMemFree);
   SCANJIT_SYMBOL(cuMemFreeAsync);
+  SCANJIT_SYMBOL(cuMemFreeHost);
   SCANJIT_SYMBOL(cuMemHostAlloc);
   SCANJIT_SYMBOL(cuMemPoolCreate);
   SCANJIT_SYMBOL(cuMemPoolSetAttribute);
@@ -53,8 +54,13 @@ struct Driver {
   SCANJIT_SYMBOL(cuEventRecord);
   SCANJIT_SYMBOL(cuEventSynchronize);
   SCANJIT_SYMBOL(cuStreamGetCtx);
-  SCANJIT_SYMBOL(cuStreamIsCapturing);
   SCANJIT_SYMBOL(cuStreamSynchronize);
+
+  SCANJIT_SYMBOL(cuGraphRetainUserObject);
+  SCANJIT_SYMBOL(cuStreamGetCaptureInfo);
+  SCANJIT_SYMBOL(cuThreadExchangeStreamCaptureMode);
+  SCANJIT_SYMBOL(cuUserObjectCreate);
+  SCANJIT_SYMBOL(cuUserObjectRelease);
 };
 
 /// Opens and initialises the driver, which is never closed. A failure is thrown, not remembered.

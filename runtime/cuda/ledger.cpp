@@ -89,9 +89,29 @@ void Work::keep_alive(std::shared_ptr<const void> resource) {
   resources_.push_back(std::move(resource));
 }
 
-void Work::mark_end(CUstream stream) { marked_ = driver().cuEventRecord(slot_.event, stream); }
+void Work::belong_to(CUgraph graph) {
+  using Flag = std::shared_ptr<std::atomic<bool>>;
+  // It runs on a thread that may not call the driver, so the ledger does the releasing.
+  const CUhostFn on_destruction = [](void* flag) {
+    **std::unique_ptr<Flag>(static_cast<Flag*>(flag)) = true;
+  };
+  auto flag = std::make_unique<Flag>(std::make_shared<std::atomic<bool>>(false));
+  CUuserObject object = nullptr;
+  check(driver().cuUserObjectCreate(&object, flag.get(), on_destruction, 1,
+                                    CU_USER_OBJECT_NO_DESTRUCTOR_SYNC),
+        "join the graph");
+  graph_is_gone_ = *flag.release();
+  const CUresult retained = driver().cuGraphRetainUserObject(graph, object, 1, 0);
+  driver().cuUserObjectRelease(object, 1);
+  check(retained, "join the graph");
+}
+
+void Work::mark_end(CUstream stream) {
+  if (!graph_is_gone_) marked_ = driver().cuEventRecord(slot_.event, stream);
+}
 
 bool Work::has_finished() const {
+  if (graph_is_gone_) return *graph_is_gone_;
   return released_ || driver().cuEventQuery(slot_.event) != CUDA_ERROR_NOT_READY;
 }
 
@@ -100,6 +120,11 @@ void Work::release() const {
 }
 
 void Work::wait() const {
+  if (graph_is_gone_) {
+    throw Failure(Failure::Cause::Device,
+                  "a scan that was captured in a CUDA graph has no result to wait for; "
+                  "synchronise with the graph's launch instead");
+  }
   check(marked_, "finish the scan");
   if (!ledger_->is_alive()) {
     throw Failure(Failure::Cause::Device, "the CUDA context that the scan ran in no longer exists");
@@ -107,6 +132,7 @@ void Work::wait() const {
   const ContextScope scope(ledger_->context());
   check(driver().cuEventSynchronize(slot_.event), "finish the scan");
   release();
+  ledger_->staging().trim();
 }
 
 }  // namespace scanjit::runtime::cuda

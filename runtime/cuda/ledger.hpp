@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "runtime/cuda/context.hpp"
+#include "runtime/cuda/staging.hpp"
 #include "runtime/cuda/stream.hpp"
 
 namespace scanjit::runtime::cuda {
@@ -33,6 +34,7 @@ class Ledger {
   [[nodiscard]] const Context& context() const { return context_; }
   [[nodiscard]] bool is_alive() const { return witness_.is_alive(); }
 
+  Staging& staging() { return staging_; }
   Slot take_slot();
   void return_slot(const Slot& slot);
 
@@ -45,6 +47,7 @@ class Ledger {
 
   Context context_;
   std::mutex mutex_;
+  Staging staging_;
   std::vector<Slot> free_slots_;
   std::deque<std::shared_ptr<const Work>> in_flight_;
   Witness witness_;
@@ -60,6 +63,8 @@ class Work final : public Completion {
   Work& operator=(const Work&) = delete;
 
   void keep_alive(std::shared_ptr<const void> resource);
+  /// The work then lasts as long as the graph, its instances and their launches.
+  void belong_to(CUgraph graph);
   void mark_end(CUstream stream);
   /// True also of work that failed.
   [[nodiscard]] bool has_finished() const;
@@ -73,6 +78,7 @@ class Work final : public Completion {
   std::shared_ptr<Ledger> ledger_;
   Ledger::Slot slot_;
   CUresult marked_ = CUDA_SUCCESS;
+  std::shared_ptr<std::atomic<bool>> graph_is_gone_;  ///< Null unless the work was captured.
   mutable std::atomic<bool> released_ = false;
   mutable std::vector<std::shared_ptr<const void>> resources_;
 };

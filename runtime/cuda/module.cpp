@@ -5,6 +5,7 @@
 
 #include <mutex>
 #include <utility>
+#include <vector>
 
 #include "runtime/cuda/context.hpp"
 #include "runtime/cuda/driver.hpp"
@@ -22,6 +23,32 @@ void allow_shared_memory(CUkernel kernel, CUdevice device, int bytes) {
         fmt::format("give a kernel {} bytes of shared memory", bytes).c_str());
 }
 
+/// Unloading may wait for the whole device, and a module can be dropped in the middle of another's
+/// run. So dropped ones wait for the next load, which may wait for the device anyway.
+class Dropped {
+ public:
+  void add(CUlibrary library) {
+    const std::scoped_lock lock(mutex_);
+    libraries_.push_back(library);
+  }
+
+  void unload() {
+    std::unique_lock lock(mutex_);
+    const std::vector<CUlibrary> libraries = std::exchange(libraries_, {});
+    lock.unlock();
+    for (CUlibrary library : libraries) driver().cuLibraryUnload(library);
+  }
+
+ private:
+  std::mutex mutex_;
+  std::vector<CUlibrary> libraries_;
+};
+
+Dropped& dropped() {
+  static auto& all = *new Dropped;  // Outlives static destructors.
+  return all;
+}
+
 }  // namespace
 
 struct Module::Library {
@@ -35,14 +62,14 @@ Module::Module(std::string cubin) : library_(std::make_unique<Library>()) {
 }
 
 Module::~Module() {
-  // At exit the driver may have shut down already. It then refuses, and nothing is lost.
-  if (library_->handle != nullptr) driver().cuLibraryUnload(library_->handle);
+  if (library_->handle != nullptr) dropped().add(library_->handle);
 }
 
 Kernel Module::kernel(const char* name, int device, int shared_bytes) const {
   const ContextScope scope(context_for(device));
   const std::scoped_lock lock(library_->mutex);
   if (library_->handle == nullptr) {
+    dropped().unload();
     CUlibrary loaded = nullptr;
     check(driver().cuLibraryLoadData(&loaded, library_->cubin.data(), nullptr, nullptr, 0, nullptr,
                                      nullptr, 0),

@@ -7,7 +7,6 @@
 #include <limits>
 #include <map>
 #include <mutex>
-#include <string>
 #include <utility>
 
 #include "runtime/cuda/context.hpp"
@@ -43,13 +42,19 @@ CUmemoryPool pool_of(int device) {
   return pool;
 }
 
-/// A graph would replay the work long after its mailbox and its module had been let go.
-void refuse_capture(CUstream stream) {
+/// Null unless the stream is being captured.
+CUgraph graph_capturing(CUstream stream) {
   CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
-  check(driver().cuStreamIsCapturing(stream, &status), "use the stream");
-  if (status != CU_STREAM_CAPTURE_STATUS_NONE) {
-    throw Failure(Failure::Cause::Device, "a scan cannot be captured in a CUDA graph");
-  }
+  CUgraph graph = nullptr;
+#if CUDA_VERSION >= 13000
+  const CUresult asked =
+      driver().cuStreamGetCaptureInfo(stream, &status, nullptr, &graph, nullptr, nullptr, nullptr);
+#else
+  const CUresult asked =
+      driver().cuStreamGetCaptureInfo(stream, &status, nullptr, &graph, nullptr, nullptr);
+#endif
+  check(asked, "use the stream");
+  return status == CU_STREAM_CAPTURE_STATUS_ACTIVE ? graph : nullptr;
 }
 
 }  // namespace
@@ -69,9 +74,9 @@ struct Submission::Batch {
 Submission::Submission(int device, void* stream, std::shared_ptr<const void> resources) {
   auto* const handle = static_cast<CUstream>(stream);
   batch_ = std::make_unique<Batch>(device, handle, context_for(device, handle));
-  refuse_capture(handle);
   batch_->work = std::make_shared<Work>(batch_->ledger);
   batch_->work->keep_alive(std::move(resources));
+  if (CUgraph graph = graph_capturing(handle)) batch_->work->belong_to(graph);
 }
 
 Submission::~Submission() {
@@ -93,9 +98,8 @@ void* Submission::scratch(std::size_t bytes) {
 void Submission::copy(void* to, const void* from, std::size_t bytes) {
   if (bytes == 0) return;
   if (!device_holding(from)) {
-    // The driver reads pinned memory, and on some machines any memory, only when the copy runs.
-    auto snapshot = std::make_shared<const std::string>(static_cast<const char*>(from), bytes);
-    from = snapshot->data();
+    std::shared_ptr<const void> snapshot = batch_->ledger->staging().snapshot(from, bytes);
+    from = snapshot.get();
     batch_->work->keep_alive(std::move(snapshot));
   }
   check(driver().cuMemcpyAsync(to_address(to), to_address(from), bytes, batch_->stream),
@@ -103,10 +107,25 @@ void Submission::copy(void* to, const void* from, std::size_t bytes) {
 }
 
 void Submission::launch(const Launch& launch) {
+  constexpr int kFirstToOverlap = 90;
+  CUlaunchAttribute overlap{};
+  overlap.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION;
+  overlap.value.programmaticStreamSerializationAllowed = 1;
+  const bool overlaps =
+      launch.overlaps_previous && devices()[batch_->device].architecture >= kFirstToOverlap;
+  const CUlaunchConfig config{launch.blocks,
+                              1,
+                              1,
+                              launch.threads,
+                              1,
+                              1,
+                              static_cast<unsigned>(launch.shared_bytes),
+                              batch_->stream,
+                              &overlap,
+                              overlaps ? 1U : 0U};
   // Given a CUkernel in place of a function, the driver uses the stream's context.
-  check(driver().cuLaunchKernel(static_cast<CUfunction>(launch.kernel.handle), launch.blocks, 1, 1,
-                                launch.threads, 1, 1, launch.shared_bytes, batch_->stream,
-                                const_cast<void**>(launch.arguments.data()), nullptr),
+  check(driver().cuLaunchKernelEx(&config, static_cast<CUfunction>(launch.kernel.handle),
+                                  const_cast<void**>(launch.arguments.data()), nullptr),
         "launch a kernel");
 }
 

@@ -15,6 +15,9 @@ struct Launch {
   unsigned threads = 1;
   int shared_bytes = 0;
   std::span<const void* const> arguments{};  ///< The address of each of the kernel's arguments.
+  /// From sm_90 on, the kernel may start before the one before it ends. It must then execute
+  /// `griddepcontrol.wait` before it touches anything that earlier work touches.
+  bool overlaps_previous = false;
 };
 
 /// The end of some work on a stream. It may be dropped while that work is in flight.
@@ -27,13 +30,14 @@ class Completion {
   /// Zeroed, pinned memory that kernels write through this same address and the host reads after
   /// `wait`. It stays valid for the work even if the completion is dropped.
   [[nodiscard]] virtual void* mailbox() const = 0;
-  /// Blocks until the work has finished. Throws `Failure` if it failed.
+  /// Blocks until the work has finished. Throws `Failure` if it failed or was captured.
   virtual void wait() const = 0;
 };
 
 /// One batch of asynchronous work. While it lives, a context is current on this thread: the
 /// stream's own, else the caller's if that is on `device`, else the device's primary context.
-/// Nothing here synchronises.
+/// Nothing here synchronises. If the stream is being captured, the resources, the mailbox and the
+/// copied bytes last as long as the graph, and scratch is the graph's own memory.
 class Submission {
  public:
   /// `stream` is a `CUstream`. `resources` is kept alive until the work has finished, also when an

@@ -34,7 +34,7 @@ std::shared_ptr<const Completion> submit(int device, CUstream stream,
   batch.scratch(0);
   const void* mailbox = batch.completion()->mailbox();
   const std::array<const void*, 1> arguments{&mailbox};
-  batch.launch({.arguments = arguments});
+  batch.launch({.arguments = arguments, .overlaps_previous = true});
   return batch.completion();
 }
 
@@ -160,10 +160,30 @@ TEST_CASE_METHOD(Caller, "nothing of a destroyed context is used again") {
   CHECK(resources.use_count() == 1);
 }
 
-TEST_CASE_METHOD(Caller, "a stream that is being captured is refused") {
-  stream.capturing = true;
-  check_failure(Failure::Cause::Device, "graph", [&] { submit(0, &stream); });
-  CHECK(stream.queue.empty());
+TEST_CASE_METHOD(Caller, "captured work keeps its resources as long as the graph lives") {
+  const auto resources = std::make_shared<int>();
+  CUgraph_st graph;
+  stream.capturing = &graph;
+  const auto captured = submit(0, &stream, resources);
+  stream.capturing = nullptr;
+  CHECK(mock.capture_mode == CU_STREAM_CAPTURE_MODE_GLOBAL);
+  check_failure(Failure::Cause::Device, "graph", [&] { captured->wait(); });
+
+  for (int run = 0; run < 3; ++run) submit(0, &stream)->wait();
+  CHECK(resources.use_count() == 2);
+  graph.user_objects.clear();
+  submit(0, &stream)->wait();
+  CHECK(resources.use_count() == 1);
+}
+
+TEST_CASE_METHOD(Caller, "the memory that stages a copy is reused once the copy has run") {
+  const auto memory = allocate(0, sizeof(int));
+  const std::size_t allocations = mock.allocations.size();
+  for (int value = 0; value < 50; ++value) {
+    Submission(0, &stream, nullptr).copy(memory.get(), &value, sizeof value);
+    stream.drain();
+  }
+  CHECK(mock.allocations.size() - allocations <= 3);
 }
 
 TEST_CASE_METHOD(Caller, "a module loads once, when asked, and never lowers a kernel's limit") {
@@ -175,7 +195,9 @@ TEST_CASE_METHOD(Caller, "a module loads once, when asked, and never lowers a ke
     CHECK(mock.libraries == 1);
     CHECK(mock.shared_limit == 100'000);
   }
-  CHECK(mock.libraries == 0);
+  CHECK(mock.libraries == 1);  // Until another is loaded.
+  CHECK(Module("another").kernel("k", 0, 0).handle != nullptr);
+  CHECK(mock.libraries == 1);
 }
 
 }  // namespace

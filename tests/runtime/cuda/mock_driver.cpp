@@ -24,6 +24,7 @@ auto& mock = scanjit::test::mock_driver();
 CUcontext current() { return mock.stack.empty() ? nullptr : mock.stack.back(); }
 CUstream resolve(CUstream stream) { return stream ? stream : &mock.default_stream; }
 void require(bool holds) { holds ? void() : std::abort(); }
+void require_relaxed() { require(mock.capture_mode == CU_STREAM_CAPTURE_MODE_RELAXED); }
 void require_alive(CUevent event) { require(event->context->id == event->context_id); }
 
 template <class To, class Value>
@@ -71,20 +72,36 @@ CUresult cuKernelGetAttribute(int* bytes, CUfunction_attribute, CUkernel, CUdevi
 CUresult cuKernelSetAttribute(CUfunction_attribute, int bytes, CUkernel, CUdevice) { return give(&mock.shared_limit, bytes); }
 
 CUresult cuMemFree(CUdeviceptr memory) { return require(mock.allocations.erase(memory)), std::free((void*)memory), CUDA_SUCCESS; }
+CUresult cuMemFreeHost(void* memory) { return cuMemFree((CUdeviceptr)memory); }
 CUresult cuMemFreeAsync(CUdeviceptr memory, CUstream stream) { return enqueue(stream, [=] { cuMemFree(memory); }); }
 CUresult cuMemAllocFromPoolAsync(CUdeviceptr* memory, size_t bytes, CUmemoryPool, CUstream) { return cuMemAlloc(memory, bytes); }
-CUresult cuMemHostAlloc(void** memory, size_t bytes, unsigned) { return give(memory, allocate(bytes, CU_MEMORYTYPE_HOST)); }
+CUresult cuMemHostAlloc(void** memory, size_t bytes, unsigned) { return require_relaxed(), give(memory, allocate(bytes, CU_MEMORYTYPE_HOST)); }
 CUresult cuMemPoolCreate(CUmemoryPool* pool, const CUmemPoolProps*) { return give(pool, &mock); }
 CUresult cuMemPoolSetAttribute(CUmemoryPool, CUmemPool_attribute, void*) { return CUDA_SUCCESS; }
 CUresult cuMemcpyAsync(CUdeviceptr to, CUdeviceptr from, size_t bytes, CUstream stream) { return enqueue(stream, [=] { std::memcpy((void*)to, (void*)from, bytes); }); }
 
 CUresult cuEventCreate(CUevent* event, unsigned) { return ++mock.events, give(event, new CUevent_st{current(), current()->id}); }
-CUresult cuEventQuery(CUevent event) { return require_alive(event), event->stream->done < event->position ? CUDA_ERROR_NOT_READY : CUDA_SUCCESS; }
+CUresult cuEventQuery(CUevent event) { return require_relaxed(), require_alive(event), event->stream->done < event->position ? CUDA_ERROR_NOT_READY : CUDA_SUCCESS; }
 CUresult cuEventSynchronize(CUevent event) { return require_alive(event), cuStreamSynchronize(event->stream); }
 CUresult cuStreamSynchronize(CUstream stream) { return resolve(stream)->drain(), mock.fault; }
 CUresult cuStreamGetCtx(CUstream stream, CUcontext* context) { return give(context, stream->context); }
-CUresult cuStreamIsCapturing(CUstream stream, CUstreamCaptureStatus* status) { return give(status, resolve(stream)->capturing); }
+
+CUresult cuThreadExchangeStreamCaptureMode(CUstreamCaptureMode* mode) { return std::swap(*mode, mock.capture_mode), CUDA_SUCCESS; }
+CUresult cuUserObjectCreate(CUuserObject* object, void* data, CUhostFn destroy, unsigned, unsigned) { return give(object, new std::shared_ptr<void>(data, destroy)); }
+CUresult cuUserObjectRelease(CUuserObject object, unsigned) { return delete (std::shared_ptr<void>*)object, CUDA_SUCCESS; }
+CUresult cuGraphRetainUserObject(CUgraph graph, CUuserObject object, unsigned, unsigned) { return graph->user_objects.push_back(*(std::shared_ptr<void>*)object), CUDA_SUCCESS; }
 // clang-format on
+
+#if CUDA_VERSION >= 13000
+#define EDGE_DATA const CUgraphEdgeData**,
+#else
+#define EDGE_DATA
+#endif
+CUresult cuStreamGetCaptureInfo(CUstream stream, CUstreamCaptureStatus* status, cuuint64_t*,
+                                CUgraph* graph, const CUgraphNode**, EDGE_DATA size_t*) {
+  *graph = resolve(stream)->capturing;
+  return give(status, *graph != nullptr);
+}
 
 CUresult cuCtxGetId(CUcontext context, unsigned long long* id) {
   if (context->id != 0) return give(id, context->id);
@@ -119,16 +136,16 @@ CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute* which, void
 
 CUresult cuEventRecord(CUevent event, CUstream stream) {
   require_alive(event);
-  require(event->context == current());
+  require(event->context == current() && !resolve(stream)->capturing);
   event->stream = resolve(stream);
   event->position = event->stream->queue.size();
   return CUDA_SUCCESS;
 }
 
-CUresult cuLaunchKernel(CUfunction, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned,
-                        unsigned, CUstream stream, void** arguments, void**) {
+CUresult cuLaunchKernelEx(const CUlaunchConfig* config, CUfunction, void** arguments, void**) {
+  require(config->numAttrs == 0);  // These GPUs are too old to overlap launches.
   if (mock.fault != CUDA_SUCCESS) return mock.fault;
   mock.launched_in = current();
-  return enqueue(stream, [target = *(int**)arguments[0]] { *target = 1; });
+  return enqueue(config->hStream, [target = *(int**)arguments[0]] { *target = 1; });
 }
 // NOLINTEND

@@ -5,6 +5,7 @@
 
 #include <functional>
 #include <map>
+#include <memory>
 #include <vector>
 
 struct CUctx_st {
@@ -12,10 +13,15 @@ struct CUctx_st {
   unsigned long long id = 0;  ///< 0 once it is destroyed.
 };
 
+/// Only what the runtime can attach to a graph.
+struct CUgraph_st {
+  std::vector<std::shared_ptr<void>> user_objects{};
+};
+
 /// Runs nothing until it is waited for or drained.
 struct CUstream_st {
   CUcontext context = nullptr;
-  bool capturing = false;
+  CUgraph capturing = nullptr;
   std::vector<std::function<void()>> queue{};
   std::size_t done = 0;
 
@@ -46,6 +52,7 @@ struct MockDriver {
   int shared_limit = 48 << 10;
   int libraries = 0;
   int events = 0;
+  CUstreamCaptureMode capture_mode = CU_STREAM_CAPTURE_MODE_GLOBAL;
 };
 
 MockDriver& mock_driver();
