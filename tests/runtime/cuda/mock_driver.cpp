@@ -116,7 +116,7 @@ CUresult cuDevicePrimaryCtxRetain(CUcontext* context, CUdevice device) {
 
 CUresult cuMemAlloc(CUdeviceptr* memory, size_t bytes) {
   if (bytes == 0) return CUDA_ERROR_INVALID_VALUE;
-  if (bytes > 1 << 20) return CUDA_ERROR_OUT_OF_MEMORY;
+  if (bytes > mock.largest_allocation) return CUDA_ERROR_OUT_OF_MEMORY;
   return give(memory, allocate(bytes, CU_MEMORYTYPE_DEVICE));
 }
 

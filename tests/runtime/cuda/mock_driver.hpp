@@ -49,6 +49,7 @@ struct MockDriver {
   CUstream_st default_stream{};
   CUcontext launched_in = nullptr;
   std::map<CUdeviceptr, MockAllocation> allocations{};
+  std::size_t largest_allocation = 1 << 20;
   int shared_limit = 48 << 10;
   int libraries = 0;
   int events = 0;
