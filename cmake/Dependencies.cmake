@@ -4,6 +4,8 @@ find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
 find_package(dlpack REQUIRED)
 find_package(nlohmann_json REQUIRED)
+# Its headers alone. The package's own target would make libscanjit.so need another library.
+find_path(SCANJIT_TOML_INCLUDE_DIR toml++/toml.h REQUIRED)
 find_package(LLVM 19.1 REQUIRED CONFIG HINTS /usr/lib/llvm-19)
 if(SCANJIT_COMMAND)
   find_package(CLI11 REQUIRED)

@@ -2,6 +2,7 @@
 #include "engine/cli/arguments.hpp"
 
 #include <functional>
+#include <limits>
 #include <memory>
 
 #include <CLI/CLI.hpp>
@@ -9,16 +10,31 @@
 #include "engine/cli/commands/commands.hpp"
 #include "engine/cli/failure.hpp"
 #include "engine/cli/io/file.hpp"
+#include "engine/cli/wording.hpp"
 
 namespace scanjit::cli {
 namespace {
 
 constexpr const char* kExamples = R"(Examples:
   scanjit explain ema.cpp
-  scanjit run ema.cpp prices.csv --bind i=Close --runs Ticker --set k=0.05 -o smooth.csv
-  scanjit run -e 'long step(long s, long x) { return s + x; }' columns --offsets offsets.npy -o sums
+  scanjit check ema.cpp --start first
+  scanjit run ema.cpp prices.csv --bind i=Close --by Ticker --set k=0.05 -o smooth.csv
+  scanjit run indicators.toml prices.csv
 
 Exit status: 0 done, 1 a bad operator or bad data, 2 bad usage, 3 a device or system failure.)";
+
+constexpr const char* kRunExamples = R"(Examples:
+  A moving average of each ticker's prices, in order of date:
+    scanjit run -e 'acc + k * (Close - acc)' prices.csv --set k=0.05 --start first \
+        --by Ticker --order-by Date
+  One total for each account, going on from the last batch:
+    scanjit run -e 'acc + amount' monday.csv --by account --final \
+        --initial-state totals.csv --final-state totals.csv
+  Discounted returns, backwards along the first axis of steps/reward.npy:
+    scanjit run -e 'reward + 0.99f * acc' steps --axis 0 --reverse -o returns
+  Every entry of a config, or just one:
+    scanjit run indicators.toml prices.csv -o result.csv
+    scanjit run indicators.toml:smooth prices.csv)";
 
 /// An option whose text `parse` turns into `target`.
 template <class T, class Parse>
@@ -28,9 +44,22 @@ CLI::Option* add_parsed(CLI::App& app, const std::string& name, T& target, Parse
       name, [&target, parse](const std::string& text) { target = parse(text); }, help);
 }
 
-CLI::Option* add_text(CLI::App& app, const std::string& name, std::optional<std::string>& target,
+/// For a string or a path.
+template <class T>
+CLI::Option* add_text(CLI::App& app, const std::string& name, std::optional<T>& target,
                       const std::string& help) {
   return add_parsed(app, name, target, std::identity{}, help);
+}
+
+template <class T>
+CLI::Option* add_integer(CLI::App& app, const std::string& name, std::optional<T>& target, T least,
+                         T most, const std::string& help) {
+  const auto parse = [=](const std::string& text) {
+    const std::optional<T> value = parse_number<T>(text);
+    if (value && *value >= least && *value <= most) return *value;
+    throw BadUsage(fmt::format("{} takes {} to {}, not {}", name, least, most, quote(text)));
+  };
+  return add_parsed(app, name, target, parse, help)->type_name("N");
 }
 
 /// An option that takes `NAME=VALUE` and may be repeated.
@@ -50,16 +79,20 @@ CLI::Option* add_assignments(CLI::App& app, const std::string& name, Assignments
 }
 
 void add_operator_options(CLI::App& app, OperatorOptions& options) {
-  add_text(app, "OPERATOR", options.file, "The operator's source file")->type_name("FILE");
+  add_text(app, "OPERATOR", options.file, "A source file, a .toml or .json config, or CONFIG:NAME")
+      ->type_name("FILE");
   add_text(app, "-e", options.text, "The operator's source, in place of OPERATOR");
   add_assignments(app, "--set", options.parameters, "Give a parameter a value")
       ->type_name("NAME=VALUE");
   add_assignments(app, "--bind", options.bindings, "Read an input from a column of another name")
       ->type_name("NAME=COLUMN");
+  add_assignments(app, "--type", options.types, "Give a name in an expression a type")
+      ->type_name("NAME=TYPE");
   add_parsed(app, "--start", options.start, parse_start, "How each segment starts")
       ->type_name("first|VALUE");
   add_parsed(app, "--strategy", options.strategy, parse_strategy, "Insist on a strategy")
-      ->type_name("auto|scan|serial");
+      ->type_name("auto|scan|speculative|serial");
+  app.add_flag("--exact", options.exact, "Allow only plans that give the loop's own bits");
 }
 
 void require_one_operator(const OperatorOptions& options) {
@@ -71,39 +104,90 @@ void add_stats_flag(CLI::App& app, bool& stats) {
   app.add_flag("--stats", stats, "End standard error with a line of JSON on the work done");
 }
 
-void add_segment_options(CLI::App& app, SegmentOptions& options) {
-  CLI::Option* offsets = add_text(app, "--offsets", options.offsets,
-                                  "Segments: the row at which each begins, then the row count");
-  CLI::Option* runs = add_text(app, "--runs", options.runs, "Segments: runs of equal keys");
-  offsets->type_name("FILE.npy")->excludes(runs->type_name("COLUMN"));
+void add_segment_options(CLI::App& app, Segmentation& options) {
+  constexpr std::size_t kLongest = std::numeric_limits<std::int64_t>::max();
+  const std::vector<CLI::Option*> forms = {
+      app.add_option("--by", options.by, "Groups of equal keys, in any row order")
+          ->delimiter(',')
+          ->allow_extra_args(false)
+          ->type_name("COLUMN[,COLUMN]"),
+      add_text(app, "--runs", options.runs, "Runs of equal keys")->type_name("COLUMN"),
+      add_text(app, "--heads", options.heads, "One starts at each flag that is not zero")
+          ->type_name("COLUMN"),
+      add_text(app, "--offsets", options.offsets, "Each one's first row, and then the row count")
+          ->type_name("FILE.npy"),
+      add_integer<std::size_t>(app, "--length", options.length, 1, kLongest, "Each has N rows"),
+      add_integer(app, "--axis", options.axis, -64, 63, "The lines along this axis of the arrays")};
+  for (CLI::Option* form : forms) form->group("Segments, at most one of");
+  app.parse_complete_callback([forms] {
+    Names given;
+    for (const CLI::Option* form : forms) {
+      if (form->count() > 0) given.push_back(form->get_name());
+    }
+    if (given.size() > 1)
+      throw BadUsage(fmt::format("give {} or {}, not both", given[0], given[1]));
+  });
+  add_text(app, "--order-by", options.order_by,
+           "With --by: order rows by numbers or ISO 8601 times")
+      ->type_name("COLUMN");
+}
+
+void add_job_options(CLI::App& app, JobOptions& options) {
+  add_operator_options(app, options.op);
+  add_text(app, "INPUT", options.input, "A CSV file, - or a folder of COLUMN.npy files")
+      ->type_name("PATH");
+  add_text(app, "--encoding", options.encoding, "Of a CSV INPUT, such as utf-16 or windows-1252")
+      ->type_name("NAME");
+  add_segment_options(app, options.segments);
+  app.add_flag("--exclusive", options.exclusive, "Each output sees the state before its row");
+  app.add_flag("--final", options.final, "One output row for each segment")
+      ->excludes("--exclusive");
+  app.add_flag("--reverse", options.reverse, "Run each segment from its last row to its first");
+  add_text(app, "--initial-state", options.initial_state, "Go on from a saved state")
+      ->type_name("PATH");
+  add_parsed(app, "--device", options.device, parse_device, "Where to run; auto prefers a GPU")
+      ->type_name("auto|cpu|cuda[:N]");
+  add_integer(app, "--threads", options.threads, 0, 4096, "CPU threads; by default, all");
+}
+
+void settle_paths(JobOptions& options) {
+  // With -e there is no OPERATOR, and the one path given is the INPUT.
+  if (options.op.text && !options.input) std::swap(options.op.file, options.input);
+  require_one_operator(options.op);
+  if (options.initial_state == "" || options.final_state == "") {
+    throw BadUsage("a state's PATH is empty");
+  }
 }
 
 void define_run(CLI::App& app) {
   const auto options = std::make_shared<RunOptions>();
-  add_operator_options(app, options->op);
-  const CLI::Option* input =
-      app.add_option("INPUT", options->input, "A CSV file, - or a folder of COLUMN.npy files")
-          ->type_name("PATH");
+  add_job_options(app, options->job);
+  add_text(app, "--final-state", options->job.final_state, "Save the state, to a .csv or a folder")
+      ->type_name("PATH");
   app.add_option("-o,--output", options->output,
                  "A .csv file or a folder for .npy files; by default, CSV on standard output")
       ->type_name("PATH");
-  add_segment_options(app, options->segments);
-  add_parsed(app, "--device", options->device, parse_device, "Where to run; auto prefers a GPU")
-      ->type_name("auto|cpu|cuda[:N]");
-  add_parsed(app, "--threads", options->threads, parse_threads, "CPU threads; by default, all")
-      ->type_name("N");
-  add_stats_flag(app, options->stats);
-  app.callback([options, input] {
-    OperatorOptions& op = options->op;
-    if (input->count() == 0) {
-      // With -e there is no OPERATOR, and the one path given is the INPUT.
-      if (!op.text || !op.file) throw BadUsage("give an operator and an INPUT");
-      options->input = *op.file;
-      op.file.reset();
-    }
-    require_one_operator(op);
+  add_stats_flag(app, options->job.stats);
+  app.footer(kRunExamples);
+  app.callback([options] {
+    settle_paths(options->job);
+    if (!options->job.input) throw BadUsage("give an operator and an INPUT");
     if (options->output.empty()) throw BadUsage("the OUTPUT path is empty");
     run(*options);
+  });
+}
+
+void define_check(CLI::App& app) {
+  const auto options = std::make_shared<JobOptions>();
+  add_job_options(app, *options);
+  app.footer(
+      "Examples:\n  scanjit check ema.cpp\n  scanjit check ema.cpp prices.csv --bind i=Close");
+  app.callback([options] {
+    settle_paths(*options);
+    if (!options->input && (options->segments != Segmentation{} || options->initial_state)) {
+      throw BadUsage("segments and an initial state need an INPUT");
+    }
+    check(*options);
   });
 }
 
@@ -138,6 +222,24 @@ void define_cache(CLI::App& app) {
   app.require_subcommand(1);
 }
 
+/// For the first argument that was not understood, if it is close to a command or an option.
+std::string suggestion(const CLI::App& root) {
+  const CLI::App* app = &root;
+  while (app->remaining().empty() && !app->get_subcommands().empty()) {
+    app = app->get_subcommands().front();
+  }
+  Names known;
+  for (const CLI::App* command : app->get_subcommands({})) known.push_back(command->get_name());
+  for (const CLI::Option* option : app->get_options()) known.push_back(option->get_name());
+  for (const std::string& argument : app->remaining()) {
+    const std::string word = argument.substr(0, argument.find('='));
+    const std::string meant = nearest(word, known);
+    if (meant.empty() || meant == word) continue;
+    return fmt::format("{} is not known; did you mean {}?", quote(word), quote(meant));
+  }
+  return {};
+}
+
 }  // namespace
 
 void execute_arguments(int argc, const char* const* argv) {
@@ -147,6 +249,7 @@ void execute_arguments(int argc, const char* const* argv) {
   };
   define_run(add("run", "Scan data with an operator"));
   define_explain(add("explain", "Show the monoid derived from an operator, or why there is none"));
+  define_check(add("check", "Run an operator beside the plain loop, and report the error"));
   define_compile(add("compile", "Compile an operator into the cache"));
   define_cache(add("cache", "Inspect or clear the cache of compiled operators"));
   add("devices", "List the devices that can run a scan").callback(list_devices);
@@ -161,10 +264,11 @@ void execute_arguments(int argc, const char* const* argv) {
   } catch (const CLI::CallForHelp&) {
     return print(app.help());
   } catch (const CLI::ParseError& error) {
-    throw BadUsage(error.what());
+    const std::string advice = suggestion(app);
+    throw BadUsage(advice.empty() ? error.what() : advice);
   }
   if (app.get_subcommands().empty()) {
-    throw BadUsage("give a command: run, explain, compile, cache or devices");
+    throw BadUsage("give a command: run, explain, check, compile, cache or devices");
   }
 }
 

@@ -1,4 +1,4 @@
-// Reads `--device` and `--threads`, and finds the device.
+// Reads `--device`, and finds the device.
 #include "engine/cli/execution.hpp"
 
 #include <algorithm>
@@ -19,13 +19,6 @@ std::optional<Device> parse_device(const std::string& text) {
     if (ordinal >= 0) return Device::cuda(ordinal);
   }
   throw BadUsage(fmt::format("--device takes auto, cpu, cuda or cuda:N, not {}", quote(text)));
-}
-
-int parse_threads(const std::string& text) {
-  constexpr int kMost = 4096;
-  const int threads = parse_number<int>(text).value_or(-1);
-  if (threads >= 0 && threads <= kMost) return threads;
-  throw BadUsage(fmt::format("--threads takes 0 (all) to {}, not {}", kMost, quote(text)));
 }
 
 DeviceInfo preferred_device() {

@@ -8,9 +8,8 @@
 
 namespace scanjit::cli {
 
-/// None for `auto`. These two throw `BadUsage`.
+/// None for `auto`. Throws `BadUsage`.
 std::optional<Device> parse_device(const std::string& text);
-int parse_threads(const std::string& text);
 
 /// The device asked for, which must be usable; or else the first usable GPU, or the CPU.
 Device choose_device(std::optional<Device> wanted);

@@ -68,14 +68,15 @@ std::string dump(const Json& json, int indent) {
   return json.dump(indent, ' ', false, Json::error_handler_t::replace);
 }
 
-}  // namespace
-
-std::string analysis_json(const Analysis& analysis) {
-  const Json json = {
+Json describe(const Operator& op) {
+  Analysis analysis = op.scan.analysis();
+  for (Diagnostic& diagnostic : analysis.diagnostics) diagnostic = op.entry.locate(diagnostic);
+  return {
       {"schema", kSchema},
       {"parallel", analysis.parallel},
       {"reason", analysis.parallel ? Json() : Json(analysis.reason)},
       {"start", analysis.start},
+      {"compacts", analysis.compacts},
       {"stages", describe(analysis.stages)},
       {"inputs", describe(analysis.inputs)},
       {"outputs", describe(analysis.outputs)},
@@ -84,19 +85,30 @@ std::string analysis_json(const Analysis& analysis) {
       {"diagnostics", describe(analysis.diagnostics)},
       {"analysis_ms", to_microsecond(analysis.analysis_ms)},
   };
+}
+
+}  // namespace
+
+std::string analysis_json(const Operator& op) { return dump(describe(op), 2); }
+
+std::string config_json(std::span<const Operator> operators) {
+  Json json = {{"schema", kSchema}};
+  for (const Operator& op : operators) json["operators"][op.entry.name] = describe(op);
   return dump(json, 2);
 }
 
-std::string stats_json(const Stats& stats, double analysis_ms, double run_ms) {
-  const Json json = {
-      {"device", to_string(stats.device)},
+std::string stats_json(const Operator& op, const Stats& stats, const std::string& device,
+                       double run_ms) {
+  Json json = {
+      {"device", device},
       {"strategy", to_string(stats.strategy)},
       {"repaired", stats.repaired},
       {"cache", to_string(stats.cache)},
-      {"analysis_ms", to_microsecond(analysis_ms)},
+      {"analysis_ms", to_microsecond(op.scan.analysis().analysis_ms)},
       {"compile_ms", to_microsecond(stats.compile_ms)},
       {"run_ms", to_microsecond(run_ms)},
   };
+  if (!op.entry.name.empty()) json["entry"] = op.entry.name;
   return dump(json, -1);
 }
 

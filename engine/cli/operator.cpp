@@ -1,7 +1,9 @@
-// Loads an operator, and resolves the names in `--set` and `--bind` against it.
+// Loads operators, and lays `--set`, `--bind` and `--type` over what a config says of them.
 #include "engine/cli/operator.hpp"
 
+#include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "engine/cli/failure.hpp"
 #include "engine/cli/io/file.hpp"
@@ -11,72 +13,168 @@
 namespace scanjit::cli {
 namespace {
 
-template <class Fields>
-const auto& field_named(const Fields& fields, const std::string& name, std::string_view kind) {
+bool is_config(std::string_view path) { return path.ends_with(".toml") || path.ends_with(".json"); }
+
+/// The type that it is for is not known yet, so the value takes the type that keeps most of it.
+std::optional<Scalar> parse_untyped(const std::string& text) {
+  const std::optional<double> real = parse_number<double>(text);
+  if (real && std::abs(*real) < 0x1p53) return Scalar(*real);
+  for (const Type type : {Type::Int64, Type::UInt64, Type::Float64, Type::Bool}) {
+    if (const std::optional<Scalar> value = parse_scalar(text, type)) return value;
+  }
+  return std::nullopt;
+}
+
+Type parse_type(const std::string& text) {
+  if (const std::optional<Type> type = type_named(text)) return *type;
+  throw BadUsage(
+      fmt::format("--type takes bool, int8 to int64, uint8 to uint64, float32 or float64, not {}",
+                  quote(text)));
+}
+
+std::vector<ConfigEntry> entries_named(const OperatorOptions& options) {
+  if (options.text) return {{.source = *options.text}};
+  const std::string& path = options.file.value();
+  if (is_config(path)) return load_config(path);
+  const std::string file = path.substr(0, path.rfind(':'));
+  if (!is_config(file)) return {{.source = InputFile(path).read_rest(), .options = {.file = path}}};
+
+  const std::string name = path.substr(file.size() + 1);
   std::vector<std::string> known;
-  for (const auto& field : fields) {
-    if (field.name == name) return field;
-    known.push_back(field.name);
+  for (const ConfigEntry& entry : load_config(file)) {
+    if (entry.name == name) return {entry};
+    known.push_back(entry.name);
   }
-  refuse("the operator has no {} {}; it has {}", kind, quote(name), quote_all(known));
+  refuse("{} has no entry {}; {}", file, quote(name), alternatives(name, known));
 }
 
-std::vector<Setting> resolve_parameters(const Analysis& analysis, const Assignments& given) {
-  std::vector<Setting> parameters;
-  for (const auto& [name, text] : given) {
-    const Type type = field_named(analysis.parameters, name, "parameter").type;
-    const std::optional<Scalar> value = parse_scalar(text, type);
-    if (!value) refuse("parameter {}: {}", quote(name), why_unreadable(text, type));
-    parameters.push_back({name, *value});
+/// Applies the assignments to the names for which `applies` holds.
+template <class Applies>
+void assign(ConfigEntry& entry, const OperatorOptions& options, Applies applies) {
+  for (const auto& [name, text] : options.parameters) {
+    const std::optional<Scalar> value = parse_untyped(text);
+    if (!value) refuse("parameter {}: {}", quote(name), why_unreadable(text, Type::Float64));
+    if (!applies(name)) continue;
+    const auto earlier = std::ranges::find(entry.parameters, name, &Setting::name);
+    if (earlier != entry.parameters.end()) entry.parameters.erase(earlier);
+    entry.parameters.push_back({name, *value});
   }
-  return parameters;
+  for (const auto& [name, column] : options.bindings) {
+    if (applies(name)) entry.bindings[name] = column;
+  }
+  for (const auto& [name, text] : options.types) {
+    if (applies(name)) entry.types[name] = parse_type(text);
+  }
 }
 
-std::vector<Binding> resolve_bindings(const Analysis& analysis, const Assignments& given) {
-  for (const auto& binding : given) field_named(analysis.inputs, binding.first, "input");
-  std::vector<Binding> bindings;
-  for (const Field& input : analysis.inputs) {
-    const auto found = given.find(input.name);
-    bindings.push_back({input, found == given.end() ? input.name : found->second});
+void add_stored_types(ConfigEntry& entry, const OperatorOptions& options,
+                      const std::vector<Field>& stored) {
+  Assignments bindings = options.bindings;
+  bindings.insert(entry.bindings.begin(), entry.bindings.end());
+  for (const Field& column : stored) bindings.emplace(column.name, column.name);
+  bindings.erase("acc");
+  for (const Setting& parameter : entry.parameters) bindings.erase(parameter.name);
+  for (const auto& parameter : options.parameters) bindings.erase(parameter.first);
+  for (const auto& [input, name] : bindings) {
+    const auto column = std::ranges::find(stored, name, &Field::name);
+    if (column != stored.end()) entry.options.types.push_back({input, column->type});
   }
-  return bindings;
+}
+
+/// The names in an entry that an assignment could be meant for.
+std::set<std::string> names_in(const Engine& engine, ConfigEntry entry,
+                               const OperatorOptions& options) {
+  // As hints, which an operator without these names ignores, types let an expression compile.
+  for (const auto& [name, text] : options.types) {
+    entry.types.erase(name);
+    std::erase_if(entry.options.types, [&key = name](const Field& f) { return f.name == key; });
+    entry.options.types.push_back({name, parse_type(text)});
+  }
+  const Analysis analysis = entry.compile(engine).analysis();
+  std::set<std::string> names;
+  if (analysis.state.size() == 1) names.insert("acc");
+  for (const Field& input : analysis.inputs) names.insert(input.name);
+  for (const ParameterField& parameter : analysis.parameters) names.insert(parameter.name);
+  return names;
+}
+
+/// Among several entries, an assignment goes to those that have its name, and one must.
+void share_assignments(const Engine& engine, std::vector<ConfigEntry>& entries,
+                       const OperatorOptions& options) {
+  std::vector<std::string> known;
+  for (ConfigEntry& entry : entries) {
+    const std::set<std::string> names = names_in(engine, entry, options);
+    assign(entry, options, [&](const std::string& name) { return names.contains(name); });
+    known.insert(known.end(), names.begin(), names.end());
+  }
+  for (const Assignments* given : {&options.parameters, &options.bindings, &options.types}) {
+    for (const auto& [name, value] : *given) {
+      if (std::ranges::count(known, name) > 0) continue;
+      refuse("{} has no input or parameter {}; {}", options.file.value(), quote(name),
+             alternatives(name, known));
+    }
+  }
 }
 
 }  // namespace
 
 Start parse_start(const std::string& text) {
   if (text == "first") return FirstRow{};
-  // The state's type is not known yet, so the value takes the type that keeps most of it.
-  const std::optional<double> real = parse_number<double>(text);
-  if (real && std::abs(*real) < 0x1p53) return Scalar(*real);
-  for (const Type type : {Type::Int64, Type::UInt64, Type::Float64, Type::Bool}) {
-    if (const std::optional<Scalar> value = parse_scalar(text, type)) return *value;
-  }
+  if (const std::optional<Scalar> value = parse_untyped(text)) return *value;
   throw BadUsage(fmt::format("--start takes first or a number, not {}", quote(text)));
 }
 
 Strategy parse_strategy(const std::string& text) {
-  for (const Strategy strategy : {Strategy::Auto, Strategy::Scan, Strategy::Serial}) {
+  for (const Strategy strategy :
+       {Strategy::Auto, Strategy::Scan, Strategy::Speculative, Strategy::Serial}) {
     if (text == to_string(strategy)) return strategy;
   }
-  throw BadUsage(fmt::format("--strategy takes auto, scan or serial, not {}", quote(text)));
+  throw BadUsage(
+      fmt::format("--strategy takes auto, scan, speculative or serial, not {}", quote(text)));
+}
+
+bool is_whole_config(const OperatorOptions& options) {
+  return is_config(options.file.value_or(""));
+}
+
+std::vector<ConfigEntry> read_entries(const OperatorOptions& options) {
+  for (const auto& type : options.types) parse_type(type.second);
+  std::vector<ConfigEntry> entries = entries_named(options);
+  for (ConfigEntry& entry : entries) {
+    entry.options.start = options.start.value_or(entry.options.start);
+    entry.options.strategy = options.strategy.value_or(entry.options.strategy);
+    entry.options.exact |= options.exact;
+  }
+  return entries;
+}
+
+std::vector<Operator> load_operators(const Engine& engine, std::vector<ConfigEntry> entries,
+                                     const OperatorOptions& options,
+                                     const std::vector<Field>& stored) {
+  for (ConfigEntry& entry : entries) add_stored_types(entry, options, stored);
+  if (entries.size() == 1) {
+    assign(entries.front(), options, [](const std::string&) { return true; });
+  } else if (!options.parameters.empty() || !options.bindings.empty() || !options.types.empty()) {
+    share_assignments(engine, entries, options);
+  }
+  std::vector<Operator> operators;
+  for (const ConfigEntry& entry : entries) operators.push_back({entry, entry.compile(engine)});
+  return operators;
 }
 
 Operator load_operator(const Engine& engine, const OperatorOptions& options) {
-  Options settings{.start = options.start, .strategy = options.strategy};
-  std::string source = options.text.value_or("");
-  if (options.file) {
-    settings.file = *options.file;
-    source = InputFile(*options.file).read_rest();
+  std::vector<ConfigEntry> entries = read_entries(options);
+  if (entries.size() > 1) {
+    throw BadUsage(fmt::format("this command takes one operator; name an entry, as in {}:{}",
+                               options.file.value(), entries.front().name));
   }
-  const Scan scan = engine.compile(source, settings);
-  return {scan, resolve_parameters(scan.analysis(), options.parameters),
-          resolve_bindings(scan.analysis(), options.bindings)};
+  return load_operators(engine, std::move(entries), options).front();
 }
 
-void print_warnings(const Analysis& analysis) {
-  for (const Diagnostic& diagnostic : analysis.diagnostics) {
-    if (diagnostic.severity == Severity::Warning) print_aside(to_string(diagnostic));
+void print_warnings(const Operator& op) {
+  for (const Diagnostic& diagnostic : op.scan.analysis().diagnostics) {
+    if (diagnostic.severity != Severity::Warning) continue;
+    print_aside(to_string(op.entry.locate(diagnostic)));
   }
 }
 

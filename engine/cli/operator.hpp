@@ -6,42 +6,60 @@
 #include <string>
 #include <vector>
 
-#include "scanjit/engine.hpp"
+#include "scanjit/config.hpp"
 
 namespace scanjit::cli {
 
 using Assignments = std::map<std::string, std::string>;
 using Start = decltype(Options::start);
 
+/// What is given here wins over what a config says.
 struct OperatorOptions {
   std::optional<std::string> file{};  ///< Exactly one of these two is given.
   std::optional<std::string> text{};
   Assignments parameters{};
   Assignments bindings{};
-  Start start{};
-  Strategy strategy = Strategy::Auto;
+  Assignments types{};
+  std::optional<Start> start{};
+  std::optional<Strategy> strategy{};
+  bool exact = false;
 };
 
 /// These two throw `BadUsage`.
 Start parse_start(const std::string& text);
 Strategy parse_strategy(const std::string& text);
 
-/// An input of the operator, and the column of the data that feeds it.
-struct Binding {
-  Field input;
-  std::string column;
-};
+/// Whether OPERATOR stands for every entry of a config.
+bool is_whole_config(const OperatorOptions& options);
+
+/// The entries that OPERATOR names. A source file or `-e` is one entry with no name.
+std::vector<ConfigEntry> read_entries(const OperatorOptions& options);
 
 struct Operator {
+  ConfigEntry entry;
   Scan scan;
-  std::vector<Setting> parameters;  ///< Those that were set, each in its own type.
-  std::vector<Binding> bindings;    ///< One for every input.
 };
 
-/// Reads and analyses the operator, and holds the options to what it declares.
+/// Analyses each entry. An expression's inputs take the types that their columns are `stored` in.
+std::vector<Operator> load_operators(const Engine& engine, std::vector<ConfigEntry> entries,
+                                     const OperatorOptions& options,
+                                     const std::vector<Field>& stored = {});
+/// For a command that takes just one.
 Operator load_operator(const Engine& engine, const OperatorOptions& options);
 
 /// To standard error.
-void print_warnings(const Analysis& analysis);
+void print_warnings(const Operator& op);
+
+/// Calls `work`. An `Error` from it also says which entry of a config it is about.
+template <class Work>
+auto within(const ConfigEntry& entry, Work work) {
+  try {
+    return work();
+  } catch (const Error& error) {
+    std::vector<Diagnostic> diagnostics = error.diagnostics();
+    diagnostics.front() = entry.locate(diagnostics.front());
+    throw Error(error.kind(), diagnostics);
+  }
+}
 
 }  // namespace scanjit::cli

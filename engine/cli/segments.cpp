@@ -1,46 +1,160 @@
-// Turns each segment option into a form that the library takes.
+// Turns each segment option into a form that the library takes, and counts the segments.
 #include "engine/cli/segments.hpp"
 
+#include <algorithm>
 #include <cstdint>
 
+#include "engine/cli/failure.hpp"
 #include "engine/cli/io/npy.hpp"
+#include "engine/cli/keys.hpp"
+#include "engine/cli/progress.hpp"
+#include "engine/cli/wording.hpp"
 
 namespace scanjit::cli {
 namespace {
 
-OwnedSegments from_offsets(Column offsets, Device device) {
-  const Array memory(offsets, device);
-  return {Segments::offsets(memory), memory};
-}
-
 /// The library checks the values.
-Array read_offsets(const std::string& path) {
-  Array offsets = read_npy(path);
-  if (offsets.type() == Type::Int32) return offsets;
-  return array_series("offsets", offsets, path)->as(Type::Int64);
+Array read_offsets(const std::filesystem::path& path) {
+  const auto [series, shape] = read_npy(path);
+  if (shape.size() != 1 || shape.front() == 0) {
+    refuse("{} has the shape {}; offsets are a list that starts with 0", path.string(),
+           shape_text(shape));
+  }
+  const Array* offsets = series->array();
+  if (offsets == nullptr) refuse("{} holds strings; offsets are integers", path.string());
+  if (offsets->type() == Type::Int32) return *offsets;
+  return array_series("offsets", *offsets, path)->as(Type::Int64);
 }
 
-std::vector<std::int64_t> offsets_of_runs(const Series& keys, std::size_t rows) {
-  std::vector<std::int64_t> offsets = {0};
-  for (std::size_t row = 1; row <= rows; ++row) {
-    if (row == rows || !keys.equal(row - 1, row)) offsets.push_back(static_cast<std::int64_t>(row));
+/// The first row, and each for which `is_head` holds.
+template <class IsHead>
+Rows heads_among(std::size_t rows, IsHead is_head) {
+  Rows heads;
+  for (std::size_t row = 0; row < rows; ++row) {
+    if (row == 0 || is_head(row)) heads.push_back(row);
   }
-  return offsets;
+  return heads;
+}
+
+Division from_heads(const Rows& heads, std::size_t rows, const Columns& keys = {}) {
+  std::vector<std::int64_t> offsets(heads.begin(), heads.end());
+  offsets.push_back(static_cast<std::int64_t>(rows));
+  Division division = divide_at({offsets, Device::cpu()});
+  for (const SharedSeries& key : keys) division.keys.push_back(gather({key}, heads));
+  return division;
+}
+
+Division from_flags(const Series& column) {
+  NumberBuffer buffer{};
+  const auto is_set = [&](std::size_t row) {
+    const std::string_view cell = column.text(row, buffer);
+    if (const std::optional<bool> flag = parse_number<bool>(cell)) return *flag;
+    if (!std::isnan(parse_number<double>(cell).value_or(NAN))) return true;
+    refuse("{}: the head flag {} is not a number, true or false", column.place(row), quote(cell));
+  };
+  return from_heads(heads_among(column.size(), is_set), column.size());
+}
+
+Division from_runs(const SharedSeries& keys) {
+  const auto differs = [&](std::size_t row) { return !keys->equal(row - 1, row); };
+  return from_heads(heads_among(keys->size(), differs), keys->size(), {keys});
+}
+
+Division from_groups(const Segmentation& options, const Table& table) {
+  Columns keys;
+  for (const std::string& name : options.by) keys.push_back(table.at(name));
+  std::optional<Array> order;
+  if (options.order_by) order = order_of(*table.at(*options.order_by));
+
+  Progress progress("Grouping", table.rows);
+  KeyIndex index;
+  Rows firsts;
+  std::vector<std::int64_t> ids(table.rows);
+  for (std::size_t row = 0; row < table.rows; ++row) {
+    ids[row] = static_cast<std::int64_t>(index.id_of(keys, row));
+    if (index.size() > firsts.size()) firsts.push_back(row);
+    progress.reach(row);
+  }
+  // Groups that already lie end to end need no sorting.
+  if (table.rows == 0 || (!order && std::ranges::is_sorted(ids))) {
+    return from_heads(firsts, table.rows, keys);
+  }
+  Division division{.segments = Segments::ids({}, firsts.size()),
+                    .memory = {Array(ids, Device::cpu())},
+                    .count = firsts.size(),
+                    .shape = {firsts.size()}};
+  if (order) division.memory.push_back(*order);
+  for (const SharedSeries& key : keys) division.keys.push_back(gather({key}, firsts));
+  return division.on(Device::cpu());
+}
+
+Division from_axis(int number, const Table& table) {
+  const auto dimensions = std::ssize(table.shape);
+  if (number < -dimensions || number >= dimensions) {
+    refuse("{} has the shape {}, which has no axis {}", table.origin, shape_text(table.shape),
+           number);
+  }
+  const auto axis = number < 0 ? number + dimensions : number;
+  Division division{.segments = Segments::axis(table.shape, axis), .shape = table.shape};
+  division.shape.erase(division.shape.begin() + axis);
+  for (const std::size_t extent : division.shape) {
+    if (__builtin_mul_overflow(division.count, extent, &division.count)) throw std::bad_alloc();
+  }
+  if (division.shape.empty()) division.shape = {1};
+  return division;
 }
 
 }  // namespace
 
-std::vector<std::string> key_columns(const SegmentOptions& options) {
-  if (options.runs) return {*options.runs};
-  return {};
+Names key_names(const Segmentation& options) {
+  return options.runs ? Names{*options.runs} : options.by;
 }
 
-OwnedSegments make_segments(const SegmentOptions& options, const Table& table, Device device) {
-  if (options.offsets) return from_offsets(read_offsets(*options.offsets), device);
-  if (options.runs) {
-    return from_offsets(offsets_of_runs(table.at(*options.runs), table.rows), device);
+Names columns_used(const Segmentation& options) {
+  Names names = key_names(options);
+  if (options.order_by) names.push_back(*options.order_by);
+  if (options.heads) names.push_back(*options.heads);
+  return names;
+}
+
+Division Division::on(Device device) const {
+  Division moved = *this;
+  for (Array& column : moved.memory) {
+    if (column.device() != device) column = Array(column, device);
   }
-  return {};
+  if (segments.form() == Segments::Form::Offsets) {
+    moved.segments = Segments::offsets(moved.memory[0]);
+  } else if (segments.form() == Segments::Form::Ids) {
+    moved.segments = memory.size() == 1
+                         ? Segments::ids(moved.memory[0], count)
+                         : Segments::ids(moved.memory[0], count, Column(moved.memory[1]));
+  }
+  return moved;
+}
+
+Division divide_at(const Array& offsets) {
+  const std::size_t count = offsets.size() - 1;
+  return {.segments = Segments::offsets(offsets),
+          .memory = {offsets},
+          .count = count,
+          .shape = {count}};
+}
+
+Division divide(const Segmentation& options, const Table& table) {
+  if (options.axis) return from_axis(*options.axis, table);
+  if (table.shape.size() != 1) {
+    refuse("the columns of {} have {}; say which to scan along with --axis", table.origin,
+           count_of(table.shape.size(), "dimension"));
+  }
+  if (!options.by.empty()) return from_groups(options, table);
+  if (options.runs) return from_runs(table.at(*options.runs));
+  if (options.heads) return from_flags(*table.at(*options.heads));
+  if (options.offsets) return divide_at(read_offsets(*options.offsets));
+  if (options.length) {
+    const std::size_t count = (table.rows + *options.length - 1) / *options.length;
+    return {.segments = Segments::length(*options.length), .count = count, .shape = {count}};
+  }
+  return {.shape = {1}};
 }
 
 }  // namespace scanjit::cli

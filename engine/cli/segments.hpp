@@ -1,31 +1,28 @@
-// The options that divide a table's rows into segments.
+// Divides a table's rows into segments, as the options say.
 #pragma once
 
-#include <optional>
-#include <string>
-#include <vector>
-
 #include "engine/cli/io/table.hpp"
-#include "scanjit/array.hpp"
-#include "scanjit/segments.hpp"
+#include "scanjit/config.hpp"
 
 namespace scanjit::cli {
 
-/// At most one is given.
-struct SegmentOptions {
-  std::optional<std::string> offsets{};  ///< A .npy file.
-  std::optional<std::string> runs{};     ///< A column.
+/// The columns whose values name a segment: those of `by` or of `runs`.
+Names key_names(const Segmentation& options);
+/// Every column of the table that the options refer to.
+Names columns_used(const Segmentation& options);
+
+struct Division {
+  Segments segments{};          ///< Its columns are in host memory.
+  std::vector<Array> memory{};  ///< Those columns.
+  std::size_t count = 1;
+  Columns keys{};  ///< With a row for each segment.
+  Shape shape{};   ///< Of a column with a row for each segment.
+
+  /// The same, with its columns on `device`.
+  [[nodiscard]] Division on(Device device) const;
 };
 
-/// The columns of the table that the options refer to.
-std::vector<std::string> key_columns(const SegmentOptions& options);
-
-/// Segments, with the memory that they view.
-struct OwnedSegments {
-  Segments view{};
-  Array memory{};
-};
-
-OwnedSegments make_segments(const SegmentOptions& options, const Table& table, Device device);
+Division divide(const Segmentation& options, const Table& table);
+Division divide_at(const Array& offsets);
 
 }  // namespace scanjit::cli

@@ -5,21 +5,18 @@
 #include <string>
 
 #include "engine/cli/execution.hpp"
+#include "engine/cli/job.hpp"
 #include "engine/cli/operator.hpp"
-#include "engine/cli/segments.hpp"
 
 namespace scanjit::cli {
 
 struct RunOptions {
-  OperatorOptions op{};
-  std::string input{};
+  JobOptions job{};
   std::string output = "-";
-  SegmentOptions segments{};
-  std::optional<Device> device{};
-  int threads = 0;
-  bool stats = false;
 };
 void run(const RunOptions& options);
+
+void check(const JobOptions& options);
 
 struct ExplainOptions {
   OperatorOptions op{};

@@ -31,14 +31,17 @@ std::string declarations(std::string_view label, const Fields& fields) {
   return list.empty() ? "" : fact(label, list);
 }
 
-std::string strategy(const Analysis& analysis, Strategy forced) {
+std::string strategy(const Analysis& analysis, const Options& options) {
+  const bool asked = options.strategy != Strategy::Auto && options.strategy != Strategy::Scan;
   if (!analysis.parallel) {
     const auto has_reason = [&](const Stage& stage) { return stage.summary == analysis.reason; };
     const bool told_below = std::ranges::any_of(analysis.stages, has_reason);
-    return "serial, parallel over segments only: " +
-           (told_below ? "a stage has no monoid" : analysis.reason);
+    return fmt::format("{}: {}",
+                       asked ? fmt::format("{}, as asked", to_string(options.strategy))
+                             : "speculative for long segments, serial for many short ones",
+                       told_below ? "a stage has no monoid" : analysis.reason);
   }
-  if (forced == Strategy::Serial) return "serial, as asked; scan is possible";
+  if (asked) return fmt::format("{}, as asked; scan is possible", to_string(options.strategy));
   return "scan, parallel over rows";
 }
 
@@ -66,16 +69,18 @@ std::string describe(const Stage& stage, std::size_t number, std::size_t count) 
          definition("The state after a run, from the state before it.", stage.decode);
 }
 
-std::string describe(const Analysis& analysis, Strategy forced) {
+std::string describe(const Operator& op) {
+  const Analysis& analysis = op.scan.analysis();
   std::string text =
       declarations("Inputs", analysis.inputs) + declarations("Parameters", analysis.parameters) +
       declarations("State", analysis.state) + declarations("Outputs", analysis.outputs) +
-      fact("Start", analysis.start) + fact("Strategy", strategy(analysis, forced));
+      fact("Start", analysis.start) + fact("Strategy", strategy(analysis, op.entry.options));
+  if (analysis.compacts) text += fact("Rows", "only those for which `keep` holds");
   for (std::size_t i = 0; i < analysis.stages.size(); ++i) {
     text += describe(analysis.stages[i], i + 1, analysis.stages.size());
   }
   for (const Diagnostic& diagnostic : analysis.diagnostics) {
-    text += fmt::format("\n{}\n", to_string(diagnostic));
+    text += fmt::format("\n{}\n", to_string(op.entry.locate(diagnostic)));
   }
   return text;
 }
@@ -83,9 +88,16 @@ std::string describe(const Analysis& analysis, Strategy forced) {
 }  // namespace
 
 void explain(const ExplainOptions& options) {
-  const Scan scan = load_operator(Engine(), options.op).scan;
-  const Analysis& analysis = scan.analysis();
-  print(options.json ? analysis_json(analysis) + '\n' : describe(analysis, options.op.strategy));
+  const std::vector<Operator> operators =
+      load_operators(Engine(), read_entries(options.op), options.op);
+  if (!is_whole_config(options.op)) {
+    return print(options.json ? analysis_json(operators.front()) + '\n'
+                              : describe(operators.front()));
+  }
+  if (options.json) return print(config_json(operators) + '\n');
+  for (const Operator& op : operators) {
+    print((&op == &operators.front() ? "" : "\n") + fact("Entry", op.entry.name) + describe(op));
+  }
 }
 
 }  // namespace scanjit::cli

@@ -1,4 +1,4 @@
-// Comma-separated values, as in RFC 4180, with a header.
+// Comma-separated values, with a header: written as in RFC 4180, and read as people save them.
 #pragma once
 
 #include <cstddef>
@@ -10,8 +10,9 @@
 
 namespace scanjit::cli {
 
-/// Every column is text, until it is asked for as a type.
-Table read_csv(InputFile file);
+/// Every column is text, until it is asked for as a type. The names that are `wanted` help to tell
+/// the header from a title above it. Errors call the text `name`.
+Table parse_csv(std::string name, std::string text, const Names& wanted);
 
 void write_csv(OutputFile file, std::span<const std::string> header, const Columns& columns,
                std::size_t rows);

@@ -1,167 +1,148 @@
-// Splits CSV text into cells, which stay views of that text.
-#include <cstring>
-#include <set>
+// Finds a CSV file's delimiter and header, and gathers its cells into columns.
+#include <algorithm>
+#include <tuple>
 
-#include "engine/cli/failure.hpp"
 #include "engine/cli/io/csv.hpp"
+#include "engine/cli/io/csv_splitter.hpp"
+#include "engine/cli/progress.hpp"
 #include "engine/cli/wording.hpp"
 
 namespace scanjit::cli {
 namespace {
 
-using Cells = std::vector<std::string_view>;
+std::size_t filled(const Cells& record) {
+  return std::ranges::count_if(record, [](std::string_view cell) { return !trim(cell).empty(); });
+}
 
-/// What the columns of one file share.
-struct Document {
-  std::string name{};
-  std::string text{};
-  std::vector<std::size_t> lines{};  ///< The line on which each row starts.
+struct Record {
+  std::size_t line = 0;
+  Cells cells{};
+  bool after_blank = false;
 };
 
-class TextSeries final : public Series {
- public:
-  TextSeries(std::string name, Cells cells, std::shared_ptr<const Document> document)
-      : Series(std::move(name)), cells_(std::move(cells)), document_(std::move(document)) {}
-
-  [[nodiscard]] Array as(Type type) const override {
-    Array result(type, cells_.size());
-    const std::size_t size = size_of(type);
-    for (std::size_t row = 0; row < cells_.size(); ++row) {
-      std::memcpy(static_cast<char*>(result.data()) + (row * size), parse(row, type).data(), size);
+/// The first few that are not blank.
+std::vector<Record> sample_records(std::string& text, char delimiter) {
+  constexpr std::size_t kMost = 50;
+  std::vector<Record> records;
+  Splitter splitter("", text, delimiter);
+  try {
+    for (Record record; !splitter.done() && records.size() < kMost;) {
+      record.line = splitter.line();
+      splitter.read_record(record.cells);
+      const bool blank = filled(record.cells) == 0;
+      if (!blank) records.push_back(record);
+      record.after_blank = blank;
     }
-    return result;
+  } catch (const Error&) {
+    // The delimiter is the wrong one, or else reading the whole file will report this.
   }
+  return records;
+}
 
-  [[nodiscard]] std::string_view text(std::size_t row, NumberBuffer& /*buffer*/) const override {
-    return cells_[row];
-  }
-
-  [[nodiscard]] bool equal(std::size_t row, std::size_t other) const override {
-    return cells_[row] == cells_[other];
-  }
-
- private:
-  [[nodiscard]] Scalar parse(std::size_t row, Type type) const {
-    const std::string_view cell = cells_[row];
-    const bool empty = trim(cell).empty();
-    if (const std::optional<Scalar> value = parse_scalar(empty ? "nan" : cell, type)) return *value;
-    refuse("{}:{}: column {}: {}", document_->name, document_->lines[row], quote(name()),
-           empty ? fmt::format("the cell is empty, and {} has no NaN", to_string(type))
-                 : why_unreadable(cell, type));
-  }
-
-  Cells cells_;
-  std::shared_ptr<const Document> document_;
+struct Layout {
+  char delimiter = ',';
+  std::size_t header_line = 0;
 };
 
-/// Reads records from a document. Quoted cells are unquoted in place.
-class Splitter {
- public:
-  explicit Splitter(Document& document)
-      : name_(document.name), at_(document.text.data()), end_(at_ + document.text.size()) {
-    constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
-    if (document.text.starts_with(kByteOrderMark)) at_ += kByteOrderMark.size();
-    while (end_ != at_ && is_line_end(end_[-1])) --end_;
-  }
-
-  [[nodiscard]] bool done() const { return at_ == end_; }
-  [[nodiscard]] std::size_t line() const { return line_; }
-
-  void skip_blank_lines() {
-    while (!done() && is_line_end(*at_)) take();
-  }
-
-  void read_record(Cells& cells) {
-    cells.clear();
-    do {
-      cells.push_back(next_is('"') ? quoted_cell() : plain_cell());
-    } while (!done() && take() == ',');
-    if (at_[-1] == '\r' && next_is('\n')) take();
-  }
-
- private:
-  static bool is_line_end(char c) { return c == '\n' || c == '\r'; }
-  [[nodiscard]] bool next_is(char c) const { return !done() && *at_ == c; }
-  [[nodiscard]] bool at_cell_end() const { return done() || *at_ == ',' || is_line_end(*at_); }
-
-  char take() {
-    const char c = *at_++;
-    if (c == '\n' || (c == '\r' && !next_is('\n'))) ++line_;
-    return c;
-  }
-
-  std::string_view plain_cell() {
-    const char* const first = at_;
-    while (!at_cell_end()) ++at_;
-    return {first, at_};
-  }
-
-  std::string_view quoted_cell() {
-    const std::size_t opened_on = line_;
-    char* const first = ++at_;
-    char* last = first;
-    while (true) {
-      if (done()) refuse("{}:{}: a quote opens here and never closes", name_, opened_on);
-      const char c = take();
-      if (c == '"') {
-        if (!next_is('"')) break;
-        take();
+/// The header is the record with the most wanted names; then one as wide as the next; then the
+/// widest. A record after the first has to prove itself, since what precedes it is dropped: it
+/// has a wanted name, and stands apart by a blank line or by being fuller than those before.
+Layout find_layout(std::string_view text, const Names& wanted) {
+  constexpr std::size_t kSample = 1 << 20;
+  Layout layout;
+  std::tuple<std::size_t, bool, std::size_t> best{};
+  for (const char delimiter : {',', ';', '\t', '|'}) {
+    std::string sample(text.substr(0, kSample));
+    const std::vector<Record> records = sample_records(sample, delimiter);
+    std::size_t fullest = 0;
+    for (std::size_t i = 0; i < records.size(); ++i) {
+      const auto& [line, cells, after_blank] = records[i];
+      const std::size_t named = std::ranges::count_if(wanted, [&](const std::string& name) {
+        return std::ranges::find(cells, fold_name(name), fold_name) != cells.end();
+      });
+      const bool apart = after_blank || fullest <= 1 || filled(cells) > fullest;
+      // Where no name matches, the message should list the header's, not a title's.
+      const bool under_title = fullest == 1 && filled(cells) > 2;
+      const bool even = i + 1 == records.size() || records[i + 1].cells.size() == cells.size();
+      const std::tuple score(named, even && (named > 0 || cells.size() > 1), cells.size());
+      const bool eligible = i == 0 || (named > 0 && apart) || (under_title && !wanted.empty());
+      if (eligible && score > best) {
+        best = score;
+        layout = {delimiter, line};
       }
-      *last++ = c;
+      fullest = std::max(fullest, filled(cells));
     }
-    if (!at_cell_end()) {
-      refuse("{}:{}: text follows a closing quote; a quote inside a cell is written twice", name_,
-             line_);
+  }
+  return layout;
+}
+
+Names read_header(Splitter& splitter, Table& table) {
+  bool titled = false;
+  for (Cells record; !splitter.done();) {
+    const std::size_t line = splitter.line();
+    splitter.read_record(record);
+    if (filled(record) == 0) continue;
+    if (line < table.header_line) {
+      titled = true;
+      continue;
     }
-    return {first, last};
+    table.header_line = line;
+    if (titled) table.warn(line, "this line is read as the header; the text above it is left out");
+    return {record.begin(), record.end()};
   }
+  refuse("{} is empty; its first line should name the columns", table.origin);
+}
 
-  std::string_view name_;
-  char* at_;
-  char* end_;
-  std::size_t line_ = 1;
-};
-
-std::vector<std::string> read_header(Splitter& splitter, const std::string& file) {
-  splitter.skip_blank_lines();
-  if (splitter.done()) refuse("{} is empty; its first line should name the columns", file);
-  const std::size_t line = splitter.line();
-  Cells names;
-  splitter.read_record(names);
-  std::set<std::string_view> seen;
-  for (const std::string_view name : names) {
-    if (!seen.insert(name).second)
-      refuse("{}:{}: two columns are named {}", file, line, quote(name));
+std::vector<Cells> read_rows(Splitter& splitter, Document& document, Table& table) {
+  Progress progress("Reading", document.text.size());
+  std::vector<Cells> columns(table.names.size());
+  std::vector<std::size_t> dropped;
+  for (Cells record; !splitter.done();) {
+    const std::size_t line = splitter.line();
+    splitter.read_record(record);
+    // With one column, a blank line is how an empty cell is written.
+    if (columns.size() > 1 && trim(record.front()).empty() && filled(record) == 0) {
+      if (record.size() > 1) dropped.push_back(line);
+      continue;
+    }
+    if (record.size() != columns.size()) {
+      refuse("{}:{}: this row has {}, but the header has {}", table.origin, line,
+             count_of(record.size(), "cell"), columns.size());
+    }
+    if (document.semicolons && !document.decimal_commas) {
+      document.decimal_commas = std::ranges::any_of(record, has_decimal_comma);
+    }
+    document.lines.push_back(line);
+    for (std::size_t i = 0; i < record.size(); ++i) columns[i].push_back(record[i]);
+    progress.reach(document.text.size() - splitter.left());
   }
-  return {names.begin(), names.end()};
+  if (!dropped.empty()) {
+    table.warn(dropped.front(), fmt::format("leaving out {} in which every cell is empty",
+                                            count_of(dropped.size(), "row")));
+  }
+  return columns;
 }
 
 }  // namespace
 
-Table read_csv(InputFile file) {
-  const auto document = std::make_shared<Document>(Document{file.name(), file.read_rest()});
-  if (document->text.find('\0') != std::string::npos) {
-    refuse("{} is binary or UTF-16; INPUT is a CSV file in UTF-8, or a folder of .npy files",
-           file.name());
+Table parse_csv(std::string name, std::string text, const Names& wanted) {
+  if (text.find('\0') != std::string::npos) {
+    refuse(
+        "{} is UTF-16 or binary. For UTF-16, give --encoding utf-16. INPUT is a CSV file, or a "
+        "folder of .npy files",
+        name);
   }
-  Splitter splitter(*document);
-  Table table{.origin = file.name(), .names = read_header(splitter, file.name())};
-
-  std::vector<Cells> columns(table.names.size());
-  for (Cells record; !splitter.done(); ++table.rows) {
-    // With one column, a blank line is how an empty cell is written.
-    if (columns.size() > 1) splitter.skip_blank_lines();
-    document->lines.push_back(splitter.line());
-    splitter.read_record(record);
-    if (record.size() != columns.size()) {
-      refuse("{}:{}: this row has {}, but the header has {}", file.name(), document->lines.back(),
-             count_of(record.size(), "cell"), columns.size());
-    }
-    for (std::size_t i = 0; i < record.size(); ++i) columns[i].push_back(record[i]);
-  }
+  const Layout layout = find_layout(text, wanted);
+  const auto document = std::make_shared<Document>(
+      Document{.name = name, .text = std::move(text), .semicolons = layout.delimiter == ';'});
+  Splitter splitter(document->name, document->text, layout.delimiter);
+  Table table{.origin = std::move(name), .header_line = layout.header_line};
+  table.names = read_header(splitter, table);
+  std::vector<Cells> columns = read_rows(splitter, *document, table);
+  table.rows = document->lines.size();
+  table.shape = {table.rows};
   for (std::size_t i = 0; i < columns.size(); ++i) {
-    table.columns.push_back(
-        std::make_shared<TextSeries>(table.names[i], std::move(columns[i]), document));
+    table.columns.push_back(text_series(table.names[i], std::move(columns[i]), document));
   }
   return table;
 }

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "engine/cli/io/csv.hpp"
+#include "engine/cli/progress.hpp"
 
 namespace scanjit::cli {
 namespace {
@@ -23,6 +24,7 @@ void append_cell(std::string& text, std::string_view cell) {
 
 void write_csv(OutputFile file, std::span<const std::string> header, const Columns& columns,
                std::size_t rows) {
+  Progress progress(file.is_terminal() ? "" : "Writing", rows);
   constexpr std::size_t kBlock = 1 << 16;
   std::string text;
   for (const std::string& name : header) append_cell(text, name);
@@ -33,6 +35,7 @@ void write_csv(OutputFile file, std::span<const std::string> header, const Colum
     if (text.size() >= kBlock) {
       file.write(text);
       text.clear();
+      progress.reach(row);
     }
     for (const auto& column : columns) append_cell(text, column->text(row, buffer));
     text.back() = '\n';

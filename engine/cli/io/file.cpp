@@ -1,6 +1,8 @@
 // Checked reads and writes, on C streams.
 #include "engine/cli/io/file.hpp"
 
+#include <unistd.h>
+
 #include <cerrno>
 #include <utility>
 
@@ -52,6 +54,8 @@ OutputFile::OutputFile(const std::filesystem::path& path, std::string name)
 OutputFile OutputFile::standard_output() {
   return {FileHandle(stdout, std::fflush), "standard output"};
 }
+
+bool OutputFile::is_terminal() const { return isatty(fileno(file_.get())) != 0; }
 
 void OutputFile::write(std::string_view bytes) {
   if (bytes.empty()) return;

@@ -38,6 +38,7 @@ class OutputFile {
   OutputFile(const std::filesystem::path& path, std::string name);
   static OutputFile standard_output();
 
+  [[nodiscard]] bool is_terminal() const;
   void write(std::string_view bytes);
   /// Reports what only shows at the end, such as a full disk.
   void close();

@@ -2,10 +2,13 @@
 #include "engine/cli/io/formats.hpp"
 
 #include <algorithm>
+#include <functional>
+#include <numeric>
 #include <set>
 
 #include "engine/cli/failure.hpp"
 #include "engine/cli/io/csv.hpp"
+#include "engine/cli/io/encoding.hpp"
 #include "engine/cli/io/npy.hpp"
 #include "engine/cli/io/staging.hpp"
 #include "engine/cli/wording.hpp"
@@ -14,7 +17,6 @@ namespace scanjit::cli {
 namespace {
 
 namespace fs = std::filesystem;
-using Names = std::vector<std::string>;
 
 /// A path that cannot be examined has no type. Opening it then says why.
 fs::file_status status_of(const fs::path& path) {
@@ -22,13 +24,10 @@ fs::file_status status_of(const fs::path& path) {
   return fs::status(path, unknown);
 }
 
-bool same_file(const fs::path& a, const fs::path& b) {
-  std::error_code missing;
-  return fs::equivalent(a, b, missing);
-}
+bool is_folder(const fs::path& input) { return input != "-" && fs::is_directory(status_of(input)); }
 
-bool contains(const Names& names, const std::string& name) {
-  return std::ranges::find(names, name) != names.end();
+bool is_stream(const fs::path& output) {
+  return output == "-" || (is_csv(output) && fs::is_other(status_of(output)));
 }
 
 Names columns_in(const fs::path& folder) {
@@ -36,27 +35,35 @@ Names columns_in(const fs::path& folder) {
   Names names;
   for (const fs::directory_entry& entry : fs::directory_iterator(folder, error)) {
     const std::string name = entry.path().stem();
-    if (entry.path().extension() == ".npy" && !name.starts_with('.')) names.push_back(name);
+    const bool column = entry.path().extension() == ".npy" && !name.starts_with('.');
+    if (column && !fs::is_other(status_of(entry))) names.push_back(name);
   }
   if (error) refuse("cannot read {}: {}", folder.string(), error.message());
   std::ranges::sort(names);
   return names;
 }
 
+void add_column(Table& table, const NpyColumn& column) {
+  if (!table.columns.empty() && column.shape != table.shape) {
+    const bool flat = column.shape.size() == 1 && table.shape.size() == 1;
+    refuse("{}: column {} has {}, but {} has {}", table.origin, quote(column.series->name()),
+           flat ? count_of(column.shape.front(), "row") : "the shape " + shape_text(column.shape),
+           quote(table.columns.front()->name()),
+           flat ? std::to_string(table.rows) : shape_text(table.shape));
+  }
+  table.rows = column.series->size();
+  table.shape = column.shape;
+  table.columns.push_back(column.series);
+}
+
 Table read_folder(const fs::path& folder, const Selection& selection) {
-  Table table{.origin = folder, .names = columns_in(folder)};
+  Table table{.origin = folder, .names = columns_in(folder), .shape = {0}};
   const bool all = selection.all || selection.columns.empty();
   for (const std::string& name : table.names) {
     const fs::path path = folder / (name + ".npy");
-    const bool along = all && !same_file(path, selection.not_a_column);
-    if (!along && !contains(selection.columns, name)) continue;
-    const Array values = read_npy(path);
-    if (!table.columns.empty() && values.size() != table.rows) {
-      refuse("{}: column {} has {}, but {} has {}", table.origin, quote(name),
-             count_of(values.size(), "row"), quote(table.columns.front()->name()), table.rows);
-    }
-    table.rows = values.size();
-    table.columns.push_back(array_series(name, values, path));
+    const auto is_this = [&](const fs::path& other) { return same_place(path, other); };
+    const bool along = all && std::ranges::none_of(selection.not_columns, is_this);
+    if (along || std::ranges::count(selection.columns, name) > 0) add_column(table, read_npy(path));
   }
   if (table.columns.empty() && selection.columns.empty()) {
     refuse("{} has no COLUMN.npy file to give the number of rows", table.origin);
@@ -64,77 +71,99 @@ Table read_folder(const fs::path& folder, const Selection& selection) {
   return table;
 }
 
-Names names_of(const Columns& columns) {
-  Names names;
-  for (const auto& column : columns) names.push_back(column->name());
-  return names;
-}
-
-/// Adds `_out` to each name that is `taken`, until it is unique.
-Names avoiding(Names names, const Names& taken) {
-  std::set<std::string> used(taken.begin(), taken.end());
-  used.insert(names.begin(), names.end());
-  for (std::string& name : names) {
-    if (!contains(taken, name)) continue;
-    while (!used.insert(name).second) name += "_out";
-  }
-  return names;
-}
-
-void write_as_csv(const fs::path& output, const Table& input, const Columns& outputs) {
-  Names header = names_of(input.columns);
-  for (const std::string& name : avoiding(names_of(outputs), header)) header.push_back(name);
-  Columns columns = input.columns;
-  columns.insert(columns.end(), outputs.begin(), outputs.end());
-  const auto write = [&](OutputFile file) {
-    write_csv(std::move(file), header, columns, input.rows);
-  };
-
-  if (output == "-") return write(OutputFile::standard_output());
-  if (fs::is_other(status_of(output))) return write({output, output});  // A pipe or a device.
-  Staging staging;
-  write({staging.stage(output), output});
-  staging.commit();
+std::size_t rows_of(const Sheet& sheet) {
+  return std::reduce(sheet.shape.begin(), sheet.shape.end(), std::size_t{1}, std::multiplies{});
 }
 
 /// A new folder appears whole. One that exists keeps its other files.
-void write_as_folder(const fs::path& folder, const Table& input, const Columns& outputs) {
+void stage_folder(Staging& staging, const Sheet& sheet) {
+  const fs::path& folder = sheet.path;
   const fs::file_status status = status_of(folder);
   if (fs::exists(status) && !fs::is_directory(status)) {
     throw BadUsage(fmt::format("{} is not a folder, and does not end in .csv", folder.string()));
   }
-  const Names names =
-      avoiding(names_of(outputs), same_file(folder, input.origin) ? input.names : Names{});
-
-  Staging staging;
   fs::path fresh;
   if (!fs::exists(status)) {
     fresh = staging.stage(folder);
     fs::create_directory(fresh);
   }
-  for (std::size_t i = 0; i < outputs.size(); ++i) {
-    const std::string file = names[i] + ".npy";
+  for (std::size_t i = 0; i < sheet.columns.size(); ++i) {
+    const std::string file = sheet.header[i] + ".npy";
+    if (file.starts_with('.') || file.find('/') != std::string::npos) {
+      refuse("column {} cannot be a file in {}; write to a .csv file", quote(sheet.header[i]),
+             folder.string());
+    }
+    const Series& column = *sheet.columns[i];
     const fs::path path = fresh.empty() ? staging.stage(folder / file) : fresh / file;
-    write_npy({path, folder / file}, *outputs[i]->array());
+    write_npy({path, folder / file}, column,
+              column.size() == rows_of(sheet) ? sheet.shape : Shape{column.size()});
   }
-  staging.commit();
 }
 
 }  // namespace
 
 Table read_table(const fs::path& input, const Selection& selection) {
-  if (input == "-") return read_csv(InputFile::standard_input());
-  if (fs::is_directory(status_of(input))) return read_folder(input, selection);
-  return read_csv(InputFile(input));
+  if (is_folder(input)) return read_folder(input, selection);
+  InputFile file = input == "-" ? InputFile::standard_input() : InputFile(input);
+  std::string text = file.read_rest();
+  if (selection.encoding) text = Recoder(*selection.encoding, "UTF-8")(text, file.name());
+  Table table = parse_csv(file.name(), std::move(text), selection.columns);
+  for (const std::string& warning : table.warnings) print_aside(warning);
+  return table;
 }
 
-bool repeats_input(const fs::path& output) {
+std::vector<Field> stored_types(const fs::path& input) {
+  std::vector<Field> types;
+  for (const std::string& name : is_folder(input) ? columns_in(input) : Names{}) {
+    if (const auto type = peek_npy(input / (name + ".npy"))) types.push_back({name, *type});
+  }
+  return types;
+}
+
+bool is_csv(const fs::path& output) {
   return output == "-" || output.extension() == ".csv" || output.extension() == ".CSV";
 }
 
-void write_result(const fs::path& output, const Table& input, const Columns& outputs) {
-  if (repeats_input(output)) return write_as_csv(output, input, outputs);
-  write_as_folder(output, input, outputs);
+bool same_place(const fs::path& a, const fs::path& b) {
+  std::error_code unknown;
+  const auto resolve = [&](const fs::path& path) {
+    return fs::weakly_canonical(fs::absolute(path, unknown), unknown) / "";
+  };
+  return resolve(a) == resolve(b) && !unknown;
+}
+
+Names unique_names(Names names, const Names& taken) {
+  const std::set<std::string> wished(names.begin(), names.end());
+  std::set<std::string> used(taken.begin(), taken.end());
+  for (std::string& name : names) {
+    if (used.insert(name).second) continue;
+    while (wished.contains(name) || !used.insert(name).second) name += "_out";
+  }
+  return names;
+}
+
+void write_sheets(std::span<const Sheet> sheets) {
+  const auto write = [](const Sheet& sheet, OutputFile file) {
+    write_csv(std::move(file), sheet.header, sheet.columns, rows_of(sheet));
+  };
+  // Staging defers interrupts, so it starts only if there is a file to protect.
+  std::optional<Staging> staging;
+  for (const Sheet& sheet : sheets) {
+    if (is_stream(sheet.path)) continue;
+    if (!staging) staging.emplace();
+    if (is_csv(sheet.path)) {
+      write(sheet, {staging->stage(sheet.path), sheet.path});
+    } else {
+      stage_folder(*staging, sheet);
+    }
+  }
+  // Before the commit, so that a saved state never gets ahead of the rows that were delivered.
+  for (const Sheet& sheet : sheets) {
+    if (!is_stream(sheet.path)) continue;
+    write(sheet,
+          sheet.path == "-" ? OutputFile::standard_output() : OutputFile(sheet.path, sheet.path));
+  }
+  if (staging) staging->commit();
 }
 
 }  // namespace scanjit::cli

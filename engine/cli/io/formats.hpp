@@ -2,26 +2,42 @@
 #pragma once
 
 #include <filesystem>
-#include <string>
-#include <vector>
+#include <optional>
 
 #include "engine/cli/io/table.hpp"
+#include "scanjit/analysis.hpp"
 
 namespace scanjit::cli {
 
-/// What to read from a folder, which may hold files that have nothing to do with this run.
+/// What to read. A folder may hold files that have nothing to do with this run.
 struct Selection {
-  std::vector<std::string> columns{};  ///< With none, all are read, to count the rows.
+  Names columns{};  ///< With none, all are read, to count the rows.
   bool all = false;
-  std::filesystem::path not_a_column{};
+  std::vector<std::filesystem::path> not_columns{};
+  std::optional<std::string> encoding{};  ///< Of CSV. With none, its bytes are taken as they are.
 };
 
+/// Prints the table's warnings.
 Table read_table(const std::filesystem::path& input, const Selection& selection);
+/// The types of a folder's columns of numbers. Text has none.
+std::vector<Field> stored_types(const std::filesystem::path& input);
 
-/// Whether the result at `output` includes the input's columns.
-bool repeats_input(const std::filesystem::path& output);
+bool is_csv(const std::filesystem::path& output);
+/// Whether two paths lead to one place, which need not exist yet.
+bool same_place(const std::filesystem::path& a, const std::filesystem::path& b);
+/// Adds `_out` to each name that is `taken` or repeats an earlier one, until it is unique.
+Names unique_names(Names names, const Names& taken);
 
-/// Writes all of the result or, except to a stream, nothing. `outputs` are arrays.
-void write_result(const std::filesystem::path& output, const Table& input, const Columns& outputs);
+/// A table to be written.
+struct Sheet {
+  std::filesystem::path path{};
+  Names header{};
+  Columns columns{};
+  /// Of the columns. In a folder, one of another size is written with one dimension.
+  Shape shape{};
+};
+
+/// Writes all of them or, except to a stream, nothing.
+void write_sheets(std::span<const Sheet> sheets);
 
 }  // namespace scanjit::cli

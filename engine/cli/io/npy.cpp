@@ -4,10 +4,16 @@
 #include <algorithm>
 #include <bit>
 #include <cstdint>
+#include <cstring>
+#include <limits>
 #include <span>
 
+#include <fmt/format.h>
+
 #include "engine/cli/failure.hpp"
+#include "engine/cli/io/encoding.hpp"
 #include "engine/cli/io/npy_header.hpp"
+#include "engine/cli/io/text.hpp"
 #include "engine/cli/wording.hpp"
 
 namespace scanjit::cli {
@@ -16,16 +22,95 @@ namespace {
 static_assert(std::endian::native == std::endian::little);
 
 constexpr std::string_view kMagic = "\x93NUMPY";
+constexpr std::size_t kMostDimensions = 64;  // As in NumPy.
 
 /// Such as `f4`: the first letter of the type's name, and its size.
 std::string code_of(Type type) { return fmt::format("{}{}", to_string(type)[0], size_of(type)); }
 
-std::optional<Type> type_described(std::string_view descr) {
+/// An element is `units` values of `unit`: one number, or the characters of a string.
+struct Dtype {
+  Type unit = Type::Bool;
+  std::size_t units = 1;
+  bool is_text = false;
+
+  [[nodiscard]] std::size_t size() const { return units * size_of(unit); }
+};
+
+std::optional<Dtype> dtype_described(std::string_view descr) {
   if (descr.find_first_of("<>|=") == 0) descr.remove_prefix(1);
-  for (int i = 0; i <= static_cast<int>(Type::Float64); ++i) {
-    if (descr == code_of(static_cast<Type>(i))) return static_cast<Type>(i);
+  for (int i = 0; i <= static_cast<int>(Type::Float16); ++i) {
+    if (descr == code_of(static_cast<Type>(i))) return Dtype{static_cast<Type>(i)};
   }
-  return std::nullopt;
+  if (descr.find_first_of("SU") != 0) return std::nullopt;
+  const std::uint32_t length = parse_number<std::uint32_t>(descr.substr(1)).value_or(0);
+  if (length == 0) return std::nullopt;
+  return Dtype{descr.front() == 'U' ? Type::UInt32 : Type::UInt8, length, true};
+}
+
+/// The largest `size_t` if there are more.
+std::size_t element_count(const Shape& shape) {
+  std::size_t count = 1;
+  for (const std::size_t extent : shape) {
+    if (__builtin_mul_overflow(count, extent, &count)) {
+      return std::numeric_limits<std::size_t>::max();
+    }
+  }
+  return count;
+}
+
+Array from_fortran_order(const Array& values, const Shape& shape, std::size_t element_size) {
+  Array result(values.type(), values.size());
+  const std::size_t count = element_count(shape);
+  for (std::size_t from = 0; from < count; ++from) {
+    std::size_t to = 0;
+    std::size_t rest = from;
+    for (const std::size_t extent : shape) {
+      to = (to * extent) + (rest % extent);
+      rest /= extent;
+    }
+    std::memcpy(static_cast<char*>(result.data()) + (to * element_size),
+                static_cast<const char*>(values.data()) + (from * element_size), element_size);
+  }
+  return result;
+}
+
+/// Each string is padded with zeros to the dtype's size.
+Names decode_strings(const Array& units, const Dtype& dtype, const std::string& file) {
+  Recoder utf8("UTF-32LE", "UTF-8");
+  Names strings(units.size() / dtype.units);
+  const char* element = static_cast<const char*>(units.data());
+  for (std::string& text : strings) {
+    text.assign(element, dtype.size());
+    element += dtype.size();
+    if (dtype.unit == Type::UInt32) text = utf8(text, file);
+    text.erase(text.find_last_not_of('\0') + 1);  // `npos` wraps to 0.
+  }
+  return strings;
+}
+
+void write_header(OutputFile& file, std::string_view descr, const Shape& shape) {
+  std::string header = fmt::format("{{'descr': '{}', 'fortran_order': False, 'shape': {}, }}",
+                                   descr, shape_text(shape));
+  // With the 10 bytes before it, the header ends on the 64-byte boundary that the format asks for.
+  header.append(63 - ((10 + header.size()) % 64), ' ') += '\n';
+  file.write(kMagic);
+  file.write(std::string{1, 0, static_cast<char>(header.size() % 256),  // Version 1.0, the length.
+                         static_cast<char>(header.size() / 256)});
+  file.write(header);
+}
+
+void write_strings(OutputFile& file, const Series& series, const Shape& shape) {
+  Recoder utf32("UTF-8", "UTF-32LE");
+  const std::string source = fmt::format("column {}", quote(series.name()));
+  Names strings;
+  std::size_t size = 4;
+  NumberBuffer buffer{};
+  for (std::size_t row = 0; row < series.size(); ++row) {
+    strings.push_back(utf32(series.text(row, buffer), source));
+    size = std::max(size, strings.back().size());
+  }
+  write_header(file, fmt::format("<U{}", size / 4), shape);
+  for (const std::string& text : strings) file.write(text + std::string(size - text.size(), '\0'));
 }
 
 /// Takes the file's parts in order, never asking for more than is left.
@@ -73,51 +158,66 @@ class Reader {
 
 }  // namespace
 
-Array read_npy(const std::filesystem::path& path) {
+NpyColumn read_npy(const std::filesystem::path& path) {
   Reader reader(path);
   const NpyHeader header = reader.take_header();
-  const std::optional<Type> type = type_described(header.descr);
-  if (!type) {
-    refuse("{} has dtype {}; a column is bool, an integer, float32 or float64", path.string(),
-           quote(header.descr));
+  const std::optional<Dtype> dtype = dtype_described(header.descr);
+  if (!dtype) {
+    refuse("{} has dtype {}; a column holds bools, integers, floats of up to 64 bits, or strings",
+           path.string(), quote(header.descr));
   }
-  if (header.shape.size() != 1) {
-    refuse("{} has {}; a column has one", path.string(),
-           count_of(header.shape.size(), "dimension"));
+  if (header.shape.empty() || header.shape.size() > kMostDimensions) {
+    refuse("{} has {}; a column has 1 to {}", path.string(),
+           count_of(header.shape.size(), "dimension"), kMostDimensions);
   }
-  const std::size_t rows = header.shape.front();
-  const std::size_t size = size_of(*type);
-  if (reader.left() % size != 0 || reader.left() / size != rows) {
+  const std::size_t rows = element_count(header.shape);
+  if (reader.left() % dtype->size() != 0 || reader.left() / dtype->size() != rows) {
     refuse("{} is damaged or cut short: its header promises {} of {}, but {} follow", path.string(),
-           count_of(rows, "row"), to_string(*type), count_of(reader.left(), "byte"));
+           count_of(rows, "row"), dtype->is_text ? "text" : to_string(dtype->unit),
+           count_of(reader.left(), "byte"));
   }
 
-  Array values(*type, rows);
-  const std::span bytes(static_cast<unsigned char*>(values.data()), rows * size);
+  Array values(dtype->unit, rows * dtype->units);
+  const std::span bytes(static_cast<unsigned char*>(values.data()), reader.left());
   reader.take(bytes.data(), bytes.size());
   if (header.descr.starts_with('>')) {
+    const std::size_t size = size_of(dtype->unit);
     for (std::size_t at = 0; at < bytes.size(); at += size) {
       std::ranges::reverse(bytes.subspan(at, size));
     }
   }
-  if (type == Type::Bool) {  // NumPy takes any byte but zero as true.
+  if (dtype->unit == Type::Bool) {  // NumPy takes any byte but zero as true.
     for (unsigned char& byte : bytes) byte = byte != 0 ? 1 : 0;
   }
-  return values;
+  if (header.fortran_order) values = from_fortran_order(values, header.shape, dtype->size());
+  return {dtype->is_text ? text_series(path.stem(), decode_strings(values, *dtype, path), path)
+                         : array_series(path.stem(), values, path),
+          header.shape};
 }
 
-void write_npy(OutputFile file, Column values) {
-  // With the 10 bytes before it, the header ends on the 64-byte boundary that the format asks for.
-  constexpr char kHeaderLength = 118;
-  const std::size_t size = size_of(values.type());
-  const std::string header =
-      fmt::format("{{'descr': '{}{}', 'fortran_order': False, 'shape': ({},), }}",
-                  size == 1 ? '|' : '<', code_of(values.type()), values.size());
-  file.write(kMagic);
-  file.write(std::string{1, 0, kHeaderLength, 0});  // Version 1.0, and the length.
-  file.write(fmt::format("{:<{}}\n", header, kHeaderLength - 1));
-  file.write({static_cast<const char*>(values.data()), values.size() * size});
+std::optional<Type> peek_npy(const std::filesystem::path& path) {
+  try {
+    const std::optional<Dtype> dtype = dtype_described(Reader(path).take_header().descr);
+    if (dtype && !dtype->is_text) return dtype->unit;
+  } catch (const Error&) {
+    // A run that needs this file reports it when it reads it.
+  }
+  return std::nullopt;
+}
+
+void write_npy(OutputFile file, const Series& series, const Shape& shape) {
+  if (const Array* values = series.array()) {
+    const std::size_t size = size_of(values->type());
+    write_header(file, (size == 1 ? '|' : '<') + code_of(values->type()), shape);
+    file.write({static_cast<const char*>(values->data()), values->size() * size});
+  } else {
+    write_strings(file, series, shape);
+  }
   file.close();
+}
+
+std::string shape_text(const Shape& shape) {
+  return fmt::format("({}{})", fmt::join(shape, ", "), shape.size() == 1 ? "," : "");
 }
 
 }  // namespace scanjit::cli

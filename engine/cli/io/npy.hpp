@@ -1,17 +1,26 @@
-// NumPy's file format, for one-dimensional arrays of numbers.
+// NumPy's file format, for arrays of numbers or of strings.
 #pragma once
 
 #include <filesystem>
 
 #include "engine/cli/io/file.hpp"
-#include "scanjit/array.hpp"
+#include "engine/cli/io/table.hpp"
 
 namespace scanjit::cli {
 
-/// Trusts nothing in the file: it allocates no more than the file's own size.
-Array read_npy(const std::filesystem::path& path);
+struct NpyColumn {
+  SharedSeries series;  ///< In C order, whichever the file has. It is named after the file.
+  Shape shape;
+};
 
-/// `values` are in host memory.
-void write_npy(OutputFile file, Column values);
+/// Trusts nothing in the file: what it allocates is in proportion to the file's own size.
+NpyColumn read_npy(const std::filesystem::path& path);
+/// From the header alone. None unless the file holds numbers.
+std::optional<Type> peek_npy(const std::filesystem::path& path);
+
+void write_npy(OutputFile file, const Series& series, const Shape& shape);
+
+/// As Python writes it: `(3,)`, `(2, 4)`.
+std::string shape_text(const Shape& shape);
 
 }  // namespace scanjit::cli

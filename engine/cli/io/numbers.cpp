@@ -71,10 +71,25 @@ std::optional<Scalar> read(std::string_view text) {
 }  // namespace
 
 std::string_view trim(std::string_view text) {
-  const auto is_space = [](char c) { return c == ' ' || c == '\t'; };
-  while (!text.empty() && is_space(text.front())) text.remove_prefix(1);
-  while (!text.empty() && is_space(text.back())) text.remove_suffix(1);
-  return text;
+  constexpr std::string_view kNoBreak = "\xC2\xA0";
+  while (true) {
+    if (text.starts_with(' ') || text.starts_with('\t')) {
+      text.remove_prefix(1);
+    } else if (text.ends_with(' ') || text.ends_with('\t')) {
+      text.remove_suffix(1);
+    } else if (text.starts_with(kNoBreak)) {
+      text.remove_prefix(kNoBreak.size());
+    } else if (text.ends_with(kNoBreak)) {
+      text.remove_suffix(kNoBreak.size());
+    } else {
+      return text;
+    }
+  }
+}
+
+bool is_missing(std::string_view text) {
+  constexpr std::string_view kSpellings[] = {"", "na", "n/a", "#n/a", "<na>", "null", "none"};
+  return std::ranges::any_of(kSpellings, [&](auto word) { return spells(trim(text), word); });
 }
 
 std::optional<Scalar> parse_scalar(std::string_view text, Type type) {

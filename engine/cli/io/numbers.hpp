@@ -39,8 +39,11 @@ decltype(auto) with_type(Type type, Function function) {
   return function(std::type_identity<double>{});
 }
 
-/// Without the spaces and tabs around it.
+/// Without the spaces, tabs and no-break spaces around it.
 std::string_view trim(std::string_view text);
+
+/// Whether a cell is empty, or is `NA` or another program's word for that.
+bool is_missing(std::string_view text);
 
 /// None unless all of `text` is a value of `type`. A floating-point number rounds, but not to zero
 /// or infinity. An integer may be spelt `3.0` or `1e5`; a bool `true`, `FALSE`, `0` or `1`.

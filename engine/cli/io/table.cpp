@@ -1,6 +1,8 @@
 // Finding a table's columns, and the columns that are arrays.
 #include "engine/cli/io/table.hpp"
 
+#include <algorithm>
+#include <cctype>
 #include <cmath>
 #include <limits>
 #include <optional>
@@ -24,11 +26,27 @@ std::optional<To> convert_exactly(From value) {
   return std::nullopt;
 }
 
+/// A 16-bit array as the floats that it stands for; any other as it is.
+Array widened(const Array& stored) {
+  if (!is_half(stored.type())) return stored;
+  std::vector<std::optional<float>> known(1 << 16);
+  Array values(Type::Float32, stored.size());
+  for (std::size_t row = 0; row < stored.size(); ++row) {
+    const std::uint16_t bits = static_cast<const std::uint16_t*>(stored.data())[row];
+    if (!known[bits]) known[bits] = Scalar(stored.type(), &bits).as<float>();
+    static_cast<float*>(values.data())[row] = known[bits].value();
+  }
+  return values;
+}
+
 template <class T>
 class ArraySeries final : public Series {
  public:
-  ArraySeries(std::string name, Array values, std::string origin)
-      : Series(std::move(name)), values_(std::move(values)), origin_(std::move(origin)) {}
+  ArraySeries(std::string name, Array stored, std::string origin)
+      : Series(std::move(name), stored.size()),
+        stored_(std::move(stored)),
+        values_(widened(stored_)),
+        origin_(std::move(origin)) {}
 
   [[nodiscard]] Array as(Type type) const override {
     if (type == values_.type()) return values_;
@@ -43,10 +61,18 @@ class ArraySeries final : public Series {
     return result;
   }
 
-  [[nodiscard]] const Array* array() const override { return &values_; }
+  [[nodiscard]] const Array* array() const override { return &stored_; }
 
   [[nodiscard]] std::string_view text(std::size_t row, NumberBuffer& buffer) const override {
     return format_number(at(row), buffer);
+  }
+
+  [[nodiscard]] std::string_view key(std::size_t row, NumberBuffer& buffer) const override {
+    return format_number(at(row) == T{} ? T{} : at(row), buffer);  // -0 is 0.
+  }
+
+  [[nodiscard]] std::string place(std::size_t row) const override {
+    return fmt::format("{}: row {}", origin_, row);
   }
 
   [[nodiscard]] bool equal(std::size_t row, std::size_t other) const override {
@@ -60,39 +86,61 @@ class ArraySeries final : public Series {
     refuse(
         "{0}: column {1} is {2} where {3} is needed, and row {4} holds {5}, which {3} cannot hold "
         "exactly",
-        origin_, quote(name()), to_string(values_.type()), to_string(wanted), row,
+        origin_, quote(name()), to_string(stored_.type()), to_string(wanted), row,
         to_string(Scalar(at(row))));
   }
 
+  Array stored_;
   Array values_;
   std::string origin_;
 };
 
 }  // namespace
 
-std::shared_ptr<const Series> array_series(std::string name, Array values, std::string origin) {
-  return with_type(values.type(),
-                   [&]<class T>(std::type_identity<T>) -> std::shared_ptr<const Series> {
-                     return std::make_shared<ArraySeries<T>>(std::move(name), std::move(values),
-                                                             std::move(origin));
-                   });
+SharedSeries array_series(std::string name, Array values, std::string origin) {
+  return with_type(values.type(), [&]<class T>(std::type_identity<T>) -> SharedSeries {
+    return std::make_shared<ArraySeries<T>>(std::move(name), std::move(values), std::move(origin));
+  });
 }
 
-const Series* Table::find(std::string_view name) const {
-  for (const auto& column : columns) {
-    if (column->name() == name) return column.get();
+std::string fold_name(std::string_view name) {
+  std::string folded;
+  for (const unsigned char c : trim(name)) {
+    const bool gap = c == '_' || std::isspace(c) != 0;
+    if (!gap || !folded.ends_with('_')) folded += gap ? '_' : static_cast<char>(std::tolower(c));
   }
-  return nullptr;
+  return folded;
 }
 
-const Series& Table::at(std::string_view name) const {
-  const Series* column = find(name);
-  if (column == nullptr) refuse("{}", lacks(name));
-  return *column;
+void Table::warn(std::size_t line, std::string_view message) {
+  warnings.push_back(fmt::format("{}:{}: warning: {}", origin, line, message));
+}
+
+SharedSeries Table::find(std::string_view name) const {
+  Columns exact;
+  Columns alike;
+  for (const SharedSeries& column : columns) {
+    if (column->name() == name) exact.push_back(column);
+    if (header_line > 0 && fold_name(column->name()) == fold_name(name)) alike.push_back(column);
+  }
+  const Columns& found = exact.empty() ? alike : exact;
+  if (found.size() > 1) {
+    refuse("{}:{}: two columns are named {}; rename one", origin, header_line, quote(name));
+  }
+  return found.empty() ? nullptr : found.front();
+}
+
+SharedSeries Table::at(std::string_view name) const {
+  SharedSeries column = find(name);
+  if (!column) refuse("{}", lacks(name));
+  return column;
 }
 
 std::string Table::lacks(std::string_view name) const {
-  return fmt::format("{} has no column {}; it has {}", origin, quote(name), quote_all(names));
+  const bool ascii = std::ranges::all_of(name, [](unsigned char c) { return c < 0x80; });
+  return fmt::format(
+      "{} has no column {}; {}{}", origin, quote(name), alternatives(name, names),
+      ascii || header_line == 0 ? "" : " If it is not UTF-8, give --encoding, as in windows-1252.");
 }
 
 }  // namespace scanjit::cli

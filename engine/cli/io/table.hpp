@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <memory>
+#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -13,13 +14,17 @@
 
 namespace scanjit::cli {
 
+using Names = std::vector<std::string>;
+using Shape = std::vector<std::size_t>;
+
 /// One column of a table: cells of text, or an array of numbers.
 class Series {
  public:
-  explicit Series(std::string name) : name_(std::move(name)) {}
+  Series(std::string name, std::size_t size) : name_(std::move(name)), size_(size) {}
   virtual ~Series() = default;
 
   [[nodiscard]] const std::string& name() const { return name_; }
+  [[nodiscard]] std::size_t size() const { return size_; }
 
   /// The values as `type`, in host memory. Refuses, with the place, a value that would be lost.
   [[nodiscard]] virtual Array as(Type type) const = 0;
@@ -27,28 +32,44 @@ class Series {
   [[nodiscard]] virtual const Array* array() const { return nullptr; }
   /// A cell's text, which may be kept in `buffer`.
   [[nodiscard]] virtual std::string_view text(std::size_t row, NumberBuffer& buffer) const = 0;
-  /// Whether two rows are the same key. Text compares as text, and NaN equals NaN.
+  /// Text that equal keys share. Text compares as text, and numbers by value; NaN equals NaN.
+  [[nodiscard]] virtual std::string_view key(std::size_t row, NumberBuffer& buffer) const {
+    return text(row, buffer);
+  }
+  /// Whether two rows have the same `key`.
   [[nodiscard]] virtual bool equal(std::size_t row, std::size_t other) const = 0;
+  /// Where a cell is, to start a message.
+  [[nodiscard]] virtual std::string place(std::size_t row) const = 0;
 
  private:
   std::string name_;
+  std::size_t size_;
 };
 
-using Columns = std::vector<std::shared_ptr<const Series>>;
+using SharedSeries = std::shared_ptr<const Series>;
+using Columns = std::vector<SharedSeries>;
 
 /// `values` are in host memory. Errors name `origin` as their source.
-std::shared_ptr<const Series> array_series(std::string name, Array values, std::string origin = {});
+SharedSeries array_series(std::string name, Array values, std::string origin = {});
+
+/// A header's name without what people vary freely: case, and the spaces in and around it.
+std::string fold_name(std::string_view name);
 
 struct Table {
-  std::string origin{};              ///< The file or folder.
-  std::vector<std::string> names{};  ///< Of every column there, whether or not it was read.
+  std::string origin{};  ///< The file or folder.
+  Names names{};         ///< Of every column there, whether or not it was read.
   Columns columns{};
   std::size_t rows = 0;
+  Shape shape{};                ///< Of each column. Rows are in C order.
+  std::size_t header_line = 0;  ///< Of a CSV file, where names may match after `fold_name`.
+  Names warnings{};             ///< On what reading it left out.
 
-  [[nodiscard]] const Series* find(std::string_view name) const;
+  void warn(std::size_t line, std::string_view message);
+  /// Null if there is none. Refuses a name that two columns answer to.
+  [[nodiscard]] SharedSeries find(std::string_view name) const;
   /// Refuses a name that is not there.
-  [[nodiscard]] const Series& at(std::string_view name) const;
-  /// Says that there is no column `name`, and which there are.
+  [[nodiscard]] SharedSeries at(std::string_view name) const;
+  /// A sentence that says that there is no column `name`, and what may have been meant.
   [[nodiscard]] std::string lacks(std::string_view name) const;
 };
 

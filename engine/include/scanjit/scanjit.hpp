@@ -4,6 +4,7 @@
 #include "scanjit/analysis.hpp"  // IWYU pragma: export
 #include "scanjit/array.hpp"     // IWYU pragma: export
 #include "scanjit/column.hpp"    // IWYU pragma: export
+#include "scanjit/config.hpp"    // IWYU pragma: export
 #include "scanjit/device.hpp"    // IWYU pragma: export
 #include "scanjit/engine.hpp"    // IWYU pragma: export
 #include "scanjit/error.hpp"     // IWYU pragma: export

@@ -1,0 +1,103 @@
+// `scanjit check`: runs each operator beside the plain loop, and reports how far apart they are.
+#include <algorithm>
+#include <random>
+
+#include "engine/cli/commands/commands.hpp"
+#include "engine/cli/comparison.hpp"
+#include "engine/cli/failure.hpp"
+#include "engine/cli/io/file.hpp"
+#include "engine/cli/state.hpp"
+#include "engine/cli/wording.hpp"
+
+namespace scanjit::cli {
+namespace {
+
+constexpr std::size_t kGeneratedRows = 100'003;
+constexpr std::size_t kLongSegment = 40'001;
+
+/// The first long segment is positive, so that logarithms and roots are tested somewhere.
+Array generated_column(Type type, std::mt19937_64& random) {
+  Array values(type, kGeneratedRows);
+  with_type(type, [&]<class T>(std::type_identity<T>) {
+    for (std::size_t row = 0; row < kGeneratedRows; ++row) {
+      const std::uint64_t bits = random();
+      const double unit = static_cast<double>((bits >> 11) + 1) * 0x1p-53;
+      const int sign = std::is_signed_v<T> && row >= kLongSegment && (bits & 1) != 0 ? -1 : 1;
+      T& value = static_cast<T*>(values.data())[row];
+      if constexpr (std::is_floating_point_v<T>) {
+        value = static_cast<T>(sign * unit);
+      } else {
+        // Mostly small, as flags and counts are; sometimes any character.
+        const int limit = std::is_same_v<T, bool> ? 2 : (bits & 6) != 0 ? 10 : 128;
+        value = static_cast<T>(sign * static_cast<int>((bits >> 3) % limit));
+      }
+    }
+  });
+  return values;
+}
+
+struct Data {
+  Table table;
+  Division division;
+};
+
+/// Two long segments, and then short and empty ones. The same on every run.
+Data generate(const Operator& op) {
+  std::mt19937_64 random(1);
+  Table table{.origin = "generated data", .rows = kGeneratedRows, .shape = {kGeneratedRows}};
+  for (const Field& input : op.scan.analysis().inputs) {
+    table.columns.push_back(array_series(input.name, generated_column(input.type, random)));
+  }
+  std::vector<std::int64_t> offsets = {0, kLongSegment, 2 * kLongSegment};
+  while (std::cmp_less(offsets.back(), kGeneratedRows)) {
+    offsets.push_back(std::min(offsets.back() + (random() % 40), kGeneratedRows));
+  }
+  return {table, divide_at({offsets, Device::cpu()})};
+}
+
+/// Prints the report, and returns whether the operator passed.
+bool check_operator(const Engine& engine, const Operator& op, const Data& data,
+                    const std::vector<Array>& initial_state) {
+  ConfigEntry plain = op.entry;
+  plain.options.strategy = Strategy::Serial;
+  plain.device = Device::cpu();
+  const Operator loop{plain, plain.compile(engine)};
+  const auto scan = [&](const Operator& which) {
+    return within(op.entry,
+                  [&] { return scan_table(which, data.table, data.division, initial_state); });
+  };
+  const Outcome got = scan(op);
+  const Comparison comparison = compare(op.scan.analysis(), got, scan(loop), data.table.rows);
+  print(
+      fmt::format("{}{} on {} beside the loop on cpu: {} of {} in {}, {} repaired\n{}",
+                  op.entry.name.empty() ? "" : op.entry.name + ": ", to_string(got.stats.strategy),
+                  to_string(got.stats.device), count_of(data.table.rows, "row"), data.table.origin,
+                  count_of(data.division.count, "segment"), got.stats.repaired, comparison.report));
+  return comparison.passed;
+}
+
+}  // namespace
+
+void check(const JobOptions& options) {
+  const Job job = prepare_job(options);
+  bool passed = true;
+  if (options.input) {
+    const Table table = read_table(*options.input, columns_needed(job, options));
+    for (const Team& team : teams_of(job)) {
+      const ConfigEntry& entry = team.front()->entry;
+      const Data data{table, within(entry, [&] { return divide(entry.segments, table); })};
+      const SavedState state = within(entry, [&] { return SavedState(team, data.division); });
+      for (std::size_t i = 0; i < team.size(); ++i) {
+        passed &= check_operator(job.engine, *team[i], data, state.initial(i));
+      }
+    }
+  } else {
+    for (Operator op : job.operators) {
+      op.entry.bindings.clear();
+      passed &= check_operator(job.engine, op, generate(op), {});
+    }
+  }
+  if (!passed) refuse("the result is not the loop's; --exact allows only plans that give its bits");
+}
+
+}  // namespace scanjit::cli

@@ -1,0 +1,151 @@
+// Settles each entry's options, and turns an entry and a table into a request to the library.
+#include "engine/cli/job.hpp"
+
+#include <algorithm>
+#include <chrono>
+
+#include "engine/cli/execution.hpp"
+#include "engine/cli/failure.hpp"
+#include "engine/cli/progress.hpp"
+#include "engine/cli/wording.hpp"
+
+namespace scanjit::cli {
+namespace {
+
+void override_entry(ConfigEntry& entry, const JobOptions& options) {
+  if (options.segments == Segmentation{.order_by = options.segments.order_by}) {
+    if (options.segments.order_by) entry.segments.order_by = options.segments.order_by;
+  } else {
+    const auto order = options.segments.by.empty() ? std::nullopt : entry.segments.order_by;
+    entry.segments = options.segments;
+    if (!entry.segments.order_by) entry.segments.order_by = order;
+  }
+  if (entry.segments.order_by && entry.segments.by.empty()) throw BadUsage("--order-by needs --by");
+  if (options.exclusive) entry.mode = Mode::Exclusive;
+  if (options.final) entry.mode = Mode::Final;
+  if (options.reverse) entry.direction = Direction::Reverse;
+  if (options.initial_state) entry.initial_state = options.initial_state;
+  if (options.final_state) entry.final_state = options.final_state;
+  entry.device = options.device.value_or(entry.device);
+  entry.threads = options.threads.value_or(entry.threads);
+  entry.stats |= options.stats;
+}
+
+Array move_to(const Array& array, Device device) {
+  return array.device() == device ? array : Array(array, device);
+}
+
+Array read_input(const Table& table, const ConfigEntry& entry, const Field& input) {
+  const std::string name = entry.column_for(input.name);
+  const SharedSeries column = table.find(name);
+  if (!column) {
+    refuse("{} To name the column for input {}, give --bind {}=COLUMN", table.lacks(name),
+           quote(input.name), input.name);
+  }
+  const Array* stored = column->array();
+  if (stored != nullptr && is_half(stored->type()) && input.type == Type::Float32) return *stored;
+  return column->as(input.type);
+}
+
+/// The first `rows` of `array`, in host memory.
+Array fetch(const Array& array, std::size_t rows) {
+  if (rows == array.size()) return move_to(array, Device::cpu());
+  return {Column(array.type(), array.data(), rows), Device::cpu()};
+}
+
+}  // namespace
+
+Job prepare_job(const JobOptions& options) {
+  std::vector<ConfigEntry> entries = read_entries(options.op);
+  int threads = 0;
+  for (ConfigEntry& entry : entries) {
+    override_entry(entry, options);
+    threads = std::max(threads, entry.threads);
+  }
+  Job job{Engine({.threads = threads}), {}};
+  job.operators = load_operators(job.engine, std::move(entries), options.op,
+                                 stored_types(options.input.value_or("-")));
+  for (Operator& op : job.operators) {
+    print_warnings(op);
+    op.entry.device = within(op.entry, [&] { return choose_device(op.entry.device); });
+  }
+  return job;
+}
+
+Selection columns_needed(const Job& job, const JobOptions& options) {
+  Selection selection{.encoding = options.encoding};
+  for (const auto& [entry, scan] : job.operators) {
+    for (const Field& input : scan.analysis().inputs) {
+      selection.columns.push_back(entry.column_for(input.name));
+    }
+    for (const std::string& name : columns_used(entry.segments)) selection.columns.push_back(name);
+    if (entry.segments.offsets) selection.not_columns.push_back(*entry.segments.offsets);
+  }
+  return selection;
+}
+
+std::vector<Field> state_fields(const Analysis& analysis) {
+  std::vector<Field> fields = analysis.state;
+  fields.push_back({"started", Type::Bool});
+  return fields;
+}
+
+Outcome scan_table(const Operator& op, const Table& table, const Division& division,
+                   const std::vector<Array>& initial_state) {
+  const auto& [entry, scan] = op;
+  const Analysis& analysis = scan.analysis();
+  const Device device = entry.device.value();
+  const Division placed = division.on(device);
+  Request request{.segments = placed.segments,
+                  .parameters = entry.parameters,
+                  .mode = entry.mode,
+                  .direction = entry.direction};
+
+  std::vector<Array> read;
+  for (const Field& input : analysis.inputs) {
+    read.push_back(move_to(read_input(table, entry, input), device));
+    request.inputs.push_back({input.name, read.back()});
+  }
+  const std::vector<Field> state = state_fields(analysis);
+  for (std::size_t i = 0; i < initial_state.size(); ++i) {
+    read.push_back(move_to(initial_state[i], device));
+    request.initial_state.push_back({state[i].name, Column(read.back())});
+  }
+  const auto allocate = [&](const std::vector<Field>& fields, std::size_t rows, auto& requested) {
+    std::vector<Array> arrays;
+    for (const Field& field : fields) {
+      requested.push_back({field.name, arrays.emplace_back(field.type, rows, device)});
+    }
+    return arrays;
+  };
+  const std::vector<Array> outputs = allocate(
+      analysis.outputs, entry.mode == Mode::Final ? division.count : table.rows, request.outputs);
+  Outcome outcome;
+  if (entry.final_state) outcome.final_state = allocate(state, division.count, request.final_state);
+  if (analysis.compacts) {
+    outcome.kept_offsets = Array(Type::Int64, division.count + 1, device);
+    request.kept_offsets = MutableColumn(outcome.kept_offsets);
+  }
+
+  const Progress progress("Scanning");
+  const Stats prepared = scan.prepare(request);
+  const auto start = std::chrono::steady_clock::now();
+  const Result result = scan.run(request);
+  result.wait();
+  const std::chrono::duration<double, std::milli> took = std::chrono::steady_clock::now() - start;
+
+  outcome.run_ms = took.count();
+  outcome.stats = result.stats();
+  outcome.stats.cache = std::min(prepared.cache, outcome.stats.cache);
+  outcome.stats.compile_ms += prepared.compile_ms;
+  const Names names = entry.names_for(analysis.outputs);
+  for (std::size_t i = 0; i < outputs.size(); ++i) {
+    const std::size_t rows = analysis.compacts ? result.rows() : outputs[i].size();
+    outcome.outputs.push_back(array_series(names[i], fetch(outputs[i], rows)));
+  }
+  for (Array& column : outcome.final_state) column = move_to(column, Device::cpu());
+  outcome.kept_offsets = move_to(outcome.kept_offsets, Device::cpu());
+  return outcome;
+}
+
+}  // namespace scanjit::cli

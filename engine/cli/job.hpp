@@ -1,0 +1,56 @@
+// What `run` and `check` share: operators with all their options, and one scan of a table.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+
+#include "engine/cli/io/formats.hpp"
+#include "engine/cli/operator.hpp"
+#include "engine/cli/segments.hpp"
+
+namespace scanjit::cli {
+
+/// What is given here wins over what a config says.
+struct JobOptions {
+  OperatorOptions op{};
+  std::optional<std::string> input{};
+  std::optional<std::string> encoding{};
+  Segmentation segments{};
+  bool exclusive = false;
+  bool final = false;
+  bool reverse = false;
+  std::optional<std::filesystem::path> initial_state{};
+  std::optional<std::filesystem::path> final_state{};
+  std::optional<std::optional<Device>> device{};
+  std::optional<int> threads{};
+  bool stats = false;
+};
+
+struct Job {
+  Engine engine;
+  std::vector<Operator> operators;  ///< Each entry has its device chosen.
+};
+
+/// Prints the operators' warnings.
+Job prepare_job(const JobOptions& options);
+
+/// The columns that the job reads.
+Selection columns_needed(const Job& job, const JobOptions& options);
+
+/// An operator's state variables, and then `started`.
+std::vector<Field> state_fields(const Analysis& analysis);
+
+/// In host memory.
+struct Outcome {
+  Columns outputs{};
+  std::vector<Array> final_state{};  ///< As `state_fields`, if the entry saves it.
+  Array kept_offsets{};              ///< If the operator has `keep`.
+  Stats stats{};
+  double run_ms = 0;
+};
+
+/// `initial_state` is as `state_fields`, or empty.
+Outcome scan_table(const Operator& op, const Table& table, const Division& division,
+                   const std::vector<Array>& initial_state);
+
+}  // namespace scanjit::cli

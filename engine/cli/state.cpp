@@ -1,0 +1,158 @@
+// Matches a saved state's rows to a batch's segments, and merges the batch's final state back.
+#include "engine/cli/state.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <numeric>
+
+#include "engine/cli/failure.hpp"
+#include "engine/cli/io/file.hpp"
+#include "engine/cli/wording.hpp"
+
+namespace scanjit::cli {
+namespace {
+
+SharedSeries filled(const Field& field, std::size_t rows, int byte) {
+  const Array values(field.type, rows);
+  std::memset(values.data(), byte, rows * size_of(field.type));
+  return array_series(field.name, values);
+}
+
+std::string key_text(const Columns& keys, std::size_t row) {
+  Names cells;
+  NumberBuffer buffer{};
+  for (const SharedSeries& key : keys) cells.emplace_back(key->key(row, buffer));
+  return quote_all(cells);
+}
+
+}  // namespace
+
+SavedState::SavedState(const Team& operators, const Division& division)
+    : entry_(operators.front()->entry),
+      division_(division),
+      key_names_(unique_names(key_names(entry_.segments), {})) {
+  if (!entry_.initial_state && !entry_.final_state) return;
+  Names names;
+  for (const Operator* op : operators) {
+    const Analysis& analysis = op->scan.analysis();
+    for (const std::string& name : op->entry.names_for(analysis.state)) names.push_back(name);
+    names.push_back(op->entry.names_for({{"started"}}).front());
+    for (const Field& field : state_fields(analysis)) fields_.push_back(field);
+    first_field_.push_back(fields_.size());
+  }
+  names = unique_names(names, key_names_);
+  for (std::size_t i = 0; i < names.size(); ++i) fields_[i].name = names[i];
+
+  slots_.resize(division.count);
+  if (entry_.initial_state) read(*entry_.initial_state);
+  if (!key_names_.empty() && (saved_.empty() || !saved_keys_.empty())) {
+    match_keys();
+  } else if (saved_rows_ == division.count) {
+    std::iota(slots_.begin(), slots_.end(), 0);
+  } else if (!saved_.empty() && saved_rows_ != 1) {
+    refuse("{} has {}, but there are {}; a state has a row for each, or one for all",
+           entry_.initial_state.value().string(), count_of(saved_rows_, "row"),
+           count_of(division.count, "segment"));
+  }
+}
+
+void SavedState::read(const std::filesystem::path& path) {
+  std::error_code error;
+  if (entry_.final_state && same_place(path, *entry_.final_state) &&
+      !std::filesystem::exists(path, error) && !error) {
+    return print_aside(fmt::format("note: starting a new state in {}", path.string()));
+  }
+  Names expected = key_names_;
+  for (const Field& field : fields_) expected.push_back(field.name);
+  Table table = read_table(path, {.columns = expected, .all = true});
+  table.header_line = 0;  // Two state variables may differ in case alone.
+  for (const std::string& name : table.names) {
+    if (std::ranges::count(expected, name) == 1 && std::ranges::count(table.names, name) == 1) {
+      continue;
+    }
+    refuse("{} has the column {}, but this run's state has one each of {}", table.origin,
+           quote(name), quote_all(expected));
+  }
+
+  saved_rows_ = table.rows;
+  const auto is_there = [&](const std::string& name) { return table.find(name) != nullptr; };
+  if (table.rows != 1 || std::ranges::any_of(key_names_, is_there)) {
+    for (const std::string& name : key_names_) saved_keys_.push_back(table.at(name));
+  }
+  for (std::size_t i = 0; i < fields_.size(); ++i) {
+    const Field& field = fields_[i];
+    const bool is_started = std::ranges::binary_search(first_field_, i + 1);
+    saved_.push_back(is_started && !is_there(field.name)
+                         ? filled(field, table.rows, 1)
+                         : array_series(field.name, table.at(field.name)->as(field.type)));
+  }
+}
+
+void SavedState::match_keys() {
+  KeyIndex index;
+  for (std::size_t row = 0; row < saved_rows_; ++row) {
+    if (index.id_of(saved_keys_, row) == row) continue;
+    refuse("{}: the key {} has an earlier row", saved_keys_.front()->place(row),
+           key_text(saved_keys_, row));
+  }
+  std::vector<bool> claimed(saved_rows_ + slots_.size());
+  for (std::size_t segment = 0; segment < slots_.size(); ++segment) {
+    slots_[segment] = index.id_of(division_.keys, segment);
+    if (claimed[slots_[segment]]) {
+      refuse("the key {} has several runs, but a saved state has one row for each key; use --by",
+             key_text(division_.keys, segment));
+    }
+    claimed[slots_[segment]] = true;
+  }
+}
+
+std::vector<Array> SavedState::initial(std::size_t index) const {
+  if (saved_.empty()) return {};
+  Rows rows = slots_;
+  for (std::size_t& row : rows) row = std::min(row, saved_rows_);
+  std::vector<Array> columns;
+  for (std::size_t i = first_field_[index]; i < first_field_[index + 1]; ++i) {
+    // New keys all get the row of zeros, which has not started.
+    columns.push_back(*gather({saved_[i], filled(fields_[i], 1, 0)}, rows)->array());
+  }
+  return columns;
+}
+
+Sheet SavedState::updated(const std::vector<Array>& finals) const {
+  Sheet sheet{.path = entry_.final_state.value(), .header = key_names_, .columns = division_.keys};
+  for (std::size_t i = 0; i < fields_.size(); ++i) {
+    sheet.header.push_back(fields_[i].name);
+    sheet.columns.push_back(array_series(fields_[i].name, finals[i]));
+  }
+  sheet.shape = division_.shape;
+  if (saved_keys_.empty()) return sheet;
+
+  Rows rows(saved_rows_);
+  std::iota(rows.begin(), rows.end(), 0);
+  for (std::size_t segment = 0; segment < slots_.size(); ++segment) {
+    rows.resize(std::max(rows.size(), slots_[segment] + 1));
+    rows[slots_[segment]] = saved_rows_ + segment;
+  }
+  for (std::size_t i = 0; i < sheet.columns.size(); ++i) {
+    const std::size_t keys = saved_keys_.size();
+    sheet.columns[i] =
+        gather({i < keys ? saved_keys_[i] : saved_[i - keys], sheet.columns[i]}, rows);
+  }
+  sheet.shape = {rows.size()};
+  return sheet;
+}
+
+std::vector<Team> teams_of(const Job& job) {
+  std::vector<Team> teams;
+  for (const Operator& op : job.operators) {
+    const auto team = std::ranges::find_if(teams, [&](const Team& other) {
+      const ConfigEntry& entry = other.front()->entry;
+      return entry.segments == op.entry.segments && entry.initial_state == op.entry.initial_state &&
+             entry.final_state == op.entry.final_state;
+    });
+    (team == teams.end() ? teams.emplace_back() : *team).push_back(&op);
+  }
+  return teams;
+}
+
+}  // namespace scanjit::cli

@@ -1,0 +1,41 @@
+// A state that is saved between runs: a table with the keys, the state variables and `started`.
+#pragma once
+
+#include "engine/cli/job.hpp"
+#include "engine/cli/keys.hpp"
+
+namespace scanjit::cli {
+
+/// Operators with the same segments, initial state and final state. They share one saved table.
+using Team = std::vector<const Operator*>;
+std::vector<Team> teams_of(const Job& job);
+
+/// With keys, a row belongs to its key; without, to the segment of its number.
+class SavedState {
+ public:
+  /// Reads the initial state, if they have one.
+  SavedState(const Team& operators, const Division& division);
+
+  /// For the operator at `index`: as `state_fields`, with a row for each segment, or empty.
+  [[nodiscard]] std::vector<Array> initial(std::size_t index) const;
+
+  /// `finals` has every operator's final state, in order. Saved keys that this batch lacks keep
+  /// their rows, and new keys follow them.
+  [[nodiscard]] Sheet updated(const std::vector<Array>& finals) const;
+
+ private:
+  void read(const std::filesystem::path& path);
+  void match_keys();
+
+  const ConfigEntry& entry_;
+  const Division& division_;
+  Names key_names_;
+  std::vector<Field> fields_;  ///< Under their names in the table.
+  Rows first_field_ = {0};     ///< Of each operator, and then the end.
+  Columns saved_keys_;
+  Columns saved_;  ///< As `fields_`, or empty.
+  std::size_t saved_rows_ = 0;
+  Rows slots_;  ///< Each segment's row in the table. Those from `saved_rows_` on are new.
+};
+
+}  // namespace scanjit::cli

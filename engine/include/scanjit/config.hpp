@@ -1,0 +1,74 @@
+// Operators kept in a TOML or JSON file, each with the options that it runs with.
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "scanjit/api.hpp"
+#include "scanjit/engine.hpp"
+
+namespace scanjit {
+
+/// How a table divides into segments, by its columns' names. At most one form is given.
+struct Segmentation {
+  std::vector<std::string> by{};
+  std::optional<std::string> order_by{};  ///< Goes with `by`.
+  std::optional<std::string> runs{};
+  std::optional<std::string> heads{};
+  std::optional<std::filesystem::path> offsets{};
+  std::optional<std::size_t> length{};
+  std::optional<int> axis{};  ///< A negative one counts from the last.
+
+  bool operator==(const Segmentation&) const = default;
+};
+
+/// One entry of `operators`. The library knows no tables: the caller finds the columns, and builds
+/// each `Request` from these members. Paths have been resolved against the config's folder.
+struct SCANJIT_API ConfigEntry {
+  std::string name{};
+  std::string source{};  ///< `source`, or what `file` held.
+  Options options{};     ///< `start`, `strategy` and `exact`.
+
+  std::vector<Setting> parameters{};              ///< `set`
+  std::map<std::string, std::string> bindings{};  ///< `bind`
+  std::map<std::string, Type> types{};            ///< `type`. These win over `options.types`.
+
+  Segmentation segments{};
+  Mode mode = Mode::Inclusive;
+  Direction direction = Direction::Forward;
+  std::optional<std::filesystem::path> initial_state{};
+  std::optional<std::filesystem::path> final_state{};
+
+  std::optional<Device> device{};  ///< None for `auto`.
+  int threads = 0;
+  bool stats = false;
+
+  struct Origin;
+  std::shared_ptr<const Origin> origin{};  ///< Null for an entry that came from no file.
+
+  /// Also holds `set`, `bind` and `type` to what the operator declares. Errors are `locate`d.
+  [[nodiscard]] Scan compile(const Engine& engine) const;
+
+  /// The column that feeds `input`.
+  [[nodiscard]] std::string column_for(const std::string& input) const;
+  /// What a table calls each of an operator's outputs or state variables: a scalar has the entry's
+  /// name, and a struct's fields have it as a prefix.
+  [[nodiscard]] std::vector<std::string> names_for(const std::vector<Field>& fields) const;
+  /// `diagnostic`, naming the entry, and the config's own file and line.
+  [[nodiscard]] Diagnostic locate(Diagnostic diagnostic) const;
+};
+
+/// The entries in the order of the file, whose name ends in `.toml` or `.json`. Nothing is
+/// compiled yet. Throws `Error`, with the code `config`.
+SCANJIT_API std::vector<ConfigEntry> load_config(const std::filesystem::path& file);
+/// The same, for `text` as if `file` held it.
+SCANJIT_API std::vector<ConfigEntry> parse_config(std::string_view text,
+                                                  const std::filesystem::path& file);
+
+}  // namespace scanjit
