@@ -2,14 +2,11 @@
 // and signed zeros come out as in the loop, and these maps are exact.
 #include "analysis/families/extremum.hpp"
 
-#include <fmt/format.h>
-
 #include <limits>
 #include <unordered_map>
 #include <unordered_set>
 #include <utility>
 
-#include "analysis/families/common/blame.hpp"
 #include "analysis/families/common/choice.hpp"
 #include "analysis/families/common/reset.hpp"
 #include "analysis/families/common/rewrite.hpp"
@@ -25,7 +22,7 @@ struct Choices {
   std::unordered_map<Expr, Choice> by_result{};
 };
 
-std::variant<Choices, Decline> find_choices(const Component& component) {
+std::optional<Choices> find_choices(const Component& component) {
   Choices choices;
   std::unordered_set<Expr> seen;
   for (Tuple pending = component.step(); !pending.empty();) {
@@ -39,17 +36,15 @@ std::variant<Choices, Decline> find_choices(const Component& component) {
       continue;
     }
     const std::optional<Choice> choice = as_choice(component, node);
-    if (!choice || component.is_dependent(choice->offered)) return blame(component, node);
+    if (!choice || component.is_dependent(choice->offered)) return std::nullopt;
     if (choices.sample.result && choice->preference != choices.sample.preference) {
-      return Decline{fmt::format("the update of {} mixes unlike kinds of minimum and maximum",
-                                 component.names()),
-                     node->span};
+      return std::nullopt;
     }
     choices.sample = *choice;
     choices.by_result[node] = *choice;
     pending.push_back(choice->held);
   }
-  if (!choices.sample.result) return Decline{};
+  if (!choices.sample.result) return std::nullopt;
   return choices;
 }
 
@@ -98,8 +93,8 @@ Component with_nan_resets(const Component& component, const Choices& choices) {
 Match match_extremum(const Component& component) {
   if (component.size() != 1) return Decline{};
   const auto found = find_choices(component);
-  if (const auto* decline = std::get_if<Decline>(&found)) return *decline;
-  const auto& choices = std::get<Choices>(found);
+  if (!found) return Decline{};
+  const Choices& choices = *found;
   const Preference preference = choices.sample.preference;
 
   // `s > x ? s : x` takes a NaN and drops it on the next row, so it starts again there. In a map

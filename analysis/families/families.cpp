@@ -4,12 +4,18 @@
 #include <algorithm>
 #include <array>
 
+#include "analysis/families/best_record.hpp"
 #include "analysis/families/bitwise.hpp"
+#include "analysis/families/clamp.hpp"
 #include "analysis/families/common/blame.hpp"
 #include "analysis/families/common/normal_form.hpp"
 #include "analysis/families/extremum.hpp"
+#include "analysis/families/gcd.hpp"
+#include "analysis/families/log_sum.hpp"
 #include "analysis/families/overwrite.hpp"
+#include "analysis/families/ranking.hpp"
 #include "analysis/families/real_affine.hpp"
+#include "analysis/families/tropical.hpp"
 #include "analysis/families/wrapping_affine.hpp"
 
 namespace scanjit::analysis {
@@ -18,10 +24,16 @@ namespace {
 // Where two families fit a step, the one with the cheaper map comes first.
 constexpr std::array kFamilies = {
     match_overwrite,        //
+    match_extremum,         //
+    match_best_record,      //
+    match_tropical,         //
+    match_clamp,            //
     match_real_affine,      //
     match_wrapping_affine,  //
     match_bitwise,          //
-    match_extremum,         //
+    match_gcd,              //
+    match_log_sum,          //
+    match_ranking,          //
 };
 
 // No family is for variables of unlike types, and something in the step has to convert them.

@@ -80,8 +80,6 @@ TEST_CASE("a step without a monoid is declined at the guilty expression") {
       {"int step(int s, int x) { return s > 9 ? 0 : s + x; }", "branches", "s > 9"},
       {"int step(int s, int x) { return int8_t(s) + x; }", "converts", "s"},
       {"float step(float s, float x) { return int(s) + x; }", "converts", "s"},
-      {"float step(float s, float x, bool p) { return p ? std::fmax(s, x) : x > s ? x : s; }",
-       "the update of `", "x"},
       {"struct S { int n; float v; }; S step(S s) { return {int(s.v), float(s.n) + 1}; }",
        "`n` and `v`", "s.v"},
       {R"(struct S { float sum, lost; };

@@ -15,7 +15,7 @@ std::string what_it_does(const Component& component, Expr node) {
     case Op::Lt:
     case Op::Le:
     case Op::Select:
-      return "branches on the old value, and is not a plain running minimum or maximum";
+      return "branches on the old value, and not as a running minimum, maximum or clamp does";
     case Op::Cast:
     case Op::Bitcast:
       return fmt::format("converts the old value from `{}` to `{}`, which no map can follow",

@@ -13,6 +13,11 @@ namespace scanjit::analysis {
 using namespace ir;
 
 std::variant<Matrix, Decline> linearise(const Component& component, const Semiring& semiring) {
+  return linearise(component, semiring, component.dependents());
+}
+
+std::variant<Matrix, Decline> linearise(const Component& component, const Semiring& semiring,
+                                        const Tuple& nodes) {
   // Composing maps of n variables takes n^3 products, and a thread holds n^2 entries.
   constexpr std::size_t kMaxVariables = 8;
   if (component.size() > kMaxVariables) {
@@ -30,7 +35,7 @@ std::variant<Matrix, Decline> linearise(const Component& component, const Semiri
         component.step().front()->span};
   }
   FormReader forms(component, semiring);
-  for (const Expr node : component.dependents()) {
+  for (const Expr node : nodes) {
     if (!forms.read(node)) return blame(component, node);
   }
   Matrix matrix;

@@ -15,6 +15,9 @@ using Matrix = std::vector<LinearForm>;
 
 /// The step as a matrix. Declines a step that is not linear, or too large for a map to pay off.
 std::variant<Matrix, Decline> linearise(const Component& component, const Semiring& semiring);
+/// The same, reading only `nodes`: all that the semiring looks at, operands first.
+std::variant<Matrix, Decline> linearise(const Component& component, const Semiring& semiring,
+                                        const ir::Tuple& nodes);
 
 /// The forms read so far, and the ways in which `Semiring::read` combines them.
 class FormReader {

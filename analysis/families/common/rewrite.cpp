@@ -1,8 +1,12 @@
 // Bottom-up rewriting of a component's dependent expressions.
 #include "analysis/families/common/rewrite.hpp"
 
+#include <algorithm>
 #include <unordered_map>
+#include <unordered_set>
 #include <utility>
+
+#include "analysis/ir/traverse.hpp"
 
 namespace scanjit::analysis {
 
@@ -33,6 +37,26 @@ Tuple rewrite(const Component& component, const std::function<Expr(Expr, Tuple)>
     replacements[node] = rule(node, replaced(node->operands));
   }
   return replaced(component.step());
+}
+
+Tuple nodes_reached(const Component& component, const std::function<Tuple(Expr)>& operands) {
+  std::unordered_set<Expr> reached(component.step().begin(), component.step().end());
+  Tuple nodes;
+  const Tuple& all = component.dependents();
+  for (std::size_t i = all.size(); i-- > 0;) {
+    if (!reached.contains(all[i])) continue;
+    nodes.push_back(all[i]);
+    for (const Expr operand : operands(all[i])) reached.insert(operand);
+  }
+  std::ranges::reverse(nodes);
+  return nodes;
+}
+
+bool is_fixed(const Component& component, Expr node, bool or_own) {
+  return std::ranges::all_of(post_order(Tuple{node}), [&](Expr each) {
+    return each->op != Op::Variable || each->is(Role::Parameter) ||
+           (or_own && component.is_dependent(each));
+  });
 }
 
 Tuple step_from(const Component& component, const Tuple& state) {

@@ -29,6 +29,14 @@ ir::Expr rebuild(ir::Expr node, ir::Tuple operands);
 ir::Tuple rewrite(const Component& component,
                   const std::function<ir::Expr(ir::Expr, ir::Tuple)>& rule);
 
+/// The dependent nodes that the step reaches if `operands(node)` are the only ones that a node
+/// reads, operands first. They must be among the node's descendants.
+ir::Tuple nodes_reached(const Component& component,
+                        const std::function<ir::Tuple(ir::Expr)>& operands);
+
+/// Whether `node` reads no variable but parameters and, if `or_own`, the component's own.
+bool is_fixed(const Component& component, ir::Expr node, bool or_own);
+
 /// The component's step from another state.
 ir::Tuple step_from(const Component& component, const ir::Tuple& state);
 

@@ -207,7 +207,8 @@ TEST_CASE("a monoid that is found for a random step is right") {
                     kTypes[i % kTypes.size()], random_expression(random, 1 + i % 3));
     CAPTURE(source);
     const Plan plan = plan_of(source);
-    if (const auto* monoid = std::get_if<Monoid>(&plan.stages.front().method)) {
+    const auto* monoid = std::get_if<Monoid>(&plan.stages.front().method);
+    if (monoid != nullptr && monoid->fidelity == Monoid::Fidelity::Exact) {
       check_laws(plan.op, *monoid, random);
       ++found;
     }

@@ -1,0 +1,10 @@
+// A record that gives way to a better one: the nearest point, or an argmax that breaks ties.
+#pragma once
+
+#include "analysis/families/common/component.hpp"
+
+namespace scanjit::analysis {
+
+Match match_best_record(const Component& component);
+
+}  // namespace scanjit::analysis

@@ -1,0 +1,10 @@
+// One variable under `clamp(a s + b, low, high)`: a battery, a peak envelope, a saturating counter.
+#pragma once
+
+#include "analysis/families/common/component.hpp"
+
+namespace scanjit::analysis {
+
+Match match_clamp(const Component& component);
+
+}  // namespace scanjit::analysis

@@ -1,0 +1,157 @@
+// `a < b ? u : v` is the larger of `u` and `v` when `u - v` is a positive multiple of `b - a`. That
+// one rule reads `std::max`, `s > x ? s - x : 0` and `s > cap - x ? cap : s + x` alike.
+#include "analysis/families/common/extremes.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <optional>
+
+#include "analysis/families/common/blame.hpp"
+#include "analysis/families/common/range.hpp"
+#include "analysis/families/common/rewrite.hpp"
+#include "analysis/families/common/terms.hpp"
+
+namespace scanjit::analysis {
+namespace {
+
+using namespace ir;
+
+// Whether `test ? u : v` is the larger of the two, if it is either that or the smaller.
+std::optional<bool> picks_larger(Expr test, Expr u, Expr v) {
+  if (test->op != Op::Lt && test->op != Op::Le) return std::nullopt;
+  Terms margin = difference(test[1], test[0]);
+  const Terms gain = difference(u, v);
+  const std::optional<long double> ratio = gain.ratio_to(margin);
+  if (!ratio) return std::nullopt;
+  if (!is_float(u->type)) {
+    // The test holds from a margin of 1, and the gain has to change sign between 0 and 1.
+    if (test->op == Op::Le) ++margin.constant;
+    const long double root = margin.constant - gain.constant / *ratio;
+    return root >= 0 && root <= 1 ? std::optional(*ratio > 0) : std::nullopt;
+  }
+  // A `float` state may be tested against 0.1 and set to 0.1f.
+  const long double slack = u->type == Type::F32 ? 0x1p-24 * std::abs(gain.constant) : 0;
+  const bool meet = std::abs(gain.constant - *ratio * margin.constant) <= slack;
+  return meet ? std::optional(*ratio > 0) : std::nullopt;
+}
+
+class Finder {
+ public:
+  explicit Finder(const Component& component) : component_(&component) {}
+
+  // A node's operands come first.
+  void visit(Expr node) {
+    std::optional<Extreme> extreme;
+    if (node->op == Op::Fmin || node->op == Op::Fmax) {
+      extreme = {node->op == Op::Fmax, node[0], node[1]};
+    } else if (node->op == Op::Select && component_->is_dependent(node[0])) {
+      if (const auto larger = picks_larger(node[0], node[1], node[2])) {
+        extreme = {*larger, node[1], node[2]};
+      }
+      if (!extreme) extreme = outer_bound(node, 1);
+      if (!extreme) extreme = outer_bound(node, 2);
+      if (!extreme) extreme = guarded_count(node, 1);
+      if (!extreme) extreme = guarded_count(node, 2);
+    }
+    if (extreme) found.by_node[node] = *extreme;
+  }
+
+  Extremes found;
+
+ private:
+  // `t < low ? low : min(t, high)` is `max(low, min(t, high))` while `low <= high`. Where that
+  // fails an integer seam fails too, and a float bound becomes NaN so that its seam does.
+  [[nodiscard]] std::optional<Extreme> outer_bound(Expr node, std::size_t side) const {
+    Expr bound = node[side];
+    const Expr rest = node[3 - side];
+    const auto inner = found.by_node.find(rest->op == Op::Cast ? rest[0] : rest);
+    if (component_->is_dependent(bound) || inner == found.by_node.end()) return std::nullopt;
+    auto [inner_larger, value, other] = inner->second;
+    if (component_->is_dependent(other)) std::swap(value, other);
+    if (component_->is_dependent(other)) return std::nullopt;
+    const std::optional<bool> larger =
+        side == 1 ? picks_larger(node[0], bound, value) : picks_larger(node[0], value, bound);
+    if (larger != !inner_larger) return std::nullopt;
+    if (is_float(bound->type)) {
+      const Expr own = cast(Type::F64, bound);
+      other = cast(Type::F64, other);
+      bound = select(inner_larger ? le(other, own) : le(own, other), bound,
+                     constant_like(bound, std::numeric_limits<double>::quiet_NaN()));
+    }
+    return Extreme{!inner_larger, bound, rest};
+  }
+
+  // `s < limit ? s + 1 : s` is `min(s + 1, limit)` for a counter that never passes its limit.
+  [[nodiscard]] std::optional<Extreme> guarded_count(Expr node, std::size_t side) {
+    const Expr test = node[0];
+    if (!is_integer(node->type) || !is_comparison(test->op) || !is_integer(test[0]->type)) {
+      return std::nullopt;
+    }
+    const std::size_t counter = component_->is_dependent(test[0]) ? 0 : 1;
+    const Expr kept = node[3 - side];
+    const Terms stride = difference(node[side], kept);
+    const Terms lead = difference(kept, test[counter]);
+    if (!stride.multiples.empty() || std::abs(stride.constant) != 1 || !lead.multiples.empty() ||
+        !is_fixed(*component_, test[1 - counter], false)) {
+      return std::nullopt;
+    }
+    const bool up = stride.constant > 0;
+    const bool moves_below = (counter == 0) == (side == 1);
+    if (test->op == Op::Eq ? side == 1 : moves_below != up) return std::nullopt;
+    const bool moves_at_limit = test->op != Op::Eq && (test->op == Op::Le) == (side == 1);
+    const Expr tested = cast(Type::I64, test[1 - counter]);
+    const auto excess = static_cast<double>(lead.constant + (moves_at_limit ? stride.constant : 0));
+    const Expr limit = tested + constant_like(tested, excess);
+    if (limit->is_constant()) {
+      if (!ranges_) ranges_ = Ranges::from_start(component_->op());
+      const Interval reach = ranges_->of(kept);
+      const long double end = Interval::of(limit->value).low;
+      if (up ? reach.high > end : reach.low < end) return std::nullopt;
+    }
+    return Extreme{!up, node[side], limit};
+  }
+
+  const Component* component_;
+  std::optional<Ranges> ranges_;
+};
+
+bool keeps_kind(Expr node) {
+  return node->op != Op::Cast ||
+         (node[0]->type != Type::Bool && is_float(node[0]->type) == is_float(node->type));
+}
+
+}  // namespace
+
+bool Extremes::only_pick() const {
+  return std::ranges::all_of(values, [&](Expr node) {
+    return node->op == Op::Variable || node->op == Op::Select || node->op == Op::Cast ||
+           by_node.contains(node);
+  });
+}
+
+std::variant<Extremes, Decline> find_extremes(const Component& component) {
+  constexpr std::size_t kMaxNodes = 2000;
+  const bool floats = is_float(component.state().front()->type);
+  const bool one_kind = std::ranges::all_of(component.state(), [&](Expr variable) {
+    return floats ? is_float(variable->type) : is_integer(variable->type);
+  });
+  if (!one_kind || component.dependents().size() > kMaxNodes) return Decline{};
+
+  Finder finder(component);
+  for (const Expr node : component.dependents()) finder.visit(node);
+  Extremes& found = finder.found;
+  if (found.by_node.empty()) return Decline{};
+  found.values = nodes_reached(component, [&](Expr node) {
+    const auto extreme = found.by_node.find(node);
+    return extreme == found.by_node.end() ? node->operands
+                                          : Tuple{extreme->second.a, extreme->second.b};
+  });
+  for (const Expr node : found.values) {
+    const bool branches = node->op == Op::Select && component.is_dependent(node[0]);
+    if (branches ? !found.by_node.contains(node) : !keeps_kind(node)) return blame(component, node);
+  }
+  return std::move(found);
+}
+
+}  // namespace scanjit::analysis

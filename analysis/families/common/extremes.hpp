@@ -1,0 +1,31 @@
+// Reads a step whose branches on the state are all minima and maxima, in exact arithmetic.
+#pragma once
+
+#include <unordered_map>
+#include <variant>
+
+#include "analysis/families/common/component.hpp"
+
+namespace scanjit::analysis {
+
+/// The larger, or the smaller, of two values. They may be of other types than the node that it
+/// stands for. It says nothing of NaN, and takes for granted that no integer wraps.
+struct Extreme {
+  bool larger = false;
+  ir::Expr a{};
+  ir::Expr b{};
+};
+
+struct Extremes {
+  std::unordered_map<ir::Expr, Extreme> by_node{};
+  ir::Tuple values{};  ///< The dependent nodes outside conditions, operands first.
+
+  /// Whether the values are only compared and picked, so that nothing rounds.
+  [[nodiscard]] bool only_pick() const;
+};
+
+/// Declines a step that has any other branch on the state, and with no reason one that has no
+/// branch, or whose variables are not all integers or all floats.
+std::variant<Extremes, Decline> find_extremes(const Component& component);
+
+}  // namespace scanjit::analysis

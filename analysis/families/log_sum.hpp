@@ -1,0 +1,10 @@
+// Sums of numbers that are kept as logarithms: log-add-exp, and the forward pass of a Markov model.
+#pragma once
+
+#include "analysis/families/common/component.hpp"
+
+namespace scanjit::analysis {
+
+Match match_log_sum(const Component& component);
+
+}  // namespace scanjit::analysis

@@ -1,0 +1,10 @@
+// The few largest or smallest values so far, kept in order by insertion.
+#pragma once
+
+#include "analysis/families/common/component.hpp"
+
+namespace scanjit::analysis {
+
+Match match_ranking(const Component& component);
+
+}  // namespace scanjit::analysis
