@@ -4,6 +4,7 @@
 #include <cstring>
 #include <limits>
 #include <new>
+#include <utility>
 
 #include "engine/launch/convert.hpp"
 #include "engine/launch/memory.hpp"
@@ -12,19 +13,40 @@
 namespace scanjit {
 namespace {
 
+void copy(MutableColumn to, Column from);
+
+// The strided side has to be in host memory. A side on a GPU goes through a dense copy.
+void copy_strided(MutableColumn to, Column from, Device device) {
+  if (device.is_cuda()) {
+    if (engine::home_of(to.stride() != 1 ? Column(to) : from).is_cuda())
+      engine::refuse("column-address", "a strided column on a GPU cannot be copied");
+    const Array dense(from.type(), from.size());
+    copy(dense, from);
+    return copy(to, dense);
+  }
+  const auto size = static_cast<std::ptrdiff_t>(size_of(from.type()));
+  for (std::ptrdiff_t row = 0; std::cmp_less(row, from.size()); ++row) {
+    std::memmove(static_cast<char*>(to.data()) + row * to.stride() * size,
+                 static_cast<const char*>(from.data()) + row * from.stride() * size, size);
+  }
+}
+
 void copy(MutableColumn to, Column from) {
   if (to.type() != from.type() || to.size() != from.size()) {
     engine::refuse(to.type() != from.type() ? "column-type" : "column-length",
                    "cannot copy {} {} values to a column of {} {} values", from.size(),
                    to_string(from.type()), to.size(), to_string(to.type()));
   }
-  engine::check_address(from, "column", "source");
-  engine::check_address(to, "column", "destination");
+  engine::check_address(from, {"the source of a copy", ""});
+  engine::check_address(to, {"the destination of a copy", ""});
+  const std::size_t size = size_of(from.type());
   const Device device = engine::home_of(to).is_cuda() ? engine::home_of(to) : engine::home_of(from);
-  if (device.is_cuda()) {
-    runtime::cuda::copy(device.ordinal(), to.data(), from.data(), engine::bytes_of(from));
+  if (from.size() > 1 && (to.stride() != 1 || from.stride() != 1)) {
+    copy_strided(to, from, device);
+  } else if (device.is_cuda()) {
+    runtime::cuda::copy(device.ordinal(), to.data(), from.data(), from.size() * size);
   } else if (from.size() > 0) {
-    std::memmove(to.data(), from.data(), engine::bytes_of(from));
+    std::memmove(to.data(), from.data(), from.size() * size);
   }
 }
 

@@ -1,22 +1,10 @@
 // The public `Engine`.
 #include "scanjit/engine.hpp"
 
-#include <algorithm>
-
 #include "engine/api/program.hpp"
 #include "engine/launch/convert.hpp"
 
 namespace scanjit {
-namespace {
-
-[[noreturn]] void refuse_scan(const Analysis& analysis) {
-  Diagnostic error = *std::ranges::find(analysis.diagnostics, "no-monoid", &Diagnostic::code);
-  error.severity = Severity::Error;
-  error.message = "the 'scan' strategy needs a monoid, but " + error.message;
-  throw Error(Error::Kind::Operator, {error});
-}
-
-}  // namespace
 
 Engine::Engine(const EngineOptions& options) {
   engine::guarded([&] {
@@ -32,8 +20,7 @@ Engine::Engine(const EngineOptions& options) {
 Scan Engine::compile(std::string_view source, const Options& options) const {
   return engine::guarded([&] {
     auto program = std::make_shared<Scan::Program>(resources_, source, options);
-    if (options.strategy == Strategy::Scan && !program->analysis().parallel)
-      refuse_scan(program->analysis());
+    program->check_strategy();
     return Scan(std::move(program));
   });
 }

@@ -9,11 +9,10 @@
 #include "engine/api/report.hpp"
 #include "engine/codegen/tuning.hpp"
 #include "engine/launch/convert.hpp"
+#include "engine/launch/strategy.hpp"
 
 namespace scanjit {
 namespace {
-
-using engine::Variant;
 
 class Stopwatch {
  public:
@@ -41,13 +40,20 @@ analysis::LowerOptions lower_options(const Options& options) {
 
 Stats stats_for(Device device, const engine::Generated& code, runtime::Origin origin,
                 const Stopwatch& watch) {
-  return {
-      .device = device,
-      .strategy = code.variant.kernel == Variant::Kernel::Scan ? Strategy::Scan : Strategy::Serial,
-      .cache = origin == runtime::Origin::Compiler ? CacheResult::Miss
-               : origin == runtime::Origin::Disk   ? CacheResult::Disk
-                                                   : CacheResult::Memory,
-      .compile_ms = watch.ms()};
+  return {.device = device,
+          .strategy = engine::strategy_of(code.variant),
+          .cache = origin == runtime::Origin::Compiler ? CacheResult::Miss
+                   : origin == runtime::Origin::Disk   ? CacheResult::Disk
+                                                       : CacheResult::Memory,
+          .compile_ms = watch.ms()};
+}
+
+int architecture_of(Device device) {
+  if (!device.is_cuda()) return 0;
+  const auto& gpus = runtime::cuda::devices();
+  if (device.ordinal() < 0 || device.ordinal() >= std::ssize(gpus))
+    engine::refuse("device", "there is no device {}", to_string(device));
+  return gpus[device.ordinal()].architecture;
 }
 
 struct CudaParts {
@@ -75,70 +81,91 @@ CudaParts fetch_parts(runtime::ModuleCache& cache, const engine::Generated& code
 
 Scan::Program::Program(std::shared_ptr<Engine::Resources> resources, std::string_view source,
                        const Options& options)
-    : resources_(std::move(resources)), strategy_(options.strategy) {
+    : resources_(std::move(resources)), strategy_(options.strategy), exact_(options.exact) {
   const Stopwatch watch;
   plan_ = analysis::make_plan(analysis::lower(source, lower_options(options)));
   analysis_ = engine::report(plan_);
   analysis_.analysis_ms = watch.ms();
 }
 
-engine::Generated Scan::Program::generate(int architecture) const {
-  if (analysis_.parallel && strategy_ != Strategy::Serial) {
-    const Variant scan{architecture, Variant::Kernel::Scan};
-    if (const auto tile = engine::choose_tile(plan_, scan))
-      return engine::generate(plan_, scan, *tile);
-    if (strategy_ == Strategy::Scan) {
-      engine::refuse("strategy",
-                     "the operator's rows or maps are too large for the 'scan' strategy on sm_{}",
-                     architecture);
-    }
+void Scan::Program::check_strategy() const {
+  if (strategy_ != Strategy::Scan) return;
+  if (!analysis_.parallel) {
+    Diagnostic error = *std::ranges::find(analysis_.diagnostics, "no-monoid", &Diagnostic::code);
+    error.severity = Severity::Error;
+    error.message = "the 'scan' strategy needs a monoid, but " + error.message;
+    throw Error(Error::Kind::Operator, {error});
   }
-  const Variant serial{architecture, Variant::Kernel::Serial};
-  return engine::generate(plan_, serial, engine::choose_tile(plan_, serial).value());
+  if (exact_ && engine::rounds(plan_)) {
+    engine::refuse(
+        "strategy",
+        "the 'scan' strategy rounds differently from this operator's loop, so it cannot be exact");
+  }
 }
 
-const engine::Generated& Scan::Program::code(int architecture) {
+const analysis::Plan& Scan::Program::plan_for(const engine::Job* job) {
+  if (job == nullptr || !job->form.exclusive) return plan_;
+  if (!exclusive_plan_) exclusive_plan_ = analysis::make_plan(plan_.op, true);
+  return *exclusive_plan_;
+}
+
+const engine::Generated& Scan::Program::code(int architecture, const engine::Job* job) {
   const std::scoped_lock lock(mutex_);
-  if (const auto found = generated_.find(architecture); found != generated_.end())
-    return found->second;
-  return generated_.emplace(architecture, generate(architecture)).first->second;
+  const analysis::Plan& plan = plan_for(job);
+  for (const engine::Variant& variant :
+       engine::choose_variants(plan, strategy_, exact_, architecture, job)) {
+    auto found = generated_.find(variant);
+    if (found == generated_.end()) {
+      const engine::Bound bound = engine::bind(plan, variant.form);
+      const auto tile = engine::choose_tile(bound, variant);
+      found = generated_
+                  .emplace(variant, tile ? std::optional(engine::generate(bound, variant, *tile))
+                                         : std::nullopt)
+                  .first;
+    }
+    if (const auto& generated = found->second) return *generated;
+  }
+  engine::refuse("strategy",
+                 "the operator's rows or maps are too large for the '{}' strategy on this device",
+                 to_string(strategy_));
+}
+
+const engine::Generated& Scan::Program::code(const engine::Job& job) {
+  return code(architecture_of(job.device), &job);
 }
 
 Stats Scan::Program::fetch(int architecture) {
-  if (architecture == 0) return load(Device::cpu()).stats;
+  if (architecture == 0) return load(Device::cpu(), nullptr).stats;
   const Stopwatch watch;
   const engine::Generated& generated = code(architecture);
   return stats_for(Device::cuda(), generated, fetch_parts(resources_->cache, generated).origin,
                    watch);
 }
 
-Scan::Program::Ready Scan::Program::load(Device device) {
-  const int key = device.is_cuda() ? device.ordinal() : -1;
+Scan::Program::Ready Scan::Program::load(Device device, const engine::Job* job) {
+  const Stopwatch watch;
+  const engine::Generated& generated = code(architecture_of(device), job);
+  const std::pair key(&generated, device.ordinal());
   {
     const std::scoped_lock lock(mutex_);
     if (const auto found = loaded_.find(key); found != loaded_.end()) {
-      return {*found->second.executable, {.device = device, .strategy = found->second.strategy}};
+      return {*found->second,
+              {.device = device, .strategy = engine::strategy_of(generated.variant)}};
     }
   }
 
-  const Stopwatch watch;
-  const auto keep = [&](const engine::Generated& generated, runtime::Origin origin,
-                        auto executable) -> Ready {
-    const Stats stats = stats_for(device, generated, origin, watch);
+  const auto keep = [&](runtime::Origin origin, auto executable) -> Ready {
     const std::scoped_lock lock(mutex_);
-    return {*loaded_.emplace(key, Loaded{std::move(executable), stats.strategy})
-                 .first->second.executable,
-            stats};
+    return {*loaded_.emplace(key, std::move(executable)).first->second,
+            stats_for(device, generated, origin, watch)};
   };
   if (device.is_cuda()) {
-    const runtime::cuda::Device& gpu = runtime::cuda::devices().at(device.ordinal());
-    const engine::Generated& generated = code(gpu.architecture);
     const auto [modules, origin] = fetch_parts(resources_->cache, generated);
-    return keep(generated, origin, engine::load_on_cuda(generated, modules, gpu));
+    return keep(origin, engine::load_on_cuda(generated, modules,
+                                             runtime::cuda::devices()[device.ordinal()]));
   }
-  const engine::Generated& generated = code(0);
   const auto [module, origin] = resources_->cache.for_host(generated.parts[0].unit);
-  return keep(generated, origin, engine::load_on_cpu(generated, module, resources_->workers));
+  return keep(origin, engine::load_on_cpu(generated, module, resources_->workers));
 }
 
 }  // namespace scanjit

@@ -4,6 +4,7 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <utility>
 
 #include "analysis/plan.hpp"
@@ -34,29 +35,31 @@ class Scan::Program {
   [[nodiscard]] const analysis::Operator& op() const { return plan_.op; }
   [[nodiscard]] const Analysis& analysis() const { return analysis_; }
 
-  /// `architecture` is 90 for sm_90, or 0 for this CPU.
-  const engine::Generated& code(int architecture);
+  /// Throws `Error` if the options ask for a strategy that the operator rules out.
+  void check_strategy() const;
+
+  /// `architecture` is 90 for sm_90, or 0 for this CPU. Without a job, the code for an ordinary
+  /// one.
+  const engine::Generated& code(int architecture, const engine::Job* job = nullptr);
+  const engine::Generated& code(const engine::Job& job);
   /// Gets the module into the cache without loading it on a GPU.
   Stats fetch(int architecture);
-  Ready load(Device device);
+  Ready load(Device device, const engine::Job* job);
 
  private:
-  struct Loaded {
-    std::unique_ptr<engine::Executable> executable;
-    Strategy strategy;
-  };
-
-  [[nodiscard]] engine::Generated generate(int architecture) const;
+  const analysis::Plan& plan_for(const engine::Job* job);
 
   std::shared_ptr<Engine::Resources> resources_;
   Strategy strategy_;
+  bool exact_;
   analysis::Plan plan_;
   Analysis analysis_;
 
-  // Guards the maps and the operator's graph. It is not held while a compiler runs.
+  // Guards what follows, and the operator's graph. It is not held while a compiler runs.
   std::mutex mutex_;
-  std::map<int, engine::Generated> generated_;
-  std::map<int, Loaded> loaded_;  ///< By GPU ordinal, or -1 for the CPU.
+  std::optional<analysis::Plan> exclusive_plan_;
+  std::map<engine::Variant, std::optional<engine::Generated>> generated_;  ///< None if too large.
+  std::map<std::pair<const engine::Generated*, int>, std::unique_ptr<engine::Executable>> loaded_;
 };
 
 }  // namespace scanjit

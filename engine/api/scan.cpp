@@ -5,7 +5,8 @@
 
 #include "engine/api/program.hpp"
 #include "engine/launch/convert.hpp"
-#include "engine/launch/offsets.hpp"
+#include "engine/launch/faults.hpp"
+#include "engine/launch/scratch.hpp"
 #include "runtime/cuda/nvrtc.hpp"
 
 namespace scanjit {
@@ -48,24 +49,31 @@ std::string_view to_string(CacheResult result) {
 struct Result::Outcome {
   engine::Flight flight;
   Stats stats;
-  std::int64_t rows;
+  std::int64_t kernel::Report::* counted;  // Which count is the outputs' rows, if any is.
+  std::int64_t output_rows;
+
+  [[nodiscard]] kernel::Report wait() const {
+    return guarded([&] {
+      const kernel::Report report = flight.wait();
+      engine::check_report(report);
+      return report;
+    });
+  }
 };
 
-Stats Result::stats() const {
-  return guarded([&] {
-    const kernel::Report report = outcome_->flight.wait();
-    if (report.bad_offsets != 0) engine::refuse_device_offsets(outcome_->rows);
-    Stats stats = outcome_->stats;
-    stats.repaired = report.repaired;
-    return stats;
-  });
-}
-
-void Result::wait() const { static_cast<void>(stats()); }
+void Result::wait() const { static_cast<void>(outcome_->wait()); }
 
 std::size_t Result::rows() const {
-  wait();
-  return outcome_->rows;
+  const kernel::Report report = outcome_->wait();
+  return outcome_->counted != nullptr ? report.*outcome_->counted : outcome_->output_rows;
+}
+
+std::size_t Result::segments() const { return outcome_->wait().segments; }
+
+Stats Result::stats() const {
+  Stats stats = outcome_->stats;
+  stats.repaired = outcome_->wait().repaired;
+  return stats;
 }
 
 const Analysis& Scan::analysis() const { return program_->analysis(); }
@@ -73,16 +81,27 @@ const Analysis& Scan::analysis() const { return program_->analysis(); }
 Result Scan::run(const Request& request) const {
   return guarded([&] {
     const engine::Job job = engine::make_job(program_->op(), request);
-    engine::validate_host_offsets(job);
-    const auto [executable, stats] = program_->load(job.device);
-    return Result(
-        std::make_shared<Result::Outcome>(Result::Outcome{executable.run(job), stats, job.rows}));
+    engine::validate_host_bounds(job);
+    const auto [executable, stats] = program_->load(job.device, &job);
+    const auto counted = program_->op().keep ? &kernel::Report::kept
+                         : job.form.final    ? &kernel::Report::segments
+                                             : nullptr;
+    return Result(std::make_shared<Result::Outcome>(
+        Result::Outcome{executable.run(job), stats, counted, job.output_rows}));
   });
 }
 
 Stats Scan::prepare(const Request& request) const {
   return guarded([&] {
-    return Stats(program_->load(engine::make_job(program_->op(), request).device).stats);
+    const engine::Job job = engine::make_job(program_->op(), request);
+    return Stats(program_->load(job.device, &job).stats);
+  });
+}
+
+std::size_t Scan::scratch_bytes(const Request& request, Device device) const {
+  return guarded([&]() -> std::size_t {
+    const engine::Job job = engine::make_job(program_->op(), request, device);
+    return device.is_cuda() ? engine::scratch_bytes(program_->code(job), job) : 0;
   });
 }
 

@@ -1,4 +1,4 @@
-// A unit is the operator, its tile's shape, and the templates that it includes.
+// A unit is the operator, the templates that it includes, and a line for each of its kernels.
 #include "engine/codegen/generate.hpp"
 
 #include <fmt/format.h>
@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "engine/codegen/operator_writer.hpp"
+#include "templates/common/arguments.hpp"
 
 namespace scanjit::engine {
 
@@ -22,26 +23,31 @@ struct Instance {
   std::string arguments;
 };
 
-Instance on_cuda(Entry entry, const TileShape& tile) {
+Instance on_cuda(Entry entry, const Generated& code) {
+  const TileShape& tile = code.tile;
   switch (entry) {
     case Entry::Scan:
       return {"cuda/scan.cuh",
-              fmt::format("{0}, {1}, scan_tile<Operator, TileShape<{0}, {2}, {3}, {4}>>",
-                          tile.chunks, tile.resident, tile.batch, tile.batches, tile.halo)};
-    case Entry::Repair:
-      return {"cuda/repair.cuh",
-              fmt::format("kHelperThreads, 1, repair_segments<Operator, {}>", tile.chunk_rows())};
+              fmt::format("{0}, {1}, scan_tile<Operator, TileShape<{2}, {0}, {3}, {4}, {5}, {6}>>",
+                          tile.chunks, tile.resident, code.variant.lines ? "Lines" : "Span",
+                          tile.batch, tile.batches, tile.halo, tile.padding)};
+    case Entry::Count: return {"cuda/finish.cuh", "kHelperThreads, 1, count_pieces<Operator>"};
+    case Entry::Finish:
+      return {"cuda/finish.cuh",
+              fmt::format("kHelperThreads, 1, finish_run<Operator, {}>", tile.chunk_rows())};
     default: return {"cuda/serial.cuh", "kHelperThreads, 1, run_segments<Operator>"};
   }
 }
 
-Instance on_cpu(Entry entry, const TileShape& tile) {
+Instance on_cpu(Entry entry, const Generated& code) {
+  const TileShape& tile = code.tile;
   switch (entry) {
     case Entry::Scan:
       return {"cpu/scan.hpp", fmt::format("scan_tiles<Operator, {}>", tile.chunk_rows())};
-    case Entry::Repair:
-      return {"cpu/scan.hpp", fmt::format("repair_segments<Operator, {}>", tile.chunk_rows())};
-    default: return {"cpu/serial.hpp", fmt::format("run_segments<Operator, {}>", tile.rows())};
+    case Entry::Count: return {"cpu/finish.hpp", "count_pieces<Operator>"};
+    case Entry::Finish:
+      return {"cpu/finish.hpp", fmt::format("finish_run<Operator, {}>", tile.chunk_rows())};
+    default: return {"cpu/serial.hpp", "run_segments<Operator>"};
   }
 }
 
@@ -55,12 +61,12 @@ runtime::Unit unit_of(std::string source, const Variant& variant) {
 }
 
 Part part_with(const std::vector<Entry>& entries, std::string_view operator_text,
-               const Variant& variant, const TileShape& tile) {
-  std::set<std::string_view> headers{"common/ops.hpp",
-                                     variant.is_cuda() ? "cuda/entry.cuh" : "cpu/entry.hpp"};
+               const Generated& code) {
+  const bool cuda = code.variant.is_cuda();
+  std::set<std::string_view> headers{cuda ? "cuda/entry.cuh" : "cpu/entry.hpp"};
   std::string kernels;
   for (const Entry entry : entries) {
-    const Instance instance = variant.is_cuda() ? on_cuda(entry, tile) : on_cpu(entry, tile);
+    const Instance instance = cuda ? on_cuda(entry, code) : on_cpu(entry, code);
     headers.insert(instance.header);
     kernels += fmt::format("SCANJIT_ENTRY({}, {})\n", name_of(entry), instance.arguments);
   }
@@ -68,10 +74,25 @@ Part part_with(const std::vector<Entry>& entries, std::string_view operator_text
   for (const std::string_view header : headers)
     source += fmt::format("#include \"templates/{}\"\n", header);
   source += fmt::format("\nnamespace scanjit::kernel {{\n\n{}\n{}\n}}\n", operator_text, kernels);
-  return {unit_of(std::move(source), variant), entries};
+  return {unit_of(std::move(source), code.variant), entries};
+}
+
+std::vector<Entry> entries_of(const Generated& code) {
+  const Form& form = code.variant.form;
+  if (code.variant.kernel == Variant::Kernel::Serial)
+    return code.keeps ? std::vector{Entry::Finish, Entry::Count} : std::vector{Entry::Serial};
+  std::vector entries{Entry::Scan};
+  if (code.checked || code.keeps || form.is_mapped() || form.key) entries.push_back(Entry::Finish);
+  if (code.keeps) entries.push_back(Entry::Count);
+  return entries;
 }
 
 }  // namespace
+
+bool Generated::has(Entry entry) const {
+  return std::ranges::any_of(
+      parts, [&](const Part& part) { return std::ranges::count(part.entries, entry) > 0; });
+}
 
 std::vector<std::uint64_t> Generated::uniforms(std::span<const ir::Value> parameters) const {
   const ir::Values values = uniform_values({{ir::Role::Parameter, parameters}});
@@ -80,38 +101,33 @@ std::vector<std::uint64_t> Generated::uniforms(std::span<const ir::Value> parame
   return words;
 }
 
-Generated generate(const analysis::Plan& plan, const Variant& variant, const TileShape& tile) {
+Generated generate(const Bound& bound, const Variant& variant, const TileShape& tile) {
+  const analysis::Plan& plan = bound.plan;
   const bool scans = variant.kernel == Variant::Kernel::Scan;
-  const bool checked = scans && plan.seam.agrees;
-
   Writer out;
-  const ir::Tuple uniforms = write_operator(out, plan, variant, tile.chunk_rows());
-  const std::string operator_text = std::move(out).text();
-  std::vector entries{scans ? Entry::Scan : Entry::Serial};
-  if (checked) entries.push_back(Entry::Repair);
-
-  std::vector<Part> parts;
-  if (variant.is_cuda()) {
-    for (const Entry entry : entries)
-      parts.push_back(part_with({entry}, operator_text, variant, tile));
-    parts.push_back({unit_of("#include \"templates/cuda/prepare.cuh\"\n", variant),
-                     {Entry::Prepare, Entry::Validate}});
-  } else {
-    parts.push_back(part_with(entries, operator_text, variant, tile));
-  }
-
-  int slot_words = 0;
+  Generated code{
+      .variant = variant,
+      .tile = tile,
+      .shared_bytes = tile.staged_rows() * stage_columns(bound).row_bytes,
+      .checked = scans && plan.seam.agrees,
+      .recalls = scans && plan.history > 0,
+      .keeps = static_cast<bool>(plan.op.keep),
+      .uniform_values = ir::Interpreter(write_operator(out, bound, variant, tile.chunk_rows()))};
   if (scans) {
-    for (const Level& level : levels_of(plan)) slot_words += level.slot_words(variant);
+    for (const Level& level : levels_of(plan)) code.slot_words += level.slot_words(variant);
+    if (code.keeps) code.slot_words += kernel::kKeptSlotWords;
   }
-  return {.parts = std::move(parts),
-          .variant = variant,
-          .tile = tile,
-          .shared_bytes = (tile.halo + tile.rows()) * stage_columns(plan.op).row_bytes,
-          .slot_words = slot_words,
-          .checked = checked,
-          .rereads = checked || (scans && plan.history > 0),
-          .uniform_values = ir::Interpreter(uniforms)};
+
+  const std::string operator_text = std::move(out).text();
+  if (variant.is_cuda()) {
+    for (const Entry entry : entries_of(code))
+      code.parts.push_back(part_with({entry}, operator_text, code));
+    code.parts.push_back({unit_of("#include \"templates/cuda/prepare.cuh\"\n", variant),
+                          {Entry::Prepare, Entry::Validate, Entry::Rank}});
+  } else {
+    code.parts.push_back(part_with(entries_of(code), operator_text, code));
+  }
+  return code;
 }
 
 }  // namespace scanjit::engine

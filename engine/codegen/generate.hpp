@@ -12,8 +12,9 @@
 
 namespace scanjit::engine {
 
-enum class Entry : std::uint8_t { Prepare, Validate, Scan, Repair, Serial };
-inline constexpr std::array kEntryNames = {"prepare", "validate", "scan", "repair", "serial"};
+enum class Entry : std::uint8_t { Prepare, Validate, Scan, Count, Rank, Finish, Serial };
+inline constexpr std::array kEntryNames = {"prepare", "validate", "scan",  "count",
+                                           "rank",    "finish",   "serial"};
 
 constexpr const char* name_of(Entry entry) { return kEntryNames[static_cast<std::size_t>(entry)]; }
 
@@ -25,20 +26,22 @@ struct Part {
 
 struct Generated {
   /// The main kernel's comes first. A GPU has several, which NVRTC compiles side by side.
-  std::vector<Part> parts;
-  Variant variant;
-  TileShape tile;
-  int shared_bytes;  ///< A GPU block's staged rows.
-  int slot_words;    ///< Over all levels.
-  bool checked;      ///< Whether seams can fail, so that the module has a repair kernel.
-  bool rereads;      ///< Whether an input row can be read after its output is written.
+  std::vector<Part> parts{};
+  Variant variant{};
+  TileShape tile{};
+  int shared_bytes = 0;  ///< A GPU block's staged rows.
+  int slot_words = 0;    ///< Over all levels.
+  bool checked = false;  ///< Whether seams can fail.
+  bool recalls = false;  ///< Whether a tile reads rows of the one before it.
+  bool keeps = false;
   ir::Interpreter uniform_values;
 
+  [[nodiscard]] bool has(Entry entry) const;
   /// The kernels' `Uniforms` argument.
   [[nodiscard]] std::vector<std::uint64_t> uniforms(std::span<const ir::Value> parameters) const;
 };
 
 /// Adds nodes to the operator's graph, which the result refers to.
-Generated generate(const analysis::Plan& plan, const Variant& variant, const TileShape& tile);
+Generated generate(const Bound& bound, const Variant& variant, const TileShape& tile);
 
 }  // namespace scanjit::engine

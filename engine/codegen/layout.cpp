@@ -24,7 +24,7 @@ int struct_bytes(const std::vector<int>& sizes) {
 
 }  // namespace
 
-Staging stage_columns(const analysis::Operator& op) {
+Staging stage_columns(const Bound& bound) {
   Staging staging;
   const auto append = [&](int size) {
     staging.widest = std::max(staging.widest, size);
@@ -32,12 +32,12 @@ Staging stage_columns(const analysis::Operator& op) {
     return staging.row_bytes - size;
   };
   std::multimap<int, int> offsets_by_size;
-  for (const analysis::Field& input : op.columns) {
-    const int size = ir::size_of(input.type);
+  for (const BoundColumn& input : bound.inputs) {
+    const int size = static_cast<int>(size_of(input.stored));
     staging.input_offsets.push_back(offsets_by_size.emplace(size, append(size))->second);
   }
-  for (const analysis::Field& output : op.outputs) {
-    const int size = ir::size_of(output.type);
+  for (const BoundColumn& output : bound.outputs) {
+    const int size = static_cast<int>(size_of(output.stored));
     const auto reused = offsets_by_size.extract(size);
     staging.output_offsets.push_back(reused ? reused.mapped() : append(size));
   }

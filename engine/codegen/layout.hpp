@@ -1,23 +1,11 @@
 // The sizes that a kernel and its launch must agree on.
 #pragma once
 
-#include <cstdint>
 #include <vector>
 
-#include "analysis/plan.hpp"
+#include "engine/codegen/bind.hpp"
 
 namespace scanjit::engine {
-
-/// What a module is compiled for, besides its operator.
-struct Variant {
-  enum class Kernel : std::uint8_t { Scan, Serial };
-
-  int architecture = 0;  ///< 90 for sm_90, or 0 for this CPU.
-  Kernel kernel = Kernel::Scan;
-
-  [[nodiscard]] bool is_cuda() const { return architecture != 0; }
-  auto operator<=>(const Variant&) const = default;
-};
 
 /// Where a GPU tile keeps each column, in bytes for each staged row. An output takes the place of
 /// an input of its own size where one is free.
@@ -28,7 +16,7 @@ struct Staging {
   int widest = 1;  ///< The size of the largest element.
 };
 
-Staging stage_columns(const analysis::Operator& op);
+Staging stage_columns(const Bound& bound);
 
 /// The stages that one carry between tiles serves.
 struct Level {
@@ -48,10 +36,12 @@ struct TileShape {
   int batch = 1;   ///< Rows that a thread reads at once.
   int batches = 1;
   int halo = 0;      ///< Rows before the tile that are staged with it.
+  int padding = 0;   ///< Unused rows after each warp's.
   int resident = 1;  ///< Blocks that should fit on a multiprocessor at once.
 
   [[nodiscard]] int chunk_rows() const { return batch * batches; }
   [[nodiscard]] int rows() const { return chunks * chunk_rows(); }
+  [[nodiscard]] int staged_rows() const { return halo + rows() + chunks / 32 * padding; }
 };
 
 }  // namespace scanjit::engine

@@ -40,22 +40,41 @@ Monoid product_of(const Level& level) {
   return product;
 }
 
+Members column_members(std::string_view prefix, const std::vector<BoundColumn>& columns) {
+  Members members;
+  for (const BoundColumn& column : columns)
+    members.push_back({identifier(prefix, members.size(), column.name), column.type});
+  return members;
+}
+
+// Any byte that is not zero is true, which a C++ `bool` in memory does not allow.
+std::string_view stored_spelling(const BoundColumn& column) {
+  if (column.stored == Type::Float16) return "Float16";
+  if (column.stored == Type::BFloat16) return "BFloat16";
+  return ir::spelling(column.type == ir::Type::Bool ? ir::Type::U8 : column.type);
+}
+
 class OperatorWriter {
  public:
-  OperatorWriter(Writer& out, const analysis::Plan& plan)
+  OperatorWriter(Writer& out, const Bound& bound)
       : out_(out),
-        plan_(plan),
-        op_(plan.op),
+        bound_(bound),
+        plan_(bound.plan),
+        op_(plan_.op),
         uniforms_(op_),
         state_(members_of("s", op_.state)),
-        row_(members_of("c", op_.columns)),
-        output_(members_of("o", op_.outputs)) {}
+        row_(column_members("c", bound.inputs)),
+        output_(column_members("o", bound.outputs)) {
+    if (bound.form.key) row_.back().name = "key";
+    if (op_.keep) output_.push_back({"kept", ir::Type::Bool});
+  }
 
   Tuple write(const Variant& variant, int chunk_rows) {
     out_.record("State", state_);
     out_.record("Row", row_);
     out_.record("Output", output_);
     write_columns();
+    write_form(variant);
     write_loop();
     if (variant.kernel == Variant::Kernel::Scan) {
       write_levels(variant, chunk_rows);
@@ -75,7 +94,7 @@ class OperatorWriter {
     const auto index = static_cast<std::size_t>(variable.index);
     switch (variable.role) {
       case Role::State: return "s." + state_[index].name;
-      case Role::Predicted: return "predicted." + state_[index].name;
+      case Role::Predicted: return "after." + state_[index].name;
       case Role::Column: return "row." + row_[index].name;
       case Role::Map: return "map." + map_[index].name;
       case Role::Then: return "then." + map_[index].name;
@@ -112,29 +131,56 @@ class OperatorWriter {
   }
 
   void write_columns() {
-    const Staging staging = stage_columns(op_);
+    const Staging staging = stage_columns(bound_);
     int index = 0;
     const auto list = [&](std::string_view record, const Members& members,
+                          const std::vector<BoundColumn>& columns,
                           const std::vector<int>& offsets) {
-      std::vector<std::string> columns;
-      for (const auto& [name, type] : members) {
-        // Any byte that is not zero is true, which a C++ `bool` in memory does not allow.
-        const ir::Type stored = type == ir::Type::Bool ? ir::Type::U8 : type;
-        columns.push_back(fmt::format("Column<&{}::{}, {}, {}, {}>", record, name,
-                                      ir::spelling(stored), index++, offsets[columns.size()]));
+      std::vector<std::string> types;
+      for (std::size_t i = 0; i < columns.size(); ++i) {
+        types.push_back(fmt::format("Column<&{}::{}, {}, Per::{}, {}, {}>", record, members[i].name,
+                                    stored_spelling(columns[i]),
+                                    columns[i].per_segment ? "Segment" : "Row", index++,
+                                    offsets[i]));
       }
-      return fmt::format("List<{}>", fmt::join(columns, ", "));
+      out_.line(fmt::format("using {} = List<{}>;", record == "Row" ? "Inputs" : "Outputs",
+                            fmt::join(types, ", ")));
+      return types;
     };
-    out_.line(fmt::format("using Inputs = {};", list("Row", row_, staging.input_offsets)));
-    out_.line(fmt::format("using Outputs = {};", list("Output", output_, staging.output_offsets)));
+    const auto inputs = list("Row", row_, bound_.inputs, staging.input_offsets);
+    list("Output", output_, bound_.outputs, staging.output_offsets);
+    if (bound_.form.key) out_.line(fmt::format("using Key = {};", inputs.back()));
+  }
+
+  void write_form(const Variant& variant) {
+    const Form& form = bound_.form;
+    const bool checked = variant.kernel != Variant::Kernel::Serial && plan_.seam.agrees;
+    out_.line(fmt::format("using Cursor = {}Cursor;", form.is_mapped() ? "Mapped" : "Packed"));
+    out_.line(fmt::format("static constexpr bool kMapped = {}, kSegmentOutputs = {}, kKeyed = {};",
+                          form.is_mapped(), form.has_segment_outputs(), form.key.has_value()));
+    out_.line(fmt::format("static constexpr bool kExclusive = {}, kKeeps = {}, kChecked = {};",
+                          form.exclusive, static_cast<bool>(op_.keep), checked));
+    if (!form.key) return;
+    out_.line(fmt::format("static bool is_head({0} previous, {0} key) {{ return {1}; }}",
+                          ir::spelling(row_.back().type),
+                          form.key->is_flag
+                              ? "key != 0"
+                              : "previous != key && (previous == previous || key == key)"));
   }
 
   void write_loop() {
     out_.line("struct Uniforms;");
     out_.line("");
-    function("State", "start", "const Row& row", state_, analysis::state_at_head(op_));
+    Tuple emit = bound_.emit;
+    if (op_.keep) emit.push_back(op_.keep);
+    function("State", "initial", "const Row& row", state_, bound_.initial);
+    function("State", "start", "const Row& row", state_, bound_.start);
     function("State", "step", "const State& s, const Row& row", state_, op_.step);
-    function("Output", "emit", "const State& s, const Row& row", output_, op_.emit);
+    function("Output", "emit", "const State& s, const State& after, const Row& row", output_, emit);
+    if (bound_.form.has_segment_outputs()) {
+      const Members columns(output_.begin(), output_.begin() + std::ssize(bound_.outputs));
+      function("Output", "empty", "const Row& row", columns, bound_.empty);
+    }
     memberwise("State choose(bool first, const State& a, State b)", state_,
                "b.{0} = first ? a.{0} : b.{0};", "", "return b;");
   }
@@ -193,12 +239,11 @@ class OperatorWriter {
     for (const ir::Type type : seam.magnitudes)
       magnitudes_.push_back({identifier("g", magnitudes_.size(), "stage"), type});
     out_.line("");
-    out_.line(fmt::format("static constexpr bool kChecked = {};", static_cast<bool>(seam.agrees)));
     out_.record("Magnitudes", magnitudes_);
     function("Magnitudes", "track", "const Magnitudes& largest, const State& s, const Row& row",
              magnitudes_, seam.track);
     out_.block(
-        "static bool agrees(const State& s, const State& predicted, const Magnitudes& largest, "
+        "static bool agrees(const State& s, const State& after, const Magnitudes& largest, "
         "const Uniforms& u)",
         [&] {
           assign({"const bool holds"},
@@ -222,6 +267,7 @@ class OperatorWriter {
   }
 
   Writer& out_;
+  const Bound& bound_;
   const analysis::Plan& plan_;
   const analysis::Operator& op_;
   Uniforms uniforms_;
@@ -234,11 +280,10 @@ class OperatorWriter {
 
 }  // namespace
 
-Tuple write_operator(Writer& out, const analysis::Plan& plan, const Variant& variant,
-                     int chunk_rows) {
+Tuple write_operator(Writer& out, const Bound& bound, const Variant& variant, int chunk_rows) {
   Tuple uniforms;
   out.block(
-      "struct Operator", [&] { uniforms = OperatorWriter(out, plan).write(variant, chunk_rows); },
+      "struct Operator", [&] { uniforms = OperatorWriter(out, bound).write(variant, chunk_rows); },
       ";");
   return uniforms;
 }

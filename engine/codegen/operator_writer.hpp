@@ -8,7 +8,6 @@ namespace scanjit::engine {
 
 /// Returns the members of `Operator::Uniforms`, as expressions of the operator's parameters.
 /// Adds nodes to the operator's graph.
-ir::Tuple write_operator(Writer& out, const analysis::Plan& plan, const Variant& variant,
-                         int chunk_rows);
+ir::Tuple write_operator(Writer& out, const Bound& bound, const Variant& variant, int chunk_rows);
 
 }  // namespace scanjit::engine

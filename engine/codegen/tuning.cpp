@@ -27,8 +27,8 @@ int shared_bytes(int architecture) {
 }
 
 // What a block needs besides its rows: the driver's reserve, the heads, and the warps' summaries.
-int overhead_bytes(const std::vector<Level>& levels, const TileShape& shape) {
-  int bytes = kKiB + 256 + (shape.halo + shape.rows()) / 8;
+int overhead_bytes(const std::vector<Level>& levels, const TileShape& shape, bool keeps) {
+  int bytes = kKiB + 256 + (shape.halo + shape.rows()) / 8 + (keeps ? 16 * shape.chunks + 256 : 0);
   for (const Level& level : levels) {
     bytes += (shape.chunks / 32 + 1) * (level.map_bytes + 2 * level.state_bytes + 24);
   }
@@ -37,11 +37,12 @@ int overhead_bytes(const std::vector<Level>& levels, const TileShape& shape) {
 
 }  // namespace
 
-std::optional<TileShape> choose_tile(const analysis::Plan& plan, const Variant& variant) {
+std::optional<TileShape> choose_tile(const Bound& bound, const Variant& variant) {
   if (!variant.is_cuda()) return kCpuTile;
   if (variant.kernel == Variant::Kernel::Serial) return TileShape{};
 
-  const Staging staging = stage_columns(plan.op);
+  const analysis::Plan& plan = bound.plan;
+  const Staging staging = stage_columns(bound);
   const std::vector<Level> levels = levels_of(plan);
   // Past this, a warp's maps live in local memory and take NVRTC many seconds.
   constexpr int kMaxCarriedBytes = 1024;
@@ -49,19 +50,24 @@ std::optional<TileShape> choose_tile(const analysis::Plan& plan, const Variant& 
   for (const Level& level : levels) carried += level.map_bytes + level.state_bytes;
   if (carried > kMaxCarriedBytes) return std::nullopt;
 
-  const int halo = kernel::divide_up(plan.history, 32) * 32;
+  const int halo = kernel::divide_up(plan.history + (variant.form.key ? 1 : 0), 32) * 32;
   const int batch = std::min(4, 16 / staging.widest);
 
   // Resident blocks take turns to load, compute and store. Wide rows settle for fewer.
   const int resident = std::clamp(shared_bytes(variant.architecture) / (32 * kKiB), 3, 6);
-  for (TileShape shape : {TileShape{.chunks = 128, .batch = batch, .resident = resident},
-                          TileShape{.chunks = 128, .batch = batch, .resident = 2},
-                          TileShape{.chunks = 32, .batch = 1, .resident = 1}}) {
-    shape.halo = halo;
+  const std::vector<TileShape> spans{
+      {.chunks = 128, .batch = batch, .halo = halo, .resident = resident},
+      {.chunks = 128, .batch = batch, .halo = halo, .resident = 2},
+      {.chunks = 32, .batch = 1, .halo = halo, .resident = 1}};
+  // Eight lines of floats fill a 32-byte sector.
+  const std::vector<TileShape> lines{{.chunks = 256, .batch = batch, .padding = 4, .resident = 3},
+                                     {.chunks = 256, .batch = batch, .padding = 4, .resident = 1}};
+  for (TileShape shape : variant.lines ? lines : spans) {
     const int most_batches = (kMaxGpuChunkRows / shape.batch - 1) | 1;
     const int fewest_batches = shape.resident > 2 ? 3 : 1;
     for (shape.batches = most_batches; shape.batches >= fewest_batches; shape.batches -= 2) {
-      const int bytes = (halo + shape.rows()) * staging.row_bytes + overhead_bytes(levels, shape);
+      const int bytes = shape.staged_rows() * staging.row_bytes +
+                        overhead_bytes(levels, shape, static_cast<bool>(plan.op.keep));
       if (bytes * shape.resident <= shared_bytes(variant.architecture)) return shape;
     }
   }

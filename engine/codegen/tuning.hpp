@@ -9,6 +9,6 @@
 namespace scanjit::engine {
 
 /// None if the operator's rows or maps are too large for a block on that GPU.
-std::optional<TileShape> choose_tile(const analysis::Plan& plan, const Variant& variant);
+std::optional<TileShape> choose_tile(const Bound& bound, const Variant& variant);
 
 }  // namespace scanjit::engine

@@ -8,6 +8,7 @@
 
 #include "analysis/diagnostic.hpp"
 #include "analysis/ir/value.hpp"
+#include "runtime/host/arithmetic.hpp"
 #include "scanjit/error.hpp"
 #include "scanjit/types.hpp"
 
@@ -19,9 +20,16 @@ static_assert(static_cast<int>(Type::Float64) == static_cast<int>(ir::Type::F64)
 inline Type to_public(ir::Type type) { return static_cast<Type>(type); }
 inline Scalar to_public(ir::Value value) { return {to_public(value.type), &value.bits}; }
 
+/// The type in which an operator sees a column.
+inline ir::Type computed_as(Type type) {
+  return type == Type::Float16 || type == Type::BFloat16 ? ir::Type::F32
+                                                         : static_cast<ir::Type>(type);
+}
+
 inline ir::Value to_ir(Scalar scalar) {
-  ir::Value value{static_cast<ir::Type>(scalar.type())};
-  std::memcpy(&value.bits, scalar.data(), size_of(scalar.type()));
+  ir::Value value{computed_as(scalar.type())};
+  const Scalar computed = scalar.to(to_public(value.type)).value_or(scalar);
+  std::memcpy(&value.bits, computed.data(), size_of(computed.type()));
   return value;
 }
 
@@ -41,6 +49,7 @@ template <class... Arguments>
 /// Calls `work`, and lets nothing but `Error` out. Every public function goes through this.
 template <class Work>
 decltype(auto) guarded(Work work) {
+  const runtime::host::DefaultArithmetic arithmetic;
   try {
     return work();
   } catch (const std::exception&) {

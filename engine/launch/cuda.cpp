@@ -2,9 +2,9 @@
 #include <array>
 #include <utility>
 
+#include "engine/launch/convert.hpp"
 #include "engine/launch/executable.hpp"
 #include "engine/launch/schedule.hpp"
-#include "engine/launch/scratch.hpp"
 
 namespace scanjit::engine {
 namespace {
@@ -12,6 +12,54 @@ namespace {
 namespace cuda = runtime::cuda;
 
 static_assert(sizeof(kernel::Report) <= cuda::Completion::kMailboxBytes);
+
+// Scratch from wherever the request says, and work on its stream.
+class CudaWorkbench final : public Workbench {
+ public:
+  CudaWorkbench(cuda::Submission& submission, const Job& job)
+      : submission_(submission), job_(job) {}
+  CudaWorkbench(const CudaWorkbench&) = delete;
+  CudaWorkbench& operator=(const CudaWorkbench&) = delete;
+
+  ~CudaWorkbench() override {
+    if (borrowed_.data != nullptr)
+      resource()->deallocate(borrowed_.data, borrowed_.bytes, job_.request.stream);
+  }
+
+  void* allocate(std::size_t bytes) override {
+    if (const auto* buffer = std::get_if<ScratchBuffer>(&job_.request.scratch)) {
+      if (buffer->bytes < bytes)
+        refuse("scratch", "the scratch buffer has {} bytes, but this run needs {}", buffer->bytes,
+               bytes);
+      if (cuda::device_holding(buffer->data) != job_.device.ordinal())
+        refuse("scratch", "the scratch buffer is not on {}", to_string(job_.device));
+      return buffer->data;
+    }
+    if (resource() == nullptr) return submission_.scratch(bytes);
+    borrowed_ = {resource()->allocate(bytes, job_.request.stream), bytes};
+    if (borrowed_.data == nullptr)
+      throw Error(Error::Kind::System, "out-of-memory", "the memory resource gave no memory");
+    return borrowed_.data;
+  }
+
+  void copy(void* to, const void* from, std::size_t bytes) override {
+    submission_.copy(to, from, bytes);
+  }
+
+  void arrange(const Arrangement& arrangement, const Arranged& result, void* work) override {
+    arrange_on_cuda(arrangement, result, work, job_.device.ordinal(), job_.request.stream);
+  }
+
+ private:
+  [[nodiscard]] MemoryResource* resource() const {
+    const auto* resource = std::get_if<MemoryResource*>(&job_.request.scratch);
+    return resource != nullptr ? *resource : nullptr;
+  }
+
+  cuda::Submission& submission_;
+  const Job& job_;
+  ScratchBuffer borrowed_;
+};
 
 class CudaExecutable final : public Executable {
  public:
@@ -28,21 +76,19 @@ class CudaExecutable final : public Executable {
   }
 
   [[nodiscard]] Flight run(const Job& job) const override {
-    cuda::Submission submission(device_.ordinal, job.stream, modules_);
+    cuda::Submission submission(device_.ordinal, job.request.stream, modules_);
     Flight flight{.completion = submission.completion()};
-    const Allocator allocator{
-        .allocate = [&](std::size_t bytes) { return submission.scratch(bytes); },
-        .copy = [&](void* to, const void* from,
-                    std::size_t bytes) { submission.copy(to, from, bytes); }};
-    const Arguments arguments = make_arguments(
-        code_, job, static_cast<kernel::Report*>(flight.completion->mailbox()), allocator);
-    const std::array<const void*, 3> addresses{&arguments.problem, arguments.views.data(),
-                                               arguments.uniforms.data()};
-    for (const Step& step :
-         schedule(code_, job, arguments.problem.tiles, device_.multiprocessors)) {
-      submission.launch({kernels_[static_cast<std::size_t>(step.entry)], step.blocks, step.threads,
-                         step.shared_bytes, addresses});
-    }
+    CudaWorkbench bench(submission, job);
+    auto* report = static_cast<kernel::Report*>(flight.completion->mailbox());
+    bool follows = false;
+    schedule(code_, job, make_arguments(code_, job, report, bench), device_.multiprocessors,
+             [&](const Step& step, const Arguments& arguments) {
+               const std::array<const void*, 3> addresses{
+                   &arguments.problem, arguments.views.data(), arguments.uniforms.data()};
+               submission.launch({kernels_[static_cast<std::size_t>(step.entry)], step.blocks,
+                                  step.threads, step.shared_bytes, addresses,
+                                  std::exchange(follows, true)});
+             });
     return flight;
   }
 

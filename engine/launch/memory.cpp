@@ -1,7 +1,9 @@
-// Addresses are compared as numbers, since columns may be on different devices.
+// Lengths, addresses and devices of columns.
 #include "engine/launch/memory.hpp"
 
-#include <cstdint>
+#include <fmt/format.h>
+
+#include <utility>
 
 #include "engine/launch/convert.hpp"
 #include "runtime/cuda/device.hpp"
@@ -9,12 +11,27 @@
 namespace scanjit::engine {
 namespace {
 
-// More than any machine holds, and few enough that a count of bytes cannot overflow.
-constexpr std::size_t kMaxRows = std::size_t{1} << 44;
+std::size_t distance_of(Column column) {
+  const auto stride = static_cast<std::size_t>(column.stride());
+  return column.stride() < 0 ? 0 - stride : stride;
+}
 
-std::uintptr_t address_of(Column column) { return reinterpret_cast<std::uintptr_t>(column.data()); }
+void check_extent(Column column, const Label& label) {
+  if (column.size() > kMaxRows ||
+      (column.size() > 1 && distance_of(column) > kMaxRows / column.size())) {
+    refuse("column-length", "{} cannot have {} rows with a stride of {}", label.text(),
+           column.size(), column.stride());
+  }
+}
 
 }  // namespace
+
+Footprint footprint_of(Column column) {
+  if (column.size() == 0 || column.data() == nullptr) return {};
+  const std::size_t reach = (column.size() - 1) * distance_of(column) * size_of(column.type());
+  return {static_cast<const char*>(column.data()) - (column.stride() < 0 ? reach : 0),
+          reach + size_of(column.type())};
+}
 
 Device home_of(Column column) {
   const auto ordinal =
@@ -22,19 +39,54 @@ Device home_of(Column column) {
   return ordinal ? Device::cuda(*ordinal) : Device::cpu();
 }
 
-bool overlap(Column a, Column b) {
-  return a.size() > 0 && b.size() > 0 && address_of(a) < address_of(b) + bytes_of(b) &&
-         address_of(b) < address_of(a) + bytes_of(a);
+std::string Label::text() const {
+  return name.empty() ? std::string(kind) : fmt::format("{} '{}'", kind, name);
 }
 
-void check_address(Column column, std::string_view kind, std::string_view name) {
+void check_address(Column column, const Label& label) {
+  check_extent(column, label);
   if (column.size() == 0) return;
-  if (column.size() > kMaxRows)
-    refuse("column-length", "{} '{}' cannot have {} rows", kind, name, column.size());
-  if (column.data() == nullptr) refuse("column-address", "{} '{}' is a null pointer", kind, name);
-  if (address_of(column) % size_of(column.type()) != 0) {
-    refuse("column-address", "{} '{}' is not aligned to the size of its {} elements", kind, name,
+  if (column.data() == nullptr) refuse("column-address", "{} is a null pointer", label.text());
+  if (reinterpret_cast<std::uintptr_t>(column.data()) % size_of(column.type()) != 0) {
+    refuse("column-address", "{} is not aligned to the size of its {} elements", label.text(),
            to_string(column.type()));
+  }
+}
+
+void Census::add(Rows rows, Label label, Column column) {
+  if (assumed_) {
+    check_extent(column, label);
+  } else {
+    check_address(column, label);
+    if (column.size() > 0) settle(label, home_of(column));
+  }
+  std::optional<Length>& length = lengths_[static_cast<std::size_t>(rows)];
+  if (!length) {
+    length = {column.size(), std::move(label)};
+  } else if (length->rows != column.size()) {
+    refuse("column-length", "{} has {} rows, but {} has {}", label.text(), column.size(),
+           length->label.text(), length->rows);
+  }
+}
+
+bool Census::add_bounds(const Label& label, Column column) {
+  if (assumed_) {
+    check_extent(column, label);
+    return column.data() != nullptr && !home_of(column).is_cuda();
+  }
+  check_address(column, label);
+  const Device home = home_of(column);
+  if (home.is_cuda()) settle(label, home);
+  return !home.is_cuda();
+}
+
+void Census::settle(const Label& label, Device home) {
+  if (!device_) {
+    device_ = home;
+    device_label_ = label;
+  } else if (home != *device_) {
+    refuse("mixed-devices", "{} is on {}, but {} is on {}", label.text(), to_string(home),
+           device_label_.text(), to_string(*device_));
   }
 }
 

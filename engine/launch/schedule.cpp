@@ -5,29 +5,56 @@
 
 namespace scanjit::engine {
 
-std::vector<Step> schedule(const Generated& code, const Job& job, std::int64_t tiles,
-                           int multiprocessors) {
-  const auto blocks_for = [&](std::int64_t items, int per_multiprocessor) {
-    const auto blocks = kernel::divide_up<std::int64_t>(items, kernel::kHelperThreads);
-    return static_cast<unsigned>(
-        std::clamp<std::int64_t>(blocks, 1, std::int64_t{per_multiprocessor} * multiprocessors));
-  };
-  const bool scans = code.variant.kernel == Variant::Kernel::Scan;
+Arguments without_outputs(Arguments arguments, const Job& job) {
+  for (kernel::View& view : std::span(arguments.views).last(job.outputs.size()))
+    view.data = nullptr;
+  return arguments;
+}
 
-  std::vector<Step> steps{{Entry::Prepare, blocks_for(tiles, 16)}};
-  // A scan validates offsets as it goes, which is too late if it is overwriting its input.
-  const bool unchecked = job.segments.offsets != nullptr && job.host_offset_bytes == 0;
-  if (unchecked && (!scans || tiles == 0 || !job.overlaps.empty())) {
-    steps.push_back({Entry::Validate, blocks_for(job.segments.count, 16)});
+void schedule(const Generated& code, const Job& job, Arguments arguments, int multiprocessors,
+              const std::function<void(const Step&, const Arguments&)>& launch) {
+  kernel::Problem& problem = arguments.problem;
+  const auto helper = [&](Entry entry, std::int64_t items, std::int64_t per_multiprocessor) {
+    const auto blocks = kernel::divide_up<std::int64_t>(items, kernel::kHelperThreads);
+    launch({entry, static_cast<unsigned>(
+                       std::clamp<std::int64_t>(blocks, 1, per_multiprocessor * multiprocessors))},
+           arguments);
+  };
+  const Form& form = code.variant.form;
+  const std::int64_t segments = problem.segments.count;
+  // Without rows there is no tile, and the loop sees to the empty segments.
+  problem.serial |= problem.tiles == 0;
+
+  helper(Entry::Prepare, problem.tiles + 1, 16);
+  // A scan validates offsets as it goes, which is too late if it follows them or works in place.
+  const bool unchecked = job.request.segments.form() == Segments::Form::Offsets && !job.host_bounds;
+  if (unchecked && (problem.serial || form.is_mapped() || !job.overlaps.empty()))
+    helper(Entry::Validate, segments, 16);
+
+  if (code.has(Entry::Serial)) return helper(Entry::Serial, segments, 1024);
+  if (!problem.serial) {
+    const std::int64_t blocks = problem.tiles / (code.variant.lines ? code.tile.chunks / 32 : 1);
+    const Step scan{Entry::Scan, static_cast<unsigned>(blocks),
+                    static_cast<unsigned>(code.tile.chunks), code.shared_bytes};
+    if (is_rehearsed(code, job)) {
+      launch(scan, without_outputs(arguments, job));
+      problem.rehearsed = true;
+      helper(Entry::Prepare, problem.tiles + 1, 16);
+    }
+    launch(scan, arguments);
   }
-  if (!scans) {
-    steps.push_back({Entry::Serial, blocks_for(job.segments.count, 1024)});
-  } else if (tiles > 0) {
-    steps.push_back({Entry::Scan, static_cast<unsigned>(tiles),
-                     static_cast<unsigned>(code.tile.chunks), code.shared_bytes});
-    if (code.checked) steps.push_back({Entry::Repair, blocks_for(tiles * code.tile.chunks, 4)});
+
+  const bool overflows =
+      problem.placement.kind == kernel::Placement::Kind::Ranges && job.output_rows == 0;
+  if (code.keeps && (code.checked || problem.serial)) {
+    helper(Entry::Count, problem.pieces, 16);
+    helper(Entry::Rank, 1, 1);
   }
-  return steps;
+  if (code.has(Entry::Finish) &&
+      (code.checked || problem.serial || overflows || form.has_segment_outputs() || form.key)) {
+    helper(Entry::Finish, std::max({problem.tiles * code.tile.chunks, segments, problem.pieces}),
+           4);
+  }
 }
 
 }  // namespace scanjit::engine

@@ -1,11 +1,9 @@
 // Which GPU kernels a run launches, in what order and with what grids.
 #pragma once
 
-#include <cstdint>
-#include <vector>
+#include <functional>
 
-#include "engine/codegen/generate.hpp"
-#include "engine/launch/job.hpp"
+#include "engine/launch/scratch.hpp"
 
 namespace scanjit::engine {
 
@@ -16,7 +14,11 @@ struct Step {
   int shared_bytes = 0;
 };
 
-std::vector<Step> schedule(const Generated& code, const Job& job, std::int64_t tiles,
-                           int multiprocessors);
+/// Calls `launch` for each kernel in turn.
+void schedule(const Generated& code, const Job& job, Arguments arguments, int multiprocessors,
+              const std::function<void(const Step&, const Arguments&)>& launch);
+
+/// The arguments for a rehearsal.
+Arguments without_outputs(Arguments arguments, const Job& job);
 
 }  // namespace scanjit::engine

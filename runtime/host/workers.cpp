@@ -6,19 +6,17 @@
 
 #include <algorithm>
 #include <atomic>
-#include <cfenv>
+
 #include <shared_mutex>
+
+#include "runtime/host/arithmetic.hpp"
 
 namespace scanjit::runtime::host {
 namespace {
 
-/// A thread's rounding mode or flush-to-zero flag must not decide a result.
 void call_with_default_arithmetic(const std::function<void()>& work) {
-  std::fenv_t callers;
-  std::fegetenv(&callers);
-  std::fesetenv(FE_DFL_ENV);
+  const DefaultArithmetic arithmetic;
   work();
-  std::fesetenv(&callers);
 }
 
 /// Work that helpers may join until it is closed. The caller so never waits for a helper that is

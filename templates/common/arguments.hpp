@@ -3,6 +3,7 @@
 
 #include "templates/common/segments.hpp"
 #include "templates/common/types.hpp"
+#include "templates/common/verdict.hpp"
 
 namespace scanjit::kernel {
 
@@ -12,31 +13,77 @@ struct View {
   int64_t stride;
 };
 
-/// What the blocks or threads of one run tell each other. Starts as zeros.
-struct Control {
-  uint32_t ticket;       ///< The next tile that nobody has taken.
-  uint32_t bad_offsets;  ///< Once set, later kernels do nothing.
-  uint32_t seam_failed;
+/// Kernels see the segments laid end to end, in scan order. This says where those rows really are.
+struct Placement {
+  enum class Kind : uint8_t { Packed, Indexed, Ranges, Axis };
+
+  Kind kind;
+  bool reverse;  ///< Within each segment.
+
+  const int64_t* index;  ///< Indexed: the row at each place.
+
+  Segments begins;  ///< Ranges: each segment's first input row, and its first output row.
+  Segments output_begins;
+
+  /// Axis: segment `o * inner + i` starts at row `o * outer_stride + i * inner_stride`.
+  int64_t inner;
+  int64_t inner_stride;
+  int64_t outer_stride;
+  int64_t step;  ///< From one row of a segment to the next. 1 except for an Axis.
+
+  [[nodiscard]] bool moves() const { return kind != Kind::Packed || reverse; }
 };
 
-/// What a run tells the host. Starts as zeros.
+/// What the blocks or threads of one run tell each other.
+struct Control {
+  uint32_t ticket;  ///< The next tile that nobody has taken.
+  Fault fault;      ///< Once set, later kernels do nothing.
+  bool seam_failed;
+  bool all_serial;  ///< The scan is off, and every segment runs as the loop.
+  uint64_t heads;   ///< Counted by a scan that finds them in the rows.
+};
+
+/// What a run tells the host.
 struct Report {
   uint64_t repaired;
-  uint32_t bad_offsets;
+  int64_t segments;
+  int64_t kept;
+  Fault fault;
 };
 
 struct Problem {
-  int64_t rows;
+  int64_t rows;  ///< In scan order. For ranges, only the most that the tiles have room for.
+  Segments segments;
+  Placement placement;
+  const Verdict* verdict;  ///< Null unless the segments were arranged.
+
   int64_t tiles;
   int tile_rows;
-  int slot_words;  ///< Over all levels.
-  Segments segments;
+  int slot_words;      ///< Over all levels.
+  int64_t line_tiles;  ///< If each segment has tiles of its own, how many; otherwise 0.
+  bool serial;         ///< Whether the strategy is the plain loop.
+  bool rehearsed;      ///< Whether a scan without outputs has just checked the seams.
 
   Control* control;
   Report* report;
   int64_t* first_segment;  ///< For each tile and one more: the first that starts in or after it.
   uint64_t* slots;         ///< Where tiles publish what later tiles need.
   uint32_t* failed_seams;  ///< A bit for each chunk, set if the seam at its end failed.
+
+  int64_t* kept_offsets;  ///< Null unless wanted.
+  int64_t pieces;         ///< With `keep`, the parts into which the plain loop splits the rows.
+  int64_t* piece_counts;
+
+  [[nodiscard]] int64_t live_rows() const {
+    return placement.kind == Placement::Kind::Ranges ? segments.offset(segments.count) : rows;
+  }
+  [[nodiscard]] int64_t live_segments() const {
+    return verdict != nullptr ? lesser(verdict->segments, segments.count) : segments.count;
+  }
+  /// The first segment that starts at or after `row`. Empty ones at the end go with the last row.
+  [[nodiscard]] int64_t first_from(int64_t row) const {
+    return row == 0 ? 0 : row >= live_rows() ? live_segments() : segments.first_from(row);
+  }
 };
 
 /// The size of a block in every GPU kernel that has no tile.
@@ -49,5 +96,8 @@ inline constexpr int kGroupTiles = 32;
 constexpr int64_t slots_per_level(int64_t tiles) {
   return tiles + divide_up<int64_t>(tiles, kGroupTiles);
 }
+
+/// The words of the slot in which a tile publishes how many rows have been kept.
+inline constexpr int kKeptSlotWords = 2;
 
 }  // namespace scanjit::kernel

@@ -1,15 +1,21 @@
 // An operator's columns in the caller's memory.
 #pragma once
 
-#include "templates/common/arguments.hpp"
+#include "templates/common/cursor.hpp"
+#include "templates/common/half.hpp"
 
 namespace scanjit::kernel {
 
+/// Whether a column has a value for each row or for each segment. Kernels treat both alike: an
+/// input of a segment is read on each of its rows, and an output is written from its last.
+enum class Per : uint8_t { Row, Segment };
+
 /// One input or output. Memory holds it as `StoredAs`, and a `Row` or an `Output` as `Member`.
 /// A tile keeps it in the bytes from `Offset` of each staged row.
-template <auto Member, class StoredAs, int Index, int Offset>
+template <auto Member, class StoredAs, Per Each, int Index, int Offset>
 struct Column {
   using Stored = StoredAs;
+  static constexpr bool kPerRow = Each == Per::Row;
   static constexpr int kIndex = Index;
   static constexpr int kOffset = Offset;
 
@@ -34,19 +40,34 @@ struct Columns {
   }
 
   template <class C>
+  [[nodiscard]] const typename C::Stored* source(C column, const Place& place) const {
+    return address(column, C::kPerRow ? place.input : place.segment);
+  }
+
+  template <class C>
   [[nodiscard]] bool wanted(C /*column*/) const {
     return views[C::kIndex].data != nullptr;
   }
 
-  [[nodiscard]] typename Op::Row load(int64_t row) const {
+  template <class C>
+  void put(C column, const Place& place, typename C::Stored value) const {
+    if (C::kPerRow || place.last)
+      *address(column, C::kPerRow ? place.output : place.segment) = value;
+  }
+
+  /// Without `has_row`, only the segment's inputs are read, and the rest are zero.
+  [[nodiscard]] typename Op::Row load(const Place& place, bool has_row = true) const {
     typename Op::Row values{};
-    Op::Inputs::each([&](auto column) { column.set(values, *address(column, row)); });
+    Op::Inputs::each([&]<class C>(C column) {
+      if (has_row || !C::kPerRow) column.set(values, *source(column, place));
+    });
     return values;
   }
 
-  void store(int64_t row, const typename Op::Output& values) const {
-    Op::Outputs::each([&](auto column) {
-      if (wanted(column)) *address(column, row) = column.get(values);
+  /// Without `has_row`, only the segment's outputs are written.
+  void store(const Place& place, const typename Op::Output& values, bool has_row = true) const {
+    Op::Outputs::each([&]<class C>(C column) {
+      if (wanted(column) && (has_row || !C::kPerRow)) put(column, place, column.get(values));
     });
   }
 };

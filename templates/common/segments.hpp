@@ -11,10 +11,11 @@ struct Segments {
   const void* offsets;  ///< `count + 1` of them, unless every segment has the same `length`.
   int64_t count;
   int64_t length;
+  int64_t total;  ///< Where segments of one length end.
   Form form;
 
   [[nodiscard]] int64_t offset(int64_t segment) const {
-    if (form == Form::Length) return segment * length;
+    if (form == Form::Length) return lesser(segment * length, total);
     if (form == Form::Int64) return static_cast<const int64_t*>(offsets)[segment];
     // A negative int32 reads as 2^31 or more, which no valid int32 offset may follow.
     return static_cast<const uint32_t*>(offsets)[segment];
@@ -27,9 +28,25 @@ struct Segments {
 
   /// The first segment that starts at or after `row`, or `count`. Even over unsorted offsets this
   /// never decreases as `row` grows, so the tiles' ranges of segments leave none out.
-  [[nodiscard]] int64_t first_from(int64_t row) const {
-    int64_t low = 0;
-    for (int64_t high = count; low < high;) {
+  [[nodiscard]] int64_t first_from(int64_t row) const { return search(row, 0, count); }
+
+  /// The segment that holds `row`, over valid offsets. The search widens from segment `near`.
+  [[nodiscard]] int64_t holding(int64_t row, int64_t near) const {
+    int64_t low = greater<int64_t>(near, 0);
+    int64_t high = low + 1;
+    for (int64_t reach = 1; offset(low) > row; reach *= 2) {
+      high = low;
+      low = greater<int64_t>(low - reach, 0);
+    }
+    for (int64_t reach = 1; offset(high) <= row; reach *= 2) {
+      low = high;
+      high = lesser(high + reach, count);
+    }
+    return search(row + 1, low + 1, high) - 1;
+  }
+
+  [[nodiscard]] int64_t search(int64_t row, int64_t low, int64_t high) const {
+    while (low < high) {
       const int64_t middle = (low + high) >> 1;
       if (offset(middle) < row) {
         low = middle + 1;
@@ -39,8 +56,6 @@ struct Segments {
     }
     return low;
   }
-
-  [[nodiscard]] int64_t holding(int64_t row) const { return first_from(row + 1) - 1; }
 };
 
 }  // namespace scanjit::kernel

@@ -13,6 +13,7 @@ enum class Fault : uint8_t {
   OverlappingOutputs,  ///< Two ranges write the same row.
   RangeOutside,        ///< A range that is not empty leaves the input's or the output's rows.
   IdOutside,
+  TooManyRows,  ///< With `keep`, overlapping ranges hold more rows than the outputs do.
 };
 
 /// The outcome of arranging segments.

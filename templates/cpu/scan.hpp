@@ -3,40 +3,11 @@
 // result does not depend on the number of threads.
 #pragma once
 
-#include "templates/common/ops.hpp"
-#include "templates/common/repair.hpp"
-#include "templates/cpu/tickets.hpp"
-
-extern "C" int sched_yield();
+#include "templates/common/pieces.hpp"
+#include "templates/cpu/slot.hpp"
+#include "templates/cpu/team.hpp"
 
 namespace scanjit::kernel {
-
-/// The state that leaves a tile, for one level.
-template <class Level>
-class Slot {
- public:
-  using Part = typename Level::Part;
-
-  Slot(const Problem& problem, int64_t tile)
-      : words_(problem.slots + Level::kFirstWord * slots_per_level(problem.tiles) +
-               Level::kSlotWords * tile) {}
-
-  void publish(const Part& state) const {
-    static_assert(sizeof state <= (Level::kSlotWords - 1) * sizeof *words_);
-    __builtin_memcpy(words_ + 1, &state, sizeof state);
-    __atomic_store_n(words_, 1, __ATOMIC_RELEASE);
-  }
-
-  [[nodiscard]] Part await() const {
-    while (__atomic_load_n(words_, __ATOMIC_ACQUIRE) == 0) sched_yield();
-    Part state;
-    __builtin_memcpy(&state, words_ + 1, sizeof state);
-    return state;
-  }
-
- private:
-  uint64_t* words_;
-};
 
 template <class Op, int kChunkRows>
 class Tile {
@@ -48,21 +19,25 @@ class Tile {
       : run_(run),
         index_(index),
         base_(index * kRows),
-        size_(int(lesser<int64_t>(kRows, run.problem.rows - base_))) {}
+        size_(int(lesser<int64_t>(kRows, run.problem.live_rows() - base_))),
+        first_segment_(run.problem.first_from(base_)) {}
 
   void scan() {
     mark_heads();
     for (int chunk = 0; chunk * kChunkRows < size_; ++chunk) edges_[chunk] = recall(chunk);
     Op::Levels::each([&]<class Level>(Level) { carry<Level>(); });
+    if constexpr (Op::kKeeps) rank_rows();
     uint32_t failed = 0;
     for (int chunk = 0; chunk * kChunkRows < size_; ++chunk)
       failed |= uint32_t{!replay(chunk)} << chunk;
     run_.problem.failed_seams[index_] = failed;
-    if (failed != 0) __atomic_store_n(&run_.problem.control->seam_failed, 1, __ATOMIC_RELAXED);
+    if (failed != 0) __atomic_store_n(&run_.problem.control->seam_failed, true, __ATOMIC_RELAXED);
   }
 
  private:
   using State = typename Op::State;
+
+  [[nodiscard]] typename Op::Cursor cursor() const { return {run_.problem, first_segment_ - 1}; }
 
   void mark_heads() {
     const Segments& segments = run_.problem.segments;
@@ -76,9 +51,10 @@ class Tile {
   }
 
   [[nodiscard]] State walk(State state, int begin, int end) const {
+    auto rows = cursor();
     for (int at = begin; at < end; ++at) {
-      state = advance<Op>(state, run_.columns.load(base_ + at), heads_[Op::kHistory + at],
-                          run_.uniforms);
+      state = advance<Op>(state, run_.columns.load(rows.seek(base_ + at)),
+                          heads_[Op::kHistory + at], run_.uniforms);
     }
     return state;
   }
@@ -94,11 +70,12 @@ class Tile {
     const auto& uniforms = run_.uniforms;
     const int64_t first = base_ + chunk * kChunkRows;
     State state = edges_[chunk];
-    auto row = run_.columns.load(first);
+    auto rows = cursor();
+    auto row = run_.columns.load(rows.seek(first));
     auto map = Level::encode(state, row, uniforms);
     for (int i = 1; i < kChunkRows; ++i) {
       state = Op::step(state, row, uniforms);
-      row = run_.columns.load(first + i);
+      row = run_.columns.load(rows.seek(first + i));
       map = Level::extend(map, state, row, uniforms);
     }
     Level::finish(map, uniforms);
@@ -130,15 +107,38 @@ class Tile {
       }
     }
 
-    const Slot<Level> slot(run_.problem, index_);
+    using Carried = Slot<typename Level::Part, Level::kFirstWord, Level::kSlotWords>;
+    const Carried slot(run_.problem, index_);
     if (unknown < chunks) slot.publish(Level::get(edges_[chunks]));
-    if (index_ > 0) Level::set(edges_[0], Slot<Level>(run_.problem, index_ - 1).await());
+    if (index_ > 0) Level::set(edges_[0], Carried(run_.problem, index_ - 1).await());
     for (int chunk = 0; chunk < unknown; ++chunk) pass_on(chunk);
     if (unknown == chunks) slot.publish(Level::get(edges_[chunks]));
   }
 
+  // Finds where the tile's kept rows go, which takes a replay of its own.
+  void rank_rows() {
+    const Problem& problem = run_.problem;
+    int ranks[kRows + 1] = {};
+    auto rows = cursor();
+    State state{};
+    for (int at = 0; at < size_; ++at) {
+      if (at % kChunkRows == 0) state = edges_[at / kChunkRows];
+      const auto row = run_.columns.load(rows.seek(base_ + at));
+      ranks[at + 1] =
+          ranks[at] + run_row<Op>(state, row, heads_[Op::kHistory + at], run_.uniforms).kept;
+    }
+    using Kept = Slot<int64_t, Op::kSlotWords, kKeptSlotWords>;
+    kept_ = index_ > 0 ? Kept(problem, index_ - 1).await() : 0;
+    Kept(problem, index_).publish(kept_ + ranks[size_]);
+    if (base_ + size_ == problem.live_rows()) report_kept(problem, kept_ + ranks[size_]);
+    const int64_t end = problem.kept_offsets != nullptr ? problem.first_from(base_ + size_) : 0;
+    for (int64_t segment = first_segment_; segment < end; ++segment) {
+      problem.kept_offsets[segment] = kept_ + ranks[problem.segments.offset(segment) - base_];
+    }
+  }
+
   // Runs the user's step over a chunk, and says whether the seam at its end holds.
-  [[nodiscard]] bool replay(int chunk) const {
+  [[nodiscard]] bool replay(int chunk) {
     // Copies, which the stores to the outputs cannot alias.
     const Columns<Op> columns = run_.columns;
     const typename Op::Uniforms uniforms = run_.uniforms;
@@ -146,11 +146,19 @@ class Tile {
     const int end = lesser((chunk + 1) * kChunkRows, size_);
     State state = edges_[chunk];
     typename Op::Magnitudes magnitudes{};
+    auto rows = cursor();
     for (int at = chunk * kChunkRows; at < end; ++at) {
-      const auto row = columns.load(base + at);
+      Place place = rows.seek(base + at);
+      const auto row = columns.load(place);
       magnitudes = Op::track(magnitudes, state, row, uniforms);
-      state = advance<Op>(state, row, heads_[Op::kHistory + at], uniforms);
-      columns.store(base + at, Op::emit(state, row, uniforms));
+      const auto output = run_row<Op>(state, row, heads_[Op::kHistory + at], uniforms);
+      if constexpr (Op::kKeeps) {
+        place.output = kept_;
+        kept_ += output.kept;
+        columns.store(place, output, output.kept);
+      } else {
+        columns.store(place, output);
+      }
     }
     const bool predicted = last_head_[chunk] < 0 && end % kChunkRows == 0;
     return !predicted || Op::agrees(state, edges_[chunk + 1], magnitudes, uniforms);
@@ -160,6 +168,8 @@ class Tile {
   int64_t index_;
   int64_t base_;
   int size_;
+  int64_t first_segment_;
+  int64_t kept_ = 0;  // Rows kept before the one being replayed.
   bool heads_[Op::kHistory + kRows] = {};
   int last_head_[kChunks];
   State edges_[kChunks + 1] = {};  // The state that enters each chunk.
@@ -167,18 +177,9 @@ class Tile {
 
 template <class Op, int kChunkRows>
 void scan_tiles(const Run<Op>& run) {
-  for_each_ticket(run.problem, [&](int64_t index) { Tile<Op, kChunkRows>(run, index).scan(); });
-}
-
-template <class Op, int kChunkRows>
-void repair_segments(const Run<Op>& run) {
-  constexpr int kChunks = Tile<Op, kChunkRows>::kChunks;
-  for_each_ticket(run.problem, [&](int64_t tile) {
-    for (int64_t chunk = tile * kChunks; chunk < (tile + 1) * kChunks; ++chunk) {
-      if (repair_chunk<Op, kChunkRows>(run, chunk))
-        __atomic_fetch_add(&run.problem.report->repaired, 1, __ATOMIC_RELAXED);
-    }
-  });
+  const int64_t tiles = divide_up<int64_t>(run.problem.live_rows(), Tile<Op, kChunkRows>::kRows);
+  Team(run.problem)
+      .for_each(tiles, [&](int64_t index) { Tile<Op, kChunkRows>(run, index).scan(); }, 1);
 }
 
 }  // namespace scanjit::kernel

@@ -13,13 +13,14 @@ class Chunk {
   using State = typename Op::State;
   using Row = typename Op::Row;
 
-  Chunk(const Heads<Shape>& heads, const typename Op::Uniforms& uniforms)
-      : first_(thread_index() * Shape::kChunkRows),
-        heads_(heads.of_chunk(first_)),
-        uniforms_(uniforms) {}
+  struct Replayed {
+    bool agrees;    ///< Whether it ended in the state that the maps predicted.
+    uint64_t kept;  ///< A bit for each row.
+  };
 
-  [[nodiscard]] bool has_head() const { return heads_ != 0; }
-  [[nodiscard]] int end() const { return first_ + Shape::kChunkRows; }
+  /// `first` is the chunk's first staged row, and `heads` has a bit for each of its rows.
+  Chunk(int first, uint64_t heads, const typename Op::Uniforms& uniforms)
+      : first_(first), heads_(heads), uniforms_(uniforms) {}
 
   /// A state that is right in its delays, which follow from the rows just before the chunk.
   [[nodiscard]] State recall(const Heads<Shape>& heads) const {
@@ -36,8 +37,8 @@ class Chunk {
   /// drops the parts of each step that the summary does not depend on.
   template <class Level>
   [[nodiscard]] Summary<Level> summarise(State state) const {
-    Summary<Level> summary{{}, {}, has_head()};
-    if (has_head()) {
+    Summary<Level> summary{{}, {}, heads_ != 0};
+    if (heads_ != 0) {
       const int last_head = 63 - int(op::countl_zero(heads_));
       walk(last_head / kBatch * kBatch, [&](uint32_t, const Row& row, bool head) {
         state = advance<Op>(state, row, head, uniforms_);
@@ -54,18 +55,24 @@ class Chunk {
     return summary;
   }
 
-  /// Runs the user's step from `state`, puts the outputs in the tile, and says whether it ends in
-  /// the state that the maps predicted.
-  [[nodiscard]] bool replay(State state, const State& predicted) const {
+  /// Runs the user's step from `state`, and puts the outputs in the tile.
+  [[nodiscard]] Replayed replay(State state, const State& predicted) const {
     typename Op::Magnitudes magnitudes{};
     typename Op::Output outputs[kBatch];
+    uint64_t kept = 0;
+    uint32_t kept_in_batch = 0;
     walk(0, [&](uint32_t at, const Row& row, bool head) {
+      const uint32_t i = at % kBatch;
       magnitudes = Op::track(magnitudes, state, row, uniforms_);
-      state = advance<Op>(state, row, head, uniforms_);
-      outputs[at % kBatch] = Op::emit(state, row, uniforms_);
-      if (at % kBatch == kBatch - 1) Tile<Op, Shape>::write(first_ + at - (kBatch - 1), outputs);
+      outputs[i] = run_row<Op>(state, row, head, uniforms_);
+      if constexpr (Op::kKeeps)
+        kept_in_batch = (i == 0 ? 0 : kept_in_batch) | uint32_t{outputs[i].kept} << i;
+      if (i == kBatch - 1) {
+        Tile<Op, Shape>::write(first_ + at - i, outputs);
+        kept |= uint64_t{kept_in_batch} << (at - i);
+      }
     });
-    return Op::agrees(state, predicted, magnitudes, uniforms_);
+    return {Op::agrees(state, predicted, magnitudes, uniforms_), kept};
   }
 
  private:

@@ -8,5 +8,6 @@
   SCANJIT_KERNEL(threads, resident)                                                    \
   name(SCANJIT_ARGUMENT(Problem) problem, SCANJIT_ARGUMENT(Columns<Operator>) columns, \
        SCANJIT_ARGUMENT(Operator::Uniforms) uniforms) {                                \
+    follow_previous_kernel();                                                          \
     __VA_ARGS__({problem, columns, uniforms});                                         \
   }

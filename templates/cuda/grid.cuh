@@ -5,11 +5,15 @@
 
 namespace scanjit::kernel {
 
-/// Shares the indices below `count` out among the grid's threads.
-template <class Visit>
-void for_each_index(int64_t count, Visit visit) {
+struct Grid {
+  /// Shares the indices below `count` out among the grid's threads.
+  template <class Visit>
+  static void for_each(int64_t count, Visit visit) {
 #pragma unroll 1
-  for (int64_t index = grid_index(); index < count; index += grid_size()) visit(index);
-}
+    for (int64_t index = grid_index(); index < count; index += grid_size()) visit(index);
+  }
+
+  static void increment(uint64_t* counter) { add_to(counter, 1); }
+};
 
 }  // namespace scanjit::kernel

@@ -1,15 +1,10 @@
 // Which rows of a tile start a segment, as a bit for each row.
 #pragma once
 
-#include "templates/common/arguments.hpp"
-#include "templates/cuda/intrinsics.cuh"
+#include "templates/common/control.hpp"
+#include "templates/cuda/warp.cuh"
 
 namespace scanjit::kernel {
-
-inline void reject_offsets(const Problem& problem) {
-  problem.control->bad_offsets = 1;
-  problem.report->bad_offsets = 1;
-}
 
 template <class Shape>
 class Heads {
@@ -43,7 +38,7 @@ class Heads {
         if (row <= Shape::kRows && segment + i * Shape::kThreads < end) set(int(row));
       }
     }
-    if (!valid) reject_offsets(problem);
+    if (!valid) report_fault(problem, Fault::Offsets);
 
     if constexpr (Shape::kHalo > 0) {
 #pragma unroll 1
@@ -53,6 +48,23 @@ class Heads {
         set(-int(behind));
       }
     }
+  }
+
+  /// Finds the heads in the tile's staged keys or flags, and adds their number to the run's.
+  template <class Op, class Key>
+  void find(const Problem& problem, const Key* keys, int64_t base, int size) {
+    const int first = warp_index() * Shape::kWarpRows;
+    uint32_t count = 0;
+#pragma unroll 4
+    for (int word = first == 0 ? -Shape::kHalo : first; word < first + Shape::kWarpRows;
+         word += kLanes) {
+      const int row = word + lane_index();
+      const bool differs = Op::is_head(keys[greater(row - 1, -Shape::kHalo)], keys[row]);
+      const uint32_t heads = ballot((differs && row < size) || (row == 0 && base == 0));
+      if (lane_index() == 0) words_[(Shape::kHalo + word) / 32] = heads;
+      if (word >= 0) count += op::popcount(heads);
+    }
+    if (lane_index() == 0 && count > 0) add_to(&problem.control->heads, count);
   }
 
   [[nodiscard]] bool at(int row) const {

@@ -14,6 +14,13 @@ inline int64_t block_index() { return blockIdx.x; }
 inline int64_t grid_index() { return int64_t{blockIdx.x} * blockDim.x + threadIdx.x; }
 inline int64_t grid_size() { return int64_t{gridDim.x} * blockDim.x; }
 
+/// Every kernel begins with this. It lets the next one be set up, and waits for the one before.
+inline void follow_previous_kernel() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.launch_dependents; griddepcontrol.wait;" ::: "memory");
+#endif
+}
+
 inline void sync_block() { __syncthreads(); }
 inline void sync_warp() { __syncwarp(); }
 inline uint32_t ballot(bool vote) { return __ballot_sync(~0U, vote); }
@@ -33,8 +40,8 @@ inline char* dynamic_shared() {
 }
 
 inline uint32_t fetch_increment(uint32_t* counter) { return atomicAdd(counter, 1); }
-inline void increment(uint64_t* counter) {
-  atomicAdd(reinterpret_cast<unsigned long long*>(counter), 1);
+inline void add_to(uint64_t* counter, uint64_t amount) {
+  atomicAdd(reinterpret_cast<unsigned long long*>(counter), amount);
 }
 inline void set_bits(uint32_t* word, uint32_t bits) { atomicOr(word, bits); }
 

@@ -73,13 +73,16 @@ class LookBack {
     groups_ = slots + problem.tiles;
   }
 
-  /// The states on both sides of a tile with this summary, which every lane passes.
-  Edges exchange(const Summary<Level>& own) {
+  /// The states on both sides of a tile with this summary, which every lane passes. A tile that
+  /// `opens` with a head needs nothing from the others, and waits for none.
+  Edges exchange(const Summary<Level>& own, bool opens) {
     const bool mine = lane_index() == position_;
     const bool closes_group = mine && position_ == kGroupTiles - 1;
     if (mine && (own.known || !closes_group)) {
       (closes_group ? groups_[group_] : siblings_[position_]).publish(own);
     }
+
+    if (opens) return {{}, own.state};
 
     const Summary<Level> seen = await_siblings();
     const Summary<Level> through = scan_lanes(mine ? own : seen, position_ + 1, uniforms_);
@@ -111,7 +114,7 @@ class LookBack {
     }
   }
 
-  // The state before this group. The first row is a head, so before group 0 any state will do.
+  // The state before this group. Before group 0 it is zero.
   [[nodiscard]] Part await_groups() const {
     const int64_t group = group_ - kLanes + lane_index();
     Summary<Level> summary{{}, {}, true};

@@ -1,40 +1,51 @@
-// The small kernels that run before a scan. They know no operator, so all share one module.
+// The small kernels that know no operator, so that all scans share one module of them.
 #pragma once
 
+#include "templates/common/control.hpp"
+
 #include "templates/cuda/grid.cuh"
-#include "templates/cuda/heads.cuh"
 
 namespace scanjit::kernel {
 
-// A ticket that is past every tile, and stays so when each block has added one.
-inline constexpr uint32_t kNoTiles = 1U << 31;
-
-inline void stop_run(const Problem& problem) {
-  reject_offsets(problem);
-  problem.control->ticket = kNoTiles;
-}
-
 /// Finds each tile's segments, and empties the slots.
 SCANJIT_KERNEL(kHelperThreads, 1) prepare(SCANJIT_ARGUMENT(Problem) problem) {
-  const Segments& segments = problem.segments;
-  for_each_index(problem.tiles, [&](int64_t tile) {
-    problem.first_segment[tile] = tile == 0 ? 0 : segments.first_from(tile * problem.tile_rows);
+  follow_previous_kernel();
+  Grid::for_each(problem.line_tiles > 0 ? 0 : problem.tiles + 1, [&](int64_t tile) {
+    problem.first_segment[tile] = tile == problem.tiles
+                                      ? problem.live_segments()
+                                      : problem.first_from(tile * problem.tile_rows);
   });
-  for_each_index(slots_per_level(problem.tiles) * problem.slot_words,
+  Grid::for_each(slots_per_level(problem.tiles) * problem.slot_words,
                  [&](int64_t i) { problem.slots[i] = 0; });
-  if (grid_index() == 0) {
-    problem.first_segment[problem.tiles] = segments.count;
-    *problem.control = {};
-    if (!segments.cover(problem.rows)) stop_run(problem);
-  }
+  if (grid_index() == grid_size() - 1) start_run(problem);
 }
 
 /// A pass of its own over the offsets, for runs that must not start on bad ones.
 SCANJIT_KERNEL(kHelperThreads, 1) validate(SCANJIT_ARGUMENT(Problem) problem) {
+  follow_previous_kernel();
   const Segments& segments = problem.segments;
-  for_each_index(segments.count, [&](int64_t segment) {
-    if (segments.offset(segment) > segments.offset(segment + 1)) stop_run(problem);
+  Grid::for_each(segments.count, [&](int64_t segment) {
+    if (segments.offset(segment) > segments.offset(segment + 1)) stop_run(problem, Fault::Offsets);
   });
+}
+
+/// One block sums the pieces' counts of kept rows.
+SCANJIT_KERNEL(kHelperThreads, 1) rank(SCANJIT_ARGUMENT(Problem) problem) {
+  follow_previous_kernel();
+  if (!needs_pieces(problem)) return;
+  const int64_t share = divide_up<int64_t>(problem.pieces, kHelperThreads);
+  const int64_t begin = lesser(thread_index() * share, problem.pieces);
+  const int64_t end = lesser(begin + share, problem.pieces);
+  auto& sums = block_shared<int64_t[kHelperThreads]>();
+  int64_t kept = 0;
+#pragma unroll 1
+  for (int64_t piece = begin; piece < end; ++piece) kept += problem.piece_counts[piece];
+  sums[thread_index()] = kept;
+  sync_block();
+  kept = 0;
+#pragma unroll 1
+  for (int thread = 0; thread < thread_index(); ++thread) kept += sums[thread];
+  rank_pieces(problem, begin, end, kept);
 }
 
 }  // namespace scanjit::kernel

@@ -9,8 +9,8 @@ namespace scanjit::kernel {
 /// The offsets have been validated.
 template <class Op>
 void run_segments(const Run<Op>& run) {
-  if (run.problem.control->bad_offsets != 0) return;
-  for_each_index(run.problem.segments.count, [&](int64_t segment) { run_segment(run, segment); });
+  if (run.problem.control->fault != Fault::None) return;
+  Grid::for_each(run.problem.live_segments(), [&](int64_t segment) { run_segment(run, segment); });
 }
 
 }  // namespace scanjit::kernel

@@ -3,45 +3,28 @@
 #pragma once
 
 #include "templates/common/columns.hpp"
-#include "templates/cuda/warp.cuh"
+#include "templates/cuda/geometry.cuh"
 
 namespace scanjit::kernel {
-
-/// A thread reads `Batch` rows of a column with one instruction. It has an odd number of batches,
-/// which keeps the lanes of a warp on different banks. `Halo` rows before the tile are staged too.
-template <int Threads, int Batch, int Batches, int Halo>
-struct TileShape {
-  static constexpr int kThreads = Threads;
-  static constexpr int kWarps = Threads / kLanes;
-  static constexpr int kBatch = Batch;
-  static constexpr int kChunkRows = Batch * Batches;
-  static constexpr int kWarpRows = kLanes * kChunkRows;
-  static constexpr int kRows = Threads * kChunkRows;
-  static constexpr int kHalo = Halo;
-  static_assert(Batches % 2 == 1 && kChunkRows < 64 && Halo % 32 == 0);
-};
 
 template <class T, int kCount>
 struct alignas(sizeof(T) * kCount) Vector {
   T at[kCount];
 };
 
-/// Rows are numbered from the tile's first, so those of the halo are negative.
+/// Staged rows are numbered from the tile's first, so those of the halo are negative.
 template <class Op, class Shape>
 class Tile {
  public:
-  Tile(const Run<Op>& run, int64_t index)
-      : columns_(run.columns),
-        base_(index * Shape::kRows),
-        size_(int(lesser<int64_t>(Shape::kRows, run.problem.rows - base_))) {}
+  using Geometry = typename Shape::template Geometry<Op>;
 
-  [[nodiscard]] int64_t base() const { return base_; }
-  [[nodiscard]] int size() const { return size_; }
+  Tile(const Columns<Op>& columns, const Geometry& geometry)
+      : columns_(columns), geometry_(geometry) {}
 
   void prefetch() const {
     Op::Inputs::each([&]<class C>(C column) {
       if (is_dense(column, Shape::kRows))
-        Copies::prefetch(columns_.address(column, base_),
+        Copies::prefetch(columns_.address(column, geometry_.base()),
                          Shape::kRows * sizeof(typename C::Stored));
     });
   }
@@ -51,37 +34,41 @@ class Tile {
     const int first = warp_index() * Shape::kWarpRows;
     Op::Inputs::each([&]<class C>(C column) {
       using T = typename C::Stored;
-      const auto load_row = [&](int row) {
-        if (row < size_ && base_ + row >= 0) {
-          copy_async(rows(column) + row, columns_.address(column, base_ + row));
-        } else {
-          rows(column)[row] = T{};
-        }
+      const auto fetch = [&](int row, const Place& place) {
+        copy_async(rows(column) + row, columns_.source(column, place));
       };
+      const auto clear = [&](int row) { rows(column)[row] = T{}; };
       if (is_dense(column, first + Shape::kWarpRows)) {
-        copies.fetch(rows(column) + first, columns_.address(column, base_ + first),
+        copies.fetch(rows(column) + first, columns_.address(column, geometry_.base() + first),
                      Shape::kWarpRows * sizeof(T));
       } else {
-        for_each_row(first, first + Shape::kWarpRows, load_row);
+        geometry_.for_each_row(fetch, clear);
       }
-      if (Shape::kHalo > 0 && first == 0) for_each_row(-Shape::kHalo, 0, load_row);
+      if constexpr (Shape::kHalo > 0) geometry_.for_each_halo_row(fetch, clear);
     });
   }
 
-  /// Stores the outputs of this warp's rows.
+  /// Stores the outputs, apart from any that compaction moves.
   void store() const {
     const int first = warp_index() * Shape::kWarpRows;
-    sync_warp();
+    Geometry::sync_movers();
     Op::Outputs::each([&]<class C>(C column) {
-      if (!columns_.wanted(column)) return;
+      if ((Op::kKeeps && C::kPerRow) || !columns_.wanted(column)) return;
       if (is_dense(column, first + Shape::kWarpRows)) {
-        Copies::store(columns_.address(column, base_ + first), rows(column) + first,
+        Copies::store(columns_.address(column, geometry_.base() + first), rows(column) + first,
                       Shape::kWarpRows * sizeof(typename C::Stored));
       } else {
-        for_each_row(first, lesser(first + Shape::kWarpRows, size_),
-                     [&](int row) { *columns_.address(column, base_ + row) = rows(column)[row]; });
+        geometry_.for_each_row(
+            [&](int row, const Place& place) { columns_.put(column, place, rows(column)[row]); },
+            [](int) {});
       }
     });
+  }
+
+  template <class C>
+  static typename C::Stored* rows(C /*column*/) {
+    char* bytes = dynamic_shared() + C::kOffset * Shape::kStagedRows;
+    return reinterpret_cast<typename C::Stored*>(bytes) + Shape::kHalo;
   }
 
   template <int kCount>
@@ -106,29 +93,17 @@ class Tile {
   }
 
  private:
-  template <class C>
-  static typename C::Stored* rows(C /*column*/) {
-    char* bytes = dynamic_shared() + C::kOffset * (Shape::kHalo + Shape::kRows);
-    return reinterpret_cast<typename C::Stored*>(bytes) + Shape::kHalo;
-  }
-
   // Whether the column's rows up to `end` can move in bulk. If not they move one by one, into the
   // same places, so results do not depend on alignment.
   template <class C>
   [[nodiscard]] bool is_dense(C /*column*/, int end) const {
     const View& view = columns_.views[C::kIndex];
-    return view.stride == 1 && reinterpret_cast<uint64_t>(view.data) % 16 == 0 && end <= size_;
-  }
-
-  template <class Visit>
-  static void for_each_row(int begin, int end, Visit visit) {
-#pragma unroll 1
-    for (int row = begin + lane_index(); row < end; row += kLanes) visit(row);
+    return C::kPerRow && geometry_.is_packed(end) && view.stride == 1 &&
+           reinterpret_cast<uint64_t>(view.data) % 16 == 0;
   }
 
   const Columns<Op>& columns_;
-  int64_t base_;
-  int size_;
+  const Geometry& geometry_;
 };
 
 }  // namespace scanjit::kernel

@@ -23,7 +23,8 @@ std::size_t many_rows() { return device().is_cuda() ? 1'200'007 : 200'003; }
 Runner compile(std::string_view source, const Options& options) {
   static const Engine engine({.threads = 3});
   return [scan = engine.compile(source, options)](const Request& request) {
-    return scan.run(request).stats();
+    const Result result = scan.run(request);
+    return Outcome{result.stats(), result.rows(), result.segments()};
   };
 }
 

@@ -15,8 +15,13 @@ Device device();
 /// Enough rows to fill more than two groups of the back end's tiles.
 std::size_t many_rows();
 
+struct Outcome : Stats {
+  std::size_t rows = 0;  ///< With `keep` or `Mode::Final`.
+  std::size_t segments = 0;
+};
+
 /// Runs a request to its end.
-using Runner = std::function<Stats(const Request&)>;
+using Runner = std::function<Outcome(const Request&)>;
 
 Runner compile(std::string_view source, const Options& options = {});
 

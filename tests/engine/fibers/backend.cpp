@@ -2,16 +2,15 @@
 // Where there is a toolkit, NVRTC also builds each operator's real kernel.
 #include "tests/engine/backend.hpp"
 
-#include <cstring>
 #include <map>
 #include <memory>
 
 #include "analysis/frontend/frontend.hpp"
 #include "engine/codegen/tuning.hpp"
 #include "engine/launch/convert.hpp"
-#include "engine/launch/offsets.hpp"
+#include "engine/launch/faults.hpp"
 #include "engine/launch/schedule.hpp"
-#include "engine/launch/scratch.hpp"
+#include "engine/launch/strategy.hpp"
 #include "runtime/module_cache.hpp"
 #include "tests/engine/fibers/grid.hpp"
 
@@ -40,65 +39,67 @@ runtime::Unit on_fibers(runtime::Unit unit) {
   return unit;
 }
 
+struct Built {
+  engine::Generated code;
+  std::map<engine::Entry, std::shared_ptr<const runtime::host::Module>> modules{};
+};
+
+Built build(const analysis::Plan& plan, const Variant& variant) {
+  const engine::Bound bound = engine::bind(plan, variant.form);
+  engine::TileShape tile = engine::choose_tile(bound, variant).value();
+  if (!inspect_machine().nvrtc_version.empty()) {
+    for (const auto& part : engine::generate(bound, variant, tile).parts)
+      cache().for_cuda(part.unit, variant.architecture);
+  }
+  if (tile.chunks > 0) {
+    tile.chunks = variant.lines ? 128 : 64;
+    tile.batches = 3;
+  }
+  Built built{engine::generate(bound, variant, tile)};
+  for (const auto& [unit, entries] : built.code.parts) {
+    const auto module = cache().for_host(on_fibers(unit)).module;
+    module->function<void(const Hooks&)>("attach")(fiber_hooks());
+    for (const engine::Entry entry : entries) built.modules[entry] = module;
+  }
+  return built;
+}
+
 class FiberProgram {
  public:
-  FiberProgram(std::string_view source, const Options& options)
-      : plan_(analysis::make_plan(analysis::lower(source))), code_(generate(options.strategy)) {
-    for (const auto& [unit, entries] : code_.parts) {
-      const auto module = cache().for_host(on_fibers(unit)).module;
-      module->function<void(const Hooks&)>("attach")(fiber_hooks());
-      for (const engine::Entry entry : entries) modules_[entry] = module;
-    }
-  }
+  FiberProgram(std::string_view source, Options options)
+      : op_(analysis::lower(source)), options_(std::move(options)) {}
 
-  Stats run(const Request& request) {
-    engine::Job job = engine::make_job(plan_.op, request);
-    job.host_offset_bytes = 0;  // Here host memory is the device's, so the kernels validate.
-    std::vector<std::max_align_t> scratch;
-    const engine::Allocator allocator{
-        .allocate =
-            [&](std::size_t bytes) {
-              scratch.resize(bytes / sizeof(std::max_align_t));
-              return std::memset(scratch.data(), 0xff, bytes);
-            },
-        .copy = [](void* to, const void* from,
-                   std::size_t bytes) { std::memcpy(to, from, bytes); }};
+  Outcome run(const Request& request) {
+    engine::Job job = engine::make_job(op_, request);
+    job.host_bounds = false;  // Here host memory is the device's, so the kernels validate.
+    const analysis::Plan plan = analysis::make_plan(op_, job.form.exclusive);
+    const Variant variant =
+        engine::choose_variants(plan, options_.strategy, options_.exact, 90, &job).front();
+    if (!built_.contains(variant)) built_.emplace(variant, build(plan, variant));
+    const Built& built = built_.at(variant);
+
+    engine::HostWorkbench rubbish(-1);
     kernel::Report report{};
-    const engine::Arguments arguments = engine::make_arguments(code_, job, &report, allocator);
-    for (const engine::Step& step : engine::schedule(code_, job, arguments.problem.tiles, 1)) {
+    const auto launch = [&](const engine::Step& step, const engine::Arguments& arguments) {
       auto* kernel =
-          modules_.at(step.entry)
+          built.modules.at(step.entry)
               ->function<void(const void*, const void*, const void*)>(name_of(step.entry));
-      const bool scans = step.entry == engine::Entry::Scan;
-      run_grid(step.blocks, step.threads, step.shared_bytes, scans ? ++seed_ : seed_, [&] {
-        kernel(&arguments.problem, arguments.views.data(), arguments.uniforms.data());
-      });
-    }
-    if (report.bad_offsets != 0) engine::refuse_device_offsets(job.rows);
-    return {.strategy =
-                code_.variant.kernel == Variant::Kernel::Scan ? Strategy::Scan : Strategy::Serial,
-            .repaired = report.repaired};
+      run_grid(
+          step.blocks, step.threads, step.shared_bytes, step.shared_bytes > 0 ? ++seed_ : seed_,
+          [&] { kernel(&arguments.problem, arguments.views.data(), arguments.uniforms.data()); });
+    };
+    engine::schedule(built.code, job, engine::make_arguments(built.code, job, &report, rubbish), 1,
+                     launch);
+    engine::check_report(report);
+    return {{.strategy = engine::strategy_of(variant), .repaired = report.repaired},
+            static_cast<std::size_t>(op_.keep ? report.kept : report.segments),
+            static_cast<std::size_t>(report.segments)};
   }
 
  private:
-  engine::Generated generate(Strategy strategy) {
-    const bool scans = plan_.obstacle() == nullptr && strategy != Strategy::Serial;
-    const Variant variant{90, scans ? Variant::Kernel::Scan : Variant::Kernel::Serial};
-    engine::TileShape tile = engine::choose_tile(plan_, variant).value();
-    if (!inspect_machine().nvrtc_version.empty()) {
-      for (const auto& part : engine::generate(plan_, variant, tile).parts)
-        cache().for_cuda(part.unit, variant.architecture);
-    }
-    if (scans) {
-      tile.chunks = 64;
-      tile.batches = 3;
-    }
-    return engine::generate(plan_, variant, tile);
-  }
-
-  analysis::Plan plan_;
-  engine::Generated code_;
-  std::map<engine::Entry, std::shared_ptr<const runtime::host::Module>> modules_;
+  analysis::Operator op_;
+  Options options_;
+  std::map<Variant, Built> built_;
   std::uint32_t seed_ = 0;
 };
 

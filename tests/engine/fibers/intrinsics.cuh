@@ -19,6 +19,7 @@ inline int64_t grid_index() {
 }
 inline int64_t grid_size() { return hooks.place()->blocks * hooks.place()->threads; }
 
+inline void follow_previous_kernel() {}
 inline void sync_block() { hooks.sync_block(); }
 inline void sync_warp() { hooks.exchange(0); }
 inline uint32_t shuffle_word(uint32_t word, int lane) { return hooks.exchange(word)[lane & 31]; }
@@ -39,7 +40,7 @@ T& block_shared() {
 inline char* dynamic_shared() { return static_cast<char*>(hooks.shared(nullptr, 0)); }
 
 inline uint32_t fetch_increment(uint32_t* counter) { return (*counter)++; }
-inline void increment(uint64_t* counter) { ++*counter; }
+inline void add_to(uint64_t* counter, uint64_t amount) { *counter += amount; }
 inline void set_bits(uint32_t* word, uint32_t bits) { *word |= bits; }
 
 // Yielding between the words of a pair lets readers see a slot half written.

@@ -11,8 +11,6 @@ MutableColumn slice(const Array& array, std::size_t from, std::size_t size) {
   return {static_cast<T*>(array.data()) + from, size};
 }
 
-Strategy each_strategy() { return GENERATE(Strategy::Scan, Strategy::Serial); }
-
 TEST_CASE("any number of rows scans") {
   const Runner scan = compile(Hash::kSource, {.strategy = each_strategy()});
   for (const std::int64_t rows :

@@ -3,6 +3,8 @@
 
 namespace scanjit::test {
 
+Strategy each_strategy() { return GENERATE(Strategy::Scan, Strategy::Serial); }
+
 Offsets offsets_from(std::size_t rows, const std::function<std::int64_t()>& length) {
   const auto end = static_cast<std::int64_t>(rows);
   Offsets offsets{0};

@@ -30,6 +30,9 @@ struct Layout {
   Offsets offsets;
 };
 
+/// Runs the test that calls it once for each strategy.
+Strategy each_strategy();
+
 /// One segment; very short ones; and a skewed mix with empty ones.
 std::vector<Layout> layouts(std::size_t rows);
 

@@ -1,0 +1,61 @@
+// The two 16-bit floating-point types that a column may be stored in. Both round to nearest even.
+#pragma once
+
+#include "templates/common/ops.hpp"
+
+namespace scanjit::kernel {
+
+struct Float16 {
+  uint16_t bits;
+
+  Float16() = default;
+
+#ifdef __CUDACC__
+  explicit Float16(float value) { asm("cvt.rn.f16.f32 %0, %1;" : "=h"(bits) : "f"(value)); }
+
+  operator float() const {
+    float value;
+    asm("cvt.f32.f16 %0, %1;" : "=f"(value) : "h"(bits));
+    return value;
+  }
+#else
+  explicit Float16(float value) {
+    const auto word = op::bit_cast<uint32_t>(value);
+    const uint32_t magnitude = word & 0x7fffffff;
+    // Adding a half leaves a subnormal result, rounded, in the low bits.
+    const uint32_t subnormal = op::bit_cast<uint32_t>(op::fabs(value) + 0.5F) & 0x7ff;
+    const uint32_t normal =
+        lesser((magnitude - (kRebias << 23) + 0xfff + (magnitude >> 13 & 1)) >> 13, kInfinity);
+    const uint32_t rounded = value != value               ? kInfinity | 0x200
+                             : op::fabs(value) < 0x1p-14F ? subnormal
+                                                          : normal;
+    bits = uint16_t((word >> 16 & 0x8000) | rounded);
+  }
+
+  operator float() const {
+    const uint32_t magnitude = bits & 0x7fff;
+    const auto shifted =
+        op::bit_cast<float>(magnitude << 13 | (magnitude >= kInfinity ? 0x7f800000 : 0));
+    const float value = shifted * 0x1p112F;
+    return (bits & 0x8000) != 0 ? -value : value;
+  }
+
+  static constexpr uint32_t kRebias = 127 - 15;
+  static constexpr uint32_t kInfinity = 0x7c00;
+#endif
+};
+
+struct BFloat16 {
+  uint16_t bits;
+
+  BFloat16() = default;
+
+  explicit BFloat16(float value) {
+    const auto word = op::bit_cast<uint32_t>(value);
+    bits = uint16_t(value != value ? 0x7fc0 : (word + 0x7fff + (word >> 16 & 1)) >> 16);
+  }
+
+  operator float() const { return op::bit_cast<float>(uint32_t{bits} << 16); }
+};
+
+}  // namespace scanjit::kernel

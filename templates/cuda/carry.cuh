@@ -1,0 +1,51 @@
+// From each thread's summary of its chunk to the states that enter and leave that chunk.
+#pragma once
+
+#include "templates/cuda/look_back.cuh"
+
+namespace scanjit::kernel {
+
+/// Every thread of a tile of `kWarps` warps calls this. `opens` says whether the thread's first row
+/// is a head. The state that leaves one chunk is, bit for bit, the one that enters the next.
+template <class Level, int kWarps, class Uniforms>
+auto carry(const Summary<Level>& own, bool opens, const Problem& problem, int64_t tile,
+           const Uniforms& uniforms) {
+  using Edges = typename LookBack<Level, Uniforms>::Edges;
+  const auto look_back = [&](const Summary<Level>& inclusive, int last_lane) {
+    const Summary<Level> whole{shuffle(inclusive.map, last_lane),
+                               shuffle(inclusive.state, last_lane),
+                               shuffle(inclusive.known, last_lane)};
+    return LookBack<Level, Uniforms>(problem, tile, uniforms).exchange(whole, shuffle(opens, 0));
+  };
+  const int lane = lane_index();
+  const Summary<Level> in_warp = scan_lanes(own, kLanes, uniforms);
+
+  Edges of_warp;
+  if constexpr (kWarps == 1) {
+    of_warp = look_back(in_warp, kLanes - 1);
+  } else {
+    struct Exchange {
+      Summary<Level> warps[kWarps];
+      typename Level::Part edges[kWarps + 1];
+    };
+    auto& [warps, edges] = block_shared<Exchange>();
+    const int warp = warp_index();
+    if (lane == kLanes - 1) warps[warp] = in_warp;
+    sync_block();
+    if (warp == 0) {
+      const Summary<Level> in_tile = scan_lanes(warps[lane % kWarps], kWarps, uniforms);
+      const auto [entering, leaving] = look_back(in_tile, kWarps - 1);
+      if (lane < kWarps - 1) edges[lane + 1] = in_tile.after(entering, uniforms);
+      if (lane == 0) edges[0] = entering, edges[kWarps] = leaving;
+    }
+    sync_block();
+    of_warp = {edges[warp], edges[warp + 1]};
+  }
+
+  const auto leaving =
+      lane == kLanes - 1 ? of_warp.leaving : in_warp.after(of_warp.entering, uniforms);
+  const auto previous = shuffle(leaving, lane - 1);
+  return Edges{lane == 0 ? of_warp.entering : previous, leaving};
+}
+
+}  // namespace scanjit::kernel
