@@ -70,7 +70,8 @@ def test_only_the_front_end_sees_the_syntax_tree():
 
 def test_public_headers_need_only_the_standard_library():
     public = [header for file, header in includes() if inside(file, PUBLIC)]
-    assert [header for header in public if not inside(header, PUBLIC) and header.suffix] == []
+    foreign = {str(header) for header in public if not inside(header, PUBLIC) and header.suffix}
+    assert foreign == {"stddef.h", "stdint.h"}
     command = [os.environ.get("CXX", "c++"), "-std=c++20", "-fsyntax-only", "-xc++", "-Werror"]
     command += ["-Wall", "-Wextra", f"-I{ROOT / PUBLIC}", "-"]
     subprocess.run(command, input=b"#include <scanjit/scanjit.hpp>\n", check=True)

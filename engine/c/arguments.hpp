@@ -1,0 +1,21 @@
+// The C API's options and requests, as those of C++.
+#pragma once
+
+#include <memory>
+
+#include "scanjit/engine.hpp"
+#include "scanjit/scanjit.h"
+
+namespace scanjit::c {
+
+struct OwnedRequest {
+  Request request;
+  std::unique_ptr<MemoryResource> resource;  ///< What `request.scratch` may point to.
+};
+
+/// Null options are the defaults.
+EngineOptions from_c(const scanjit_engine_options* given);
+Options from_c(const scanjit_options* given);
+OwnedRequest from_c(const scanjit_request* given);
+
+}  // namespace scanjit::c
