@@ -267,12 +267,12 @@ Match match_clamp(const Component& component) {
   const auto found = find_extremes(reset.rest);
   if (const auto* decline = std::get_if<Decline>(&found)) return *decline;
   const auto& extremes = std::get<Extremes>(found);
-  const Wide wide(component, extremes.only_pick());
-  Reader reader(reset.rest, extremes, wide);
+  const Wide wide(component, extremes.only_picks);
+  Reader reader(extremes.component, extremes, wide);
   for (const Expr node : extremes.values) {
     if (!reader.read(node)) return blame(component, node);
   }
-  const Clamp row = reader.of(reset.rest.step().front());
+  const Clamp row = reader.of(extremes.component.step().front());
   if (row.low.empty() && row.high.empty()) return Decline{};
   return clamp_monoid(reset, row, wide);
 }

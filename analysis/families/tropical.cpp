@@ -93,14 +93,14 @@ Match match_tropical(const Component& component) {
   const auto found = find_extremes(reset.rest);
   if (const auto* decline = std::get_if<Decline>(&found)) return *decline;
   const auto& extremes = std::get<Extremes>(found);
-  const Wide wide(component, extremes.only_pick());
+  const Wide wide(component, extremes.only_picks);
   Decline first;
   for (const Times times : {Times::Plus, Times::Product, Times::Opposite}) {
     // A clamp serves one variable with factors of either sign.
     if (times != Times::Plus && component.size() == 1) break;
     for (const bool larger : {true, false}) {
       const Tropical semiring(extremes, wide, larger, times);
-      const auto row = linearise(reset.rest, semiring, extremes.values);
+      const auto row = linearise(extremes.component, semiring, extremes.values);
       if (const auto* matrix = std::get_if<Matrix>(&row)) {
         return linear_monoid(reset, *matrix, semiring);
       }

@@ -6,8 +6,10 @@
 #include <cmath>
 #include <limits>
 #include <optional>
+#include <utility>
 
 #include "analysis/families/common/blame.hpp"
+#include "analysis/families/common/linear_form.hpp"
 #include "analysis/families/common/range.hpp"
 #include "analysis/families/common/rewrite.hpp"
 #include "analysis/families/common/terms.hpp"
@@ -38,10 +40,21 @@ std::optional<bool> picks_larger(Expr test, Expr u, Expr v) {
 
 class Finder {
  public:
-  explicit Finder(const Component& component) : component_(&component) {}
+  explicit Finder(const Component& component) : found{component}, component_(&component) {}
 
-  // A node's operands come first.
-  void visit(Expr node) {
+  // The node, or one that is easier to read. Its operands come first.
+  Expr visit(Expr node) {
+    constexpr int kDepth = 4;
+    if (is_sum(node) && component_->is_dependent(node[0]) && component_->is_dependent(node[1])) {
+      const Terms terms = Terms::of(node);
+      const Type type = is_float(node->type) ? Type::F64 : Type::I64;
+      const Expr spread =
+          dependent_atoms(terms).size() > 1 ? distributed(terms, type, kDepth) : Expr();
+      if (!spread) return node;
+      rearranged = true;
+      node = cast(node->type, spread);
+    }
+    if (!component_->is_dependent(node)) return node;
     std::optional<Extreme> extreme;
     if (node->op == Op::Fmin || node->op == Op::Fmax) {
       extreme = {node->op == Op::Fmax, node[0], node[1]};
@@ -55,11 +68,57 @@ class Finder {
       if (!extreme) extreme = guarded_count(node, 2);
     }
     if (extreme) found.by_node[node] = *extreme;
+    return node;
   }
 
   Extremes found;
+  bool rearranged = false;
 
  private:
+  [[nodiscard]] Tuple dependent_atoms(const Terms& terms) const {
+    Tuple atoms;
+    for (const auto& [atom, multiple] : terms.multiples) {
+      if (component_->is_dependent(atom)) atoms.push_back(atom);
+    }
+    return atoms;
+  }
+
+  // Moves a sum into the branches of its terms, if that leaves one dependent term in each:
+  // `s - min(s, demand)` is `max(0, s - demand)`. Otherwise null.
+  Expr distributed(Terms terms, Type type, int depth) {  // NOLINT(misc-no-recursion)
+    const Tuple atoms = dependent_atoms(terms);
+    if (atoms.size() <= 1) return written(terms, type, atoms.empty() ? Expr() : atoms.front());
+    const Expr latest = atoms.back();
+    const auto known = found.by_node.find(latest);
+    const bool by_row = latest->op == Op::Select && !component_->is_dependent(latest[0]);
+    if (depth == 0 || (!by_row && known == found.by_node.end())) return {};
+    const Extreme branches = by_row ? Extreme{false, latest[1], latest[2]} : known->second;
+    const long double multiple = terms.multiples.extract(latest).mapped();
+    const Expr a = distributed(terms.plus(Terms::of(branches.a), multiple), type, depth - 1);
+    const Expr b = distributed(terms.plus(Terms::of(branches.b), multiple), type, depth - 1);
+    if (!a || !b) return {};
+    if (by_row) return select(latest[0], a, b);
+    const bool larger = branches.larger == (multiple > 0);
+    const Expr node = select(larger ? lt(a, b) : lt(b, a), b, a);
+    if (a != b) found.by_node[node] = {larger, a, b};
+    return node;
+  }
+
+  // The sum starts from its dependent atom, so that a map adds the others without rounding.
+  [[nodiscard]] Expr written(const Terms& terms, Type type, Expr first) const {
+    Graph& graph = component_->graph();
+    const auto term = [&](Expr atom) {
+      return signed_product(graph.constant(type, static_cast<double>(terms.multiples.at(atom))),
+                            cast(type, atom));
+    };
+    const Expr constant = graph.constant(type, static_cast<double>(terms.constant));
+    Expr sum = !first ? constant : terms.constant == 0 ? term(first) : term(first) + constant;
+    for (const auto& [atom, multiple] : terms.multiples) {
+      if (atom != first) sum = equals(sum, 0) ? term(atom) : signed_sum(sum, term(atom));
+    }
+    return sum;
+  }
+
   // `t < low ? low : min(t, high)` is `max(low, min(t, high))` while `low <= high`. Where that
   // fails an integer seam fails too, and a float bound becomes NaN so that its seam does.
   [[nodiscard]] std::optional<Extreme> outer_bound(Expr node, std::size_t side) const {
@@ -107,7 +166,11 @@ class Finder {
       if (!ranges_) ranges_ = Ranges::from_start(component_->op());
       const Interval reach = ranges_->of(kept);
       const long double end = Interval::of(limit->value).low;
-      if (up ? reach.high > end : reach.low < end) return std::nullopt;
+      // A reach that ends only where its type does, as after `s = hold_time`, tells nothing.
+      const Interval any = Interval::of(kept->type);
+      if (up ? end < reach.high && reach.high < any.high : any.low < reach.low && reach.low < end) {
+        return std::nullopt;
+      }
     }
     return Extreme{!up, node[side], limit};
   }
@@ -123,13 +186,6 @@ bool keeps_kind(Expr node) {
 
 }  // namespace
 
-bool Extremes::only_pick() const {
-  return std::ranges::all_of(values, [&](Expr node) {
-    return node->op == Op::Variable || node->op == Op::Select || node->op == Op::Cast ||
-           by_node.contains(node);
-  });
-}
-
 std::variant<Extremes, Decline> find_extremes(const Component& component) {
   constexpr std::size_t kMaxNodes = 2000;
   const bool floats = is_float(component.state().front()->type);
@@ -139,10 +195,12 @@ std::variant<Extremes, Decline> find_extremes(const Component& component) {
   if (!one_kind || component.dependents().size() > kMaxNodes) return Decline{};
 
   Finder finder(component);
-  for (const Expr node : component.dependents()) finder.visit(node);
   Extremes& found = finder.found;
+  found.component = component.with_step(rewrite(component, [&](Expr node, Tuple operands) {
+    return finder.visit(rebuild(node, std::move(operands)));
+  }));
   if (found.by_node.empty()) return Decline{};
-  found.values = nodes_reached(component, [&](Expr node) {
+  found.values = nodes_reached(found.component, [&](Expr node) {
     const auto extreme = found.by_node.find(node);
     return extreme == found.by_node.end() ? node->operands
                                           : Tuple{extreme->second.a, extreme->second.b};
@@ -151,6 +209,10 @@ std::variant<Extremes, Decline> find_extremes(const Component& component) {
     const bool branches = node->op == Op::Select && component.is_dependent(node[0]);
     if (branches ? !found.by_node.contains(node) : !keeps_kind(node)) return blame(component, node);
   }
+  found.only_picks = !finder.rearranged && std::ranges::all_of(found.values, [&](Expr node) {
+    return node->op == Op::Variable || node->op == Op::Select || node->op == Op::Cast ||
+           found.by_node.contains(node);
+  });
   return std::move(found);
 }
 

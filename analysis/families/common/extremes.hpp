@@ -17,11 +17,10 @@ struct Extreme {
 };
 
 struct Extremes {
+  Component component;  ///< The same step in exact arithmetic, to which the nodes below belong.
   std::unordered_map<ir::Expr, Extreme> by_node{};
-  ir::Tuple values{};  ///< The dependent nodes outside conditions, operands first.
-
-  /// Whether the values are only compared and picked, so that nothing rounds.
-  [[nodiscard]] bool only_pick() const;
+  ir::Tuple values{};       ///< The dependent nodes outside conditions, operands first.
+  bool only_picks = false;  ///< Whether the step only compares and picks, so that nothing rounds.
 };
 
 /// Declines a step that has any other branch on the state, and with no reason one that has no

@@ -44,6 +44,8 @@ constexpr auto kCases = std::to_array<Case>({
     {"max-plus", "float", "if (q) s = 0; if (s + x <= 0.1) s = 0.1f; else s += x;"},
     {"max-plus", "int", "if (s > 0) s += i; else s = i;"},
     {"max-plus", "int", "s = max({s + i, s - j, -7});"},
+    {"max-plus", "unsigned", "s += 19; unsigned sold = min(s, n); s -= sold;"},
+    {"max-plus", "float", "s += max(0.0f, x - s);"},
     {"min-plus", "double", "s = fmin(s + w, y);"},
     {"max-plus", "int hold = -99, cash;",
      "s = {max(s.hold, s.cash - i), max(s.cash, s.hold + i - 2)};"},
@@ -83,6 +85,10 @@ constexpr auto kCases = std::to_array<Case>({
     {"clamp", "int", "if (i > 0 && s < 1000) ++s; else if (i <= 0 && s > 0) --s;"},
     {"clamp", "unsigned", "int failed = i > -15; s = failed ? min(2 * s + 1, 60000u) : 1;"},
     {"clamp", "int", "s = clamp(i - (s << 1), -cap, cap);"},
+    {"max-plus", "int", "if (q) s = cap; else if (s > 0) s--;"},
+    {"clamp", "double", "double flow = y > 0 ? min(y, high - s) : -min(-y, s); s += flow;"},
+    {"clamp", "float", "s *= rate; s += clamp(x, -s, 7 - s);"},
+    {"clamp", "int16_t", "s += min(i, cap - s); s -= min<int>(s, 2);"},
 
     {"divisors", "unsigned", "s = gcd(s, n * 720u);"},
     {"divisors", "int64_t", "if (q) s = 0; if (p) s = gcd(s, i * 12);"},
@@ -127,11 +133,19 @@ Rows ordinary_rows(const Operator& op, std::size_t count, Random& random) {
   });
 }
 
-bool close(const Values& a, const Values& b) {
-  return std::ranges::equal(a, b, [](Value x, Value y) {
-    const double error = std::abs(x.as<double>() - y.as<double>()) / (1 + std::abs(y.as<double>()));
-    return same({x}, {y}) || (is_float(x.type) && error <= (x.type == Type::F32 ? 1e-4 : 1e-12));
-  });
+// The first row that is not the loop's, to within rounding of the largest value so far.
+std::string first_difference(const Rows& scanned, const Rows& loop) {
+  double largest = 1;
+  const auto close = [&](Value x, Value y) {
+    if (std::isfinite(y.as<double>())) largest = std::max(largest, std::abs(y.as<double>()));
+    const double error = std::abs(x.as<double>() - y.as<double>()) / largest;
+    return same({x}, {y}) || (is_float(x.type) && error <= (x.type == Type::F32 ? 1e-5 : 1e-13));
+  };
+  for (std::size_t row = 0; row < loop.size(); ++row) {
+    if (std::ranges::equal(scanned[row], loop[row], close)) continue;
+    return fmt::format("row {} is {}and not {}", row, show(scanned[row]), show(loop[row]));
+  }
+  return "";
 }
 
 // Short runs, so that many of them get through without an alarm.
@@ -141,11 +155,8 @@ void check_never_silently_wrong(const Plan& plan, Random& random, int trials) {
     const Rows awkward = awkward_rows(plan.op, 2, random);
     for (const Values& row : awkward) rows[random() % rows.size()] = row;
     const Scanned scanned = run_scan(plan, rows, 2, 4);
-    const Rows loop = run_loop(plan.op, rows);
-    for (std::size_t row = 0; row < rows.size() && scanned.alarms == 0; ++row) {
-      if (close(scanned.states[row], loop[row])) continue;
-      FAIL("row " << row << " is " << show(scanned.states[row]) << "and not " << show(loop[row]));
-    }
+    if (scanned.alarms == 0)
+      REQUIRE(first_difference(scanned.states, run_loop(plan.op, rows)) == "");
   }
 }
 
@@ -172,7 +183,7 @@ TEST_CASE("an untidy step gets its monoid, and the loop's results") {
     CAPTURE(chunk_rows);
     const Scanned scanned = run_scan(plan, rows, chunk_rows, tile_chunks);
     CHECK(scanned.alarms == 0);
-    CHECK(std::ranges::equal(scanned.states, loop, close));
+    CHECK(first_difference(scanned.states, loop) == "");
   }
   check_never_silently_wrong(plan, random, 60);
 }
@@ -224,6 +235,7 @@ std::string random_step(Random& random, int depth) {
                                   "(q ? S(y) : {0})",
                                   "S(p && {0} < 3 ? 3 : {0})",
                                   "S({0} > j ? {0} - j : 0)",
+                                  "S({0} + min(S(x), S(j - {0})))",
                                   "S({0} < i ? i : {0} > j ? j : {0})"};
   if (depth == 0) return "s";
   const std::string a = random_step(random, depth - 1);
