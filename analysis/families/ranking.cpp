@@ -28,18 +28,16 @@ struct Ranking {
   bool best_first = false;
 };
 
-// The value that a row offers and then its guards, if the step only compares and picks.
+// The value that a row offers and then its guards, if the step reads nothing else.
 std::optional<Tuple> inputs_of(const Component& component) {
   const Type type = component.state().front()->type;
   Tuple inputs = {Expr()};
   for (const Expr node : component.dependents()) {
-    const bool picks = node->op == Op::Variable || node->op == Op::Select || node->op == Op::Fmin ||
-                       node->op == Op::Fmax;
-    if (node->type == Type::Bool ? node->op == Op::Variable : !picks || node->type != type) {
-      return std::nullopt;
-    }
+    if (node->op == Op::Variable && (node->type != type || type == Type::Bool)) return std::nullopt;
     for (const Expr operand : node->operands) {
-      if (component.is_dependent(operand) || std::ranges::count(inputs, operand) > 0) continue;
+      if (component.is_dependent(operand) || operand->is_constant() ||
+          std::ranges::count(inputs, operand) > 0)
+        continue;
       if (operand->type == Type::Bool) {
         inputs.push_back(operand);
       } else if (operand->type != type || std::exchange(inputs.front(), operand)) {

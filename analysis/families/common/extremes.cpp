@@ -3,6 +3,7 @@
 #include "analysis/families/common/extremes.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <limits>
 #include <optional>
@@ -10,6 +11,7 @@
 
 #include "analysis/families/common/blame.hpp"
 #include "analysis/families/common/linear_form.hpp"
+#include "analysis/families/common/pruner.hpp"
 #include "analysis/families/common/range.hpp"
 #include "analysis/families/common/rewrite.hpp"
 #include "analysis/families/common/terms.hpp"
@@ -38,23 +40,34 @@ std::optional<bool> picks_larger(Expr test, Expr u, Expr v) {
   return meet ? std::optional(*ratio > 0) : std::nullopt;
 }
 
+// An unsigned sum that is below one of its terms has wrapped, so `t < s ? MAX : t` is `min(t,
+// MAX)`.
+std::optional<Extreme> saturated_sum(Expr node) {
+  const Expr test = node[0];
+  const Expr sum = node[2];
+  const bool saturates = is_integer(node->type) && !is_signed_integer(node->type) &&
+                         sum->op == Op::Add && equals(node[1], -1) && test->op == Op::Lt &&
+                         test[0] == sum && std::ranges::count(sum->operands, test[1]) > 0;
+  return saturates ? std::optional(Extreme{false, sum, node[1]}) : std::nullopt;
+}
+
 class Finder {
  public:
   explicit Finder(const Component& component) : found{component}, component_(&component) {}
 
   // The node, or one that is easier to read. Its operands come first.
   Expr visit(Expr node) {
-    constexpr int kDepth = 4;
-    if (is_sum(node) && component_->is_dependent(node[0]) && component_->is_dependent(node[1])) {
-      const Terms terms = Terms::of(node);
-      const Type type = is_float(node->type) ? Type::F64 : Type::I64;
-      const Expr spread =
-          dependent_atoms(terms).size() > 1 ? distributed(terms, type, kDepth) : Expr();
-      if (!spread) return node;
-      rearranged = true;
-      node = cast(node->type, spread);
-    }
     if (!component_->is_dependent(node)) return node;
+    if (const Expr easier = restated(node)) node = easier;
+    return classified(node);
+  }
+
+  Extremes found;
+  bool rearranged = false;
+
+ private:
+  Expr classified(Expr node) {
+    if (!component_->is_dependent(node) || found.by_node.contains(node)) return node;
     std::optional<Extreme> extreme;
     if (node->op == Op::Fmin || node->op == Op::Fmax) {
       extreme = {node->op == Op::Fmax, node[0], node[1]};
@@ -62,6 +75,7 @@ class Finder {
       if (const auto larger = picks_larger(node[0], node[1], node[2])) {
         extreme = {*larger, node[1], node[2]};
       }
+      if (!extreme) extreme = saturated_sum(node);
       if (!extreme) extreme = outer_bound(node, 1);
       if (!extreme) extreme = outer_bound(node, 2);
       if (!extreme) extreme = guarded_count(node, 1);
@@ -71,10 +85,77 @@ class Finder {
     return node;
   }
 
-  Extremes found;
-  bool rearranged = false;
+  Expr restated(Expr node) {
+    constexpr int kDepth = 4;
+    if (node->op == Op::Cast && node[0]->type == Type::Bool) {
+      return select(node[0], constant_like(node, 1), constant_like(node, 0));
+    }
+    if (node->op == Op::Cast && node[0]->op == Op::Select &&
+        !component_->is_dependent(node[0][1]) && !component_->is_dependent(node[0][2])) {
+      return select(node[0][0], cast(node->type, node[0][1]), cast(node->type, node[0][2]));
+    }
+    if (node->op == Op::Select) {
+      const Expr nested = one_test_at_a_time(node);
+      return nested ? nested : bounded_magnitude(node);
+    }
+    if (node->operands.size() != 2 || !component_->is_dependent(node[0]) ||
+        !component_->is_dependent(node[1])) {
+      return {};
+    }
+    if (node->op == Op::Mul) {
+      const std::size_t mask = node[0]->op == Op::Select && node[0][1]->is_constant() ? 0 : 1;
+      const Expr gate = node[mask];
+      if (gate->op != Op::Select || !gate[1]->is_constant() || !gate[2]->is_constant()) return {};
+      return select(gate[0], node[1 - mask] * gate[1], node[1 - mask] * gate[2]);
+    }
+    if (!is_sum(node) || dependent_atoms(Terms::of(node)).size() <= 1) return {};
+    const Expr spread =
+        distributed(Terms::of(node), is_float(node->type) ? Type::F64 : Type::I64, kDepth);
+    rearranged |= bool(spread);
+    return spread ? cast(node->type, spread) : Expr();
+  }
 
- private:
+  // `t >= low && t <= high ? t : rest`, as nested selects.
+  Expr one_test_at_a_time(Expr node) {
+    const Expr test = node[0];
+    if ((test->op != Op::And && test->op != Op::Or) || !component_->is_dependent(test)) return {};
+    const auto branch = [&](bool first, bool second) {
+      const bool taken = test->op == Op::And ? first && second : first || second;
+      const Expr value = pruner_.under(test[0], first, node[taken ? 1 : 2]);
+      return first == (test->op == Op::And) ? pruner_.under(test[1], second, value) : value;
+    };
+    const auto given = [&](bool first) {
+      return classified(select(test[1], branch(first, true), branch(first, false)));
+    };
+    const Expr if_true = given(true);
+    return select(test[0], if_true, given(false));
+  }
+
+  // `abs(t) > limit ? copysign(limit, t) : t`, as a clamp.
+  Expr bounded_magnitude(Expr node) {
+    const Expr test = node[0];
+    const Expr cut = node[1];
+    const Expr value = node[2];
+    if ((test->op != Op::Lt && test->op != Op::Le) || component_->is_dependent(test[0]) ||
+        test[0]->type != node->type) {
+      return {};
+    }
+    const Expr limit = test[0];
+    const Expr zero = constant_like(value, 0);
+    const auto with_sign = [&](Expr size) {
+      return std::array{select(lt(value, zero), -size, size), select(lt(zero, value), size, -size),
+                        select(le(zero, value), size, -size)};
+    };
+    const bool floats = is_float(node->type);
+    const bool tests_magnitude = std::ranges::count(with_sign(value), test[1]) > 0 ||
+                                 (floats && test[1] == call(Op::Fabs, value));
+    const bool keeps_sign = std::ranges::count(with_sign(limit), cut) > 0 ||
+                            (floats && cut == call(Op::Copysign, limit, value));
+    if (!tests_magnitude || !keeps_sign) return {};
+    const Expr floored = classified(select(lt(value, -limit), -limit, value));
+    return select(lt(limit, value), limit, floored);
+  }
+
   [[nodiscard]] Tuple dependent_atoms(const Terms& terms) const {
     Tuple atoms;
     for (const auto& [atom, multiple] : terms.multiples) {
@@ -90,14 +171,14 @@ class Finder {
     if (atoms.size() <= 1) return written(terms, type, atoms.empty() ? Expr() : atoms.front());
     const Expr latest = atoms.back();
     const auto known = found.by_node.find(latest);
-    const bool by_row = latest->op == Op::Select && !component_->is_dependent(latest[0]);
-    if (depth == 0 || (!by_row && known == found.by_node.end())) return {};
-    const Extreme branches = by_row ? Extreme{false, latest[1], latest[2]} : known->second;
+    const bool plain = known == found.by_node.end();
+    if (depth == 0 || (plain && latest->op != Op::Select)) return {};
+    const Extreme branches = plain ? Extreme{false, latest[1], latest[2]} : known->second;
     const long double multiple = terms.multiples.extract(latest).mapped();
     const Expr a = distributed(terms.plus(Terms::of(branches.a), multiple), type, depth - 1);
     const Expr b = distributed(terms.plus(Terms::of(branches.b), multiple), type, depth - 1);
     if (!a || !b) return {};
-    if (by_row) return select(latest[0], a, b);
+    if (plain) return classified(select(latest[0], a, b));
     const bool larger = branches.larger == (multiple > 0);
     const Expr node = select(larger ? lt(a, b) : lt(b, a), b, a);
     if (a != b) found.by_node[node] = {larger, a, b};
@@ -164,10 +245,10 @@ class Finder {
     const Expr limit = tested + constant_like(tested, excess);
     if (limit->is_constant()) {
       if (!ranges_) ranges_ = Ranges::from_start(component_->op());
-      const Interval reach = ranges_->of(kept);
-      const long double end = Interval::of(limit->value).low;
+      const Interval reach = ranges_->of(test[counter]);
+      const long double end = Interval::of(limit->value).low - lead.constant;
       // A reach that ends only where its type does, as after `s = hold_time`, tells nothing.
-      const Interval any = Interval::of(kept->type);
+      const Interval any = Interval::of(test[counter]->type);
       if (up ? end < reach.high && reach.high < any.high : any.low < reach.low && reach.low < end) {
         return std::nullopt;
       }
@@ -177,11 +258,11 @@ class Finder {
 
   const Component* component_;
   std::optional<Ranges> ranges_;
+  Pruner pruner_;
 };
 
-bool keeps_kind(Expr node) {
-  return node->op != Op::Cast ||
-         (node[0]->type != Type::Bool && is_float(node[0]->type) == is_float(node->type));
+bool converts(Expr node) {
+  return node->op == Op::Cast && is_float(node[0]->type) != is_float(node->type);
 }
 
 }  // namespace
@@ -207,7 +288,7 @@ std::variant<Extremes, Decline> find_extremes(const Component& component) {
   });
   for (const Expr node : found.values) {
     const bool branches = node->op == Op::Select && component.is_dependent(node[0]);
-    if (branches ? !found.by_node.contains(node) : !keeps_kind(node)) return blame(component, node);
+    if (branches ? !found.by_node.contains(node) : converts(node)) return blame(component, node);
   }
   found.only_picks = !finder.rearranged && std::ranges::all_of(found.values, [&](Expr node) {
     return node->op == Op::Variable || node->op == Op::Select || node->op == Op::Cast ||

@@ -1,11 +1,10 @@
 // Splits the conditions of selects into the part that the row decides and the part that it cannot.
 #include "analysis/families/common/normal_form.hpp"
 
-#include <optional>
 #include <unordered_map>
 #include <utility>
 
-#include "analysis/families/common/range.hpp"
+#include "analysis/families/common/pruner.hpp"
 #include "analysis/families/common/rewrite.hpp"
 
 namespace scanjit::analysis {
@@ -28,45 +27,6 @@ Condition join(Op op, const Condition& condition, Expr other) {
   return {condition.settled | decides,
           first ? decision : select(decides, decision, condition.outcome), condition.test};
 }
-
-// NOLINTBEGIN(misc-no-recursion): `depth` bounds it.
-
-// Drops the branches that a known condition rules out. They are what `else if` leaves behind in
-// `if (up && s < 3) ++s; else if (!up && s > 0) --s;`.
-class Pruner {
- public:
-  Expr under(Expr condition, bool holds, Expr node, int depth = 4) {
-    if (node->op != Op::Select || depth == 0) return node;
-    if (const std::optional<bool> outcome = implied(condition, holds, node[0], 2)) {
-      return under(condition, holds, node[*outcome ? 1 : 2], depth - 1);
-    }
-    return rebuild(node, {node[0], under(condition, holds, node[1], depth - 1),
-                          under(condition, holds, node[2], depth - 1)});
-  }
-
- private:
-  std::optional<bool> implied(Expr known, bool holds, Expr test, int depth) {
-    if (known == test) return holds;
-    if (known->op == Op::Not) return implied(known[0], !holds, test, depth);
-    if (known->op == (holds ? Op::And : Op::Or) && depth > 0) {
-      const std::optional<bool> first = implied(known[0], holds, test, depth - 1);
-      return first ? first : implied(known[1], holds, test, depth - 1);
-    }
-    if (!is_comparison(known->op) || !is_comparison(test->op)) return std::nullopt;
-    if (holds && known->op == Op::Lt && test[0] == known[1] && test[1] == known[0]) return false;
-    const Interval a = ranges_.where(known, holds, test[0]);
-    const Interval b = ranges_.where(known, holds, test[1]);
-    const bool strict = test->op == Op::Lt;
-    if (strict ? a.low >= b.high : a.low > b.high) return false;
-    if (test->op == Op::Eq) return a.high < b.low ? std::optional(false) : std::nullopt;
-    const bool below = strict ? a.high < b.low : a.high <= b.low;
-    return below && !a.nan && !b.nan ? std::optional(true) : std::nullopt;
-  }
-
-  Ranges ranges_;
-};
-
-// NOLINTEND(misc-no-recursion)
 
 }  // namespace
 

@@ -89,6 +89,13 @@ constexpr auto kCases = std::to_array<Case>({
     {"clamp", "double", "double flow = y > 0 ? min(y, high - s) : -min(-y, s); s += flow;"},
     {"clamp", "float", "s *= rate; s += clamp(x, -s, 7 - s);"},
     {"clamp", "int16_t", "s += min(i, cap - s); s -= min<int>(s, 2);"},
+    {"clamp", "int", "int t = s + i; s = t >= -cap && t <= cap ? t : t < -cap ? -cap : cap;"},
+    {"clamp", "float", "s += x; if (s < 0 || s > 9) s = s < 0 ? 0 : 9;"},
+    {"clamp", "int", "s += i; if (abs(s) > 30) s = s > 0 ? 30 : -30;"},
+    {"clamp", "double", "s += 0.5 * y; if (fabs(s) > high) s = copysign(high, s);"},
+    {"clamp", "int", "s += p ? (s < 1000) : -(s > 0);"},
+    {"max-plus", "int", "s += i; s *= s > 0;"},
+    {"min-plus", "unsigned", "unsigned t = s + (n << 20); s = t < s ? UINT32_MAX : t;"},
 
     {"divisors", "unsigned", "s = gcd(s, n * 720u);"},
     {"divisors", "int64_t", "if (q) s = 0; if (p) s = gcd(s, i * 12);"},
@@ -118,6 +125,10 @@ constexpr auto kCases = std::to_array<Case>({
     {"4 smallest", "float v[4];",
      "if (p && x < s.v[0]) { s.v[0] = x;"
      "  for (int k = 1; k < 4; ++k) if (s.v[k - 1] < s.v[k]) swap(s.v[k - 1], s.v[k]); }"},
+    {"3 largest", "float v[3];",
+     "int at = 3; for (int k = 2; k >= 0; --k) if (x > s.v[k]) at = k;"
+     "for (int k = 2; k > 0; --k) if (k > at) s.v[k] = s.v[k - 1];"
+     "if (at < 3) s.v[at] = x;"},
     {"maximum", "int a, b, c;",
      "if (i > s.a) s = {i, s.a, s.b}; else if (i > s.b) s = {s.a, i, s.b}; else if (i > s.c) s.c = "
      "i;"},
@@ -235,6 +246,7 @@ std::string random_step(Random& random, int depth) {
                                   "(q ? S(y) : {0})",
                                   "S(p && {0} < 3 ? 3 : {0})",
                                   "S({0} > j ? {0} - j : 0)",
+                                  "S({0} < i || {0} > j ? ({0} < i ? i : j) : {0})",
                                   "S({0} + min(S(x), S(j - {0})))",
                                   "S({0} < i ? i : {0} > j ? j : {0})"};
   if (depth == 0) return "s";
