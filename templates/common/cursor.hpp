@@ -20,58 +20,66 @@ struct PackedCursor {
   static Place seek(int64_t row) { return at(row); }
 };
 
+/// Where one segment's rows are, before any index.
+struct Course {
+  int64_t input;  ///< Where row 0 of the scan order would be, if the segment reached that far.
+  int64_t output;
+  int64_t step;
+  int64_t segment;
+  int64_t end;
+
+  [[nodiscard]] Place at(int64_t row) const {
+    return {input + row * step, output + row * step, segment, row == end - 1};
+  }
+};
+
+inline Place indexed(const Problem& problem, Place place) {
+  if (problem.placement.index != nullptr)
+    place.input = place.output = problem.placement.index[place.input];
+  return place;
+}
+
 /// The offsets must have been validated.
 class MappedCursor {
  public:
   /// The nearer `near` is to the segment of the first row sought, the shorter that search.
-  MappedCursor(const Problem& problem, int64_t near) : problem_(problem), segment_(near) {}
+  MappedCursor(const Problem& problem, int64_t near)
+      : problem_(problem), course_{0, 0, 0, near, 0} {}
 
   void enter(int64_t segment) {
     const Placement& placement = problem_.placement;
-    const int64_t begin = problem_.segments.offset(segment);
-    segment_ = segment;
-    end_ = problem_.segments.offset(segment + 1);
-
-    input_ = output_ = begin;
+    begin_ = problem_.segments.offset(segment);
+    const int64_t end = problem_.segments.offset(segment + 1);
+    int64_t input = begin_;
+    int64_t output = begin_;
     if (placement.kind == Placement::Kind::Ranges) {
-      input_ = placement.begins.offset(segment);
-      output_ = placement.output_begins.offset(segment);
+      input = placement.begins.offset(segment);
+      output = placement.output_begins.offset(segment);
     } else if (placement.kind == Placement::Kind::Axis) {
       const int64_t outer = segment / placement.inner;
-      input_ = output_ = outer * placement.outer_stride +
-                         (segment - outer * placement.inner) * placement.inner_stride;
+      input = output = outer * placement.outer_stride +
+                       (segment - outer * placement.inner) * placement.inner_stride;
     }
-    // From here on, `input_` and `output_` are where row 0 would be if the segment reached it.
-    step_ = placement.reverse ? -placement.step : placement.step;
-    const int64_t start = placement.reverse ? end_ - 1 : begin;
-    input_ -= start * step_;
-    output_ -= start * step_;
+    const int64_t step = placement.reverse ? -placement.step : placement.step;
+    const int64_t passed = (placement.reverse ? end - 1 : begin_) * step;
+    course_ = {input - passed, output - passed, step, segment, end};
   }
 
-  /// `row` is in the segment that was last entered. `along` is for rows that are not Indexed.
-  [[nodiscard]] Place along(int64_t row) const {
-    return {input_ + row * step_, output_ + row * step_, segment_, row == end_ - 1};
-  }
-  [[nodiscard]] Place at(int64_t row) const {
-    Place place = along(row);
-    if (problem_.placement.kind == Placement::Kind::Indexed)
-      place.input = place.output = problem_.placement.index[place.input];
-    return place;
-  }
+  /// These three are of the segment that was last entered.
+  [[nodiscard]] int64_t begin() const { return begin_; }
+  [[nodiscard]] const Course& course() const { return course_; }
+  [[nodiscard]] Place at(int64_t row) const { return indexed(problem_, course_.at(row)); }
 
   /// Rows must be sought in increasing order.
   Place seek(int64_t row) {
-    if (row >= end_) enter(problem_.segments.holding(row, segment_));
+    if (row >= course_.end) enter(problem_.segments.holding(row, course_.segment));
     return at(row);
   }
 
  private:
   const Problem& problem_;
-  int64_t segment_;
-  int64_t end_ = 0;
-  int64_t input_ = 0;
-  int64_t output_ = 0;
-  int64_t step_ = 0;
+  Course course_;
+  int64_t begin_ = 0;
 };
 
 }  // namespace scanjit::kernel

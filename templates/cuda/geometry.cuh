@@ -1,8 +1,7 @@
 // Which rows a block takes, and which thread moves which of them.
 #pragma once
 
-#include "templates/common/cursor.hpp"
-#include "templates/cuda/warp.cuh"
+#include "templates/cuda/mapped.cuh"
 
 namespace scanjit::kernel {
 
@@ -39,15 +38,22 @@ class Span {
   /// A warp moves its own rows.
   static void sync_movers() { sync_warp(); }
 
-  template <class Visit, class Absent>
+  /// Visits the staged rows that exist with their places, and the others with `absent`. With
+  /// `kLastOnly`, rows that do not end a segment may be left out.
+  template <bool kLastOnly, class Visit, class Absent>
   void for_each_row(Visit visit, Absent absent) const {
     const int first = warp_index() * Shape::kWarpRows;
-    for_each(first, first + Shape::kWarpRows, visit, absent);
+    const int end = first + Shape::kWarpRows;
+    for_each<kLastOnly>(first, lesser(end, size_), visit);
+    for_each_lane_row(greater(first, size_), end, absent);
   }
 
   template <class Visit, class Absent>
   void for_each_halo_row(Visit visit, Absent absent) const {
-    if (warp_index() == 0) for_each(-Shape::kHalo, 0, visit, absent);
+    if (warp_index() != 0) return;
+    const int first = int(greater<int64_t>(-Shape::kHalo, -base_));
+    for_each<false>(first, 0, visit);
+    for_each_lane_row(-Shape::kHalo, first, absent);
   }
 
  private:
@@ -55,16 +61,20 @@ class Span {
     return Op::kMapped ? problem.live_rows() : problem.rows;
   }
 
-  template <class Visit, class Absent>
-  void for_each(int begin, int end, Visit visit, Absent absent) const {
-    typename Op::Cursor cursor(problem_, Op::kMapped ? problem_.first_segment[tile_] - 1 : 0);
+  template <class Visit>
+  static void for_each_lane_row(int begin, int end, Visit visit) {
 #pragma unroll 1
-    for (int row = begin + lane_index(); row < end; row += kLanes) {
-      if (row < size_ && (begin >= 0 || base_ + row >= 0)) {
-        visit(row, cursor.seek(base_ + row));
-      } else {
-        absent(row);
-      }
+    for (int row = begin + lane_index(); row < end; row += kLanes) visit(row);
+  }
+
+  template <bool kLastOnly, class Visit>
+  void for_each(int begin, int end, Visit visit) const {
+    if constexpr (!Op::kMapped) {
+      for_each_lane_row(begin, end, [&](int row) { visit(row, PackedCursor::at(base_ + row)); });
+    } else if (begin < end) {
+      const int64_t first =
+          problem_.segments.holding(base_ + begin, problem_.first_segment[tile_] - 1);
+      for_each_mapped_row<kLastOnly>(problem_, first, base_, begin, end, visit);
     }
   }
 
@@ -83,7 +93,7 @@ class Lines {
   static constexpr int kTileWarps = 1;
 
   // Tickets go across all the segments first, so that blocks which share cache lines run together.
-  Lines(const Problem& problem, int64_t ticket) : problem_(problem) {
+  Lines(const Problem& problem, int64_t ticket) : problem_(problem), warp_(warp_index()) {
     const auto bands = uint32_t(divide_up<int64_t>(problem.segments.count, Shape::kWarps));
     along_ = uint32_t(ticket) / bands;
     first_segment_ = int64_t{uint32_t(ticket) % bands} * Shape::kWarps;
@@ -92,22 +102,21 @@ class Lines {
   [[nodiscard]] bool exists() const { return along_ < problem_.line_tiles; }
   [[nodiscard]] bool starts_segments() const { return along_ == 0; }
   [[nodiscard]] int64_t tile() const {
-    return (first_segment_ + warp_index()) * problem_.line_tiles + along_;
+    return (first_segment_ + warp_) * problem_.line_tiles + along_;
   }
   static int64_t base() { return 0; }
 
-  static int chunk_first() {
-    return thread_index() * Shape::kChunkRows + warp_index() * Shape::kPadding;
+  [[nodiscard]] int chunk_first() const {
+    return thread_index() * Shape::kChunkRows + warp_ * Shape::kPadding;
   }
   [[nodiscard]] int chunk_rows() const {
-    return greater(
-        0, lesser(Shape::kChunkRows, size(warp_index()) - lane_index() * Shape::kChunkRows));
+    return greater(0, lesser(Shape::kChunkRows, size(warp_) - lane_index() * Shape::kChunkRows));
   }
 
   static bool is_packed(int /*end*/) { return false; }
   static void sync_movers() { sync_block(); }
 
-  template <class Visit, class Absent>
+  template <bool kLastOnly, class Visit, class Absent>
   void for_each_row(Visit visit, Absent absent) const {
     const int line = thread_index() % Shape::kWarps;
     const int64_t segment = first_segment_ + line;
@@ -118,7 +127,7 @@ class Lines {
     cursor.enter(segment);
     int row = thread_index() / Shape::kWarps;
 #pragma unroll 4
-    for (; row < rows; row += kLanes) visit(staged + row, cursor.along(base + row));
+    for (; row < rows; row += kLanes) visit(staged + row, cursor.course().at(base + row));
 #pragma unroll 1
     for (; row < Shape::kWarpRows; row += kLanes) absent(staged + row);
   }
@@ -131,6 +140,7 @@ class Lines {
   }
 
   const Problem& problem_;
+  int warp_;
   int64_t along_;
   int64_t first_segment_;
 };

@@ -42,7 +42,7 @@ class Tile {
         copies.fetch(rows(column) + first, columns_.address(column, geometry_.base() + first),
                      Shape::kWarpRows * sizeof(T));
       } else {
-        geometry_.for_each_row(fetch, clear);
+        geometry_.template for_each_row<false>(fetch, clear);
       }
       if constexpr (Shape::kHalo > 0) geometry_.for_each_halo_row(fetch, clear);
     });
@@ -58,7 +58,7 @@ class Tile {
         Copies::store(columns_.address(column, geometry_.base() + first), rows(column) + first,
                       Shape::kWarpRows * sizeof(typename C::Stored));
       } else {
-        geometry_.for_each_row(
+        geometry_.template for_each_row<!C::kPerRow>(
             [&](int row, const Place& place) { columns_.put(column, place, rows(column)[row]); },
             [](int) {});
       }
