@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <ranges>
 #include <unordered_map>
 
 #include "analysis/ir/traverse.hpp"
@@ -16,6 +17,9 @@ namespace {
 
 // A longer expression gets a name, which keeps lines readable and nesting shallow.
 constexpr std::size_t kLongestInline = 72;
+
+// A longer table is cut short for people.
+constexpr std::size_t kLongestTable = 16;
 
 // Coarser than C++'s own, so that mixed bitwise and logical operators get parentheses.
 enum class Binds : std::uint8_t { Select, Logic, Compare, Bits, Sum, Product, Prefix, Primary };
@@ -93,6 +97,35 @@ Text literal(Value value, Dialect dialect) {
   return {std::move(code), binds};
 }
 
+// An integer constant for people: a mask in hexadecimal, and no type where the other operand has
+// it.
+Text plain_literal(Value value, bool is_mask) {
+  if (is_signed_integer(value.type) && value.as<std::int64_t>() < 0) {
+    return {fmt::format("{}", value.as<std::int64_t>()), Binds::Prefix};
+  }
+  return {is_mask && value.bits > 15 ? fmt::format("{:#x}", value.bits)
+                                     : fmt::format("{}", value.bits)};
+}
+
+bool is_number_test(Expr node) { return node->op == Op::Eq && node[0] == node[1]; }
+
+// A call of the standard library that a node spells out.
+struct Idiom {
+  std::string_view function{};
+  Tuple arguments{};
+};
+
+Idiom idiom_of(Expr node) {
+  if (is_number_test(node)) return {"!std::isnan", {node[0]}};
+  if (node->op == Op::Not && is_number_test(node[0])) return {"std::isnan", {node[0][0]}};
+  if (node->op == Op::Select && node[0]->op == Op::Lt) {
+    const Tuple& compared = node[0]->operands;
+    if (compared == Tuple{node[2], node[1]}) return {"std::max", compared};
+    if (compared == Tuple{node[1], node[2]}) return {"std::min", {node[2], node[1]}};
+  }
+  return {};
+}
+
 class Printer {
  public:
   Printer(Dialect dialect, const std::function<std::string(Variable)>& name)
@@ -102,12 +135,14 @@ class Printer {
     const Tuple order = post_order(roots);
     std::unordered_map<Expr, int> uses;
     for (const Expr root : roots) ++uses[root];
-    for (const Expr node : order) {
-      for (const Expr operand : node->operands) ++uses[operand];
+    for (const Expr node : std::views::reverse(order)) {
+      if (uses[node] == 0) continue;
+      for (const Expr operand : shown_operands(node)) ++uses[operand];
     }
 
     Printed printed;
     for (const Expr node : order) {
+      if (uses[node] == 0) continue;
       Text text = spell(node);
       const bool named =
           node->op == Op::Array || uses[node] > 1 || text.code.size() > kLongestInline;
@@ -134,10 +169,52 @@ class Printer {
 
   [[nodiscard]] bool portable() const { return dialect_ == Dialect::Portable; }
 
+  // What a node's text is made of. For people, some operands are folded into their user.
+  [[nodiscard]] Tuple shown_operands(Expr node) const {
+    if (portable()) return node->operands;
+    if (Idiom idiom = idiom_of(node); !idiom.function.empty()) return std::move(idiom.arguments);
+    if (node->op == Op::Not && node[0]->op == Op::Eq) return node[0]->operands;
+    if (node->op == Op::Select && is_number_test(node[0])) return {node[0][0], node[2], node[1]};
+    return node->operands;
+  }
+
   std::string list(Expr node) {
     std::vector<std::string_view> codes;
-    for (const Expr operand : node->operands) codes.push_back(texts_[operand].code);
+    for (const Expr operand : shown_operands(node)) codes.push_back(texts_[operand].code);
     return fmt::format("{}", fmt::join(codes, ", "));
+  }
+
+  // One operand of a node that has another to give both a type.
+  Text beside(Expr operand, Expr other, bool is_mask) {
+    const bool plain =
+        !portable() && operand->is_constant() && is_integer(operand->type) && !other->is_constant();
+    return plain ? plain_literal(operand->value, is_mask) : texts_[operand];
+  }
+
+  // Unsigned entries and arms are more often bit patterns than numbers.
+  Text entry(Expr node) {
+    const bool plain = !portable() && node->is_constant() && is_integer(node->type);
+    return plain ? plain_literal(node->value, !is_signed_integer(node->type)) : texts_[node];
+  }
+
+  Text array(Expr node) {
+    const std::size_t length = node->operands.size();
+    const bool cut = !portable() && length > kLongestTable &&
+                     std::ranges::all_of(node->operands, &Node::is_constant, &Expr::operator->);
+    std::vector<std::string> codes;
+    for (std::size_t i = 0; i < (cut ? 4 : length); ++i) codes.push_back(entry(node[i]).code);
+    if (cut) codes.push_back(fmt::format("/* and {} more */", length - codes.size()));
+    return {fmt::format("{{{}}}", fmt::join(codes, ", "))};
+  }
+
+  Text choice(Expr node) {
+    const Tuple parts = shown_operands(node);
+    const Text& test = texts_[parts[0]];
+    return {fmt::format("{} ? {} : {}",
+                        parts[0] == node[0] ? test.tighter_than(Binds::Select)
+                                            : "std::isnan(" + test.code + ")",
+                        entry(parts[1]).tighter_than(Binds::Select), entry(parts[2]).code),
+            Binds::Select};
   }
 
   Text call(std::string_view function, Expr node) {
@@ -145,6 +222,10 @@ class Printer {
   }
 
   Text spell(Expr node) {
+    if (const Idiom idiom = portable() ? Idiom() : idiom_of(node); !idiom.function.empty()) {
+      return {fmt::format("{}({})", idiom.function, list(node)),
+              is_number_test(node) ? Binds::Prefix : Binds::Primary};
+    }
     const std::string_view type = spelling(node->type);
     switch (node->op) {
       case Op::Constant: return literal(node->value, dialect_);
@@ -155,26 +236,32 @@ class Printer {
         }
         return {fmt::format("{}({})", type, list(node))};
       case Op::Bitcast: return call(fmt::format("bit_cast<{}>", type), node);
-      case Op::Select:
-        return {fmt::format("{} ? {} : {}", texts_[node[0]].tighter_than(Binds::Select),
-                            texts_[node[1]].tighter_than(Binds::Select), texts_[node[2]].code),
-                Binds::Select};
-      case Op::Array: return {"{" + list(node) + "}"};
+      case Op::Select: return choice(node);
+      case Op::Array: return array(node);
       case Op::Index:
         if (portable()) return call("at", node);
         return {fmt::format("{}[{}]", texts_[node[0]].code, texts_[node[1]].code)};
+      case Op::MulMod:
+      case Op::Gf2Power:
+        return {fmt::format("{}{}({})", portable() ? "op::" : "", function_of(node->op).name,
+                            list(node))};
       default:
         return is_function(node->op) ? call(function_of(node->op).name, node) : arithmetic(node);
     }
   }
 
   Text arithmetic(Expr node) {
-    const Symbol symbol = symbol_of(node->op, node->type);
+    const Tuple operands = shown_operands(node);
+    const bool differs = node->op == Op::Not && operands.size() == 2;
+    const Symbol symbol =
+        differs ? symbol_of(Op::Xor, Type::Bool) : symbol_of(node->op, node->type);
     if (portable() && is_integer(node->type) && !symbol.function.empty()) {
       return call(symbol.function, node);
     }
-    const Text& left = texts_[node[0]];
-    const Text& right = texts_[node->operands.back()];
+    const bool shifts = node->op == Op::Shl || node->op == Op::Shr;
+    const bool masks = symbol.binds == Binds::Bits && !shifts;
+    const Text left = shifts ? texts_[node[0]] : beside(operands.front(), operands.back(), masks);
+    const Text right = beside(operands.back(), operands.front(), masks);
     Text text{"", symbol.binds};
     if (symbol.binds == Binds::Prefix) {
       text.code = fmt::format("{}{}", symbol.text, left.tighter_than(Binds::Prefix));

@@ -12,7 +12,7 @@
 namespace scanjit::ir {
 
 enum class Dialect : std::uint8_t {
-  Readable,  ///< The operator language, where `a + b` wraps and `a / 0` is 0.
+  Readable,  ///< For people: much as the operator language, with long tables cut short.
   Portable,  ///< Any compiler's C++: calls into namespace `op` where C++ is undefined.
 };
 
