@@ -5,12 +5,14 @@
 #include <optional>
 #include <utility>
 
+#include "analysis/families/common/bit_flow.hpp"
 #include "analysis/families/declared.hpp"
 #include "analysis/families/families.hpp"
 #include "analysis/ir/traverse.hpp"
 #include "analysis/notes.hpp"
 #include "analysis/seam.hpp"
 #include "analysis/staging.hpp"
+#include "analysis/untangle.hpp"
 
 namespace scanjit::analysis {
 namespace {
@@ -28,12 +30,10 @@ class Stager {
       for (const int variable : variables) stage_of_[variable] = plan_->stages.size();
       Stage& stage = plan_->stages.emplace_back(Stage{.variables = variables, .method = Unread{}});
       if (!is_read(variables.front())) continue;
-      if (const std::optional<Delay> delay = as_delay(variables.front())) {
-        stage.method = *delay;
+      stage.method = method_for(variables);
+      if (const auto* delay = std::get_if<Delay>(&stage.method)) {
         plan_->history = std::max(plan_->history, delay->rows);
       } else {
-        std::visit([&](auto method) { stage.method = std::move(method); },
-                   match_family(Component(plan_->op, variables)));
         stage.level = level_after_reads(variables);
         plan_->levels = std::max(plan_->levels, stage.level + 1);
       }
@@ -52,15 +52,34 @@ class Stager {
            });
   }
 
-  // A variable on a cycle reads its own stage, which is no Delay yet.
-  [[nodiscard]] std::optional<Delay> as_delay(int variable) const {
-    int rows = 1;
-    for (const int read : dependencies_.reads[variable]) {
-      const auto* earlier = std::get_if<Delay>(&stage_of(read).method);
-      if (earlier == nullptr) return std::nullopt;
-      rows = std::max(rows, earlier->rows + 1);
+  [[nodiscard]] decltype(Stage::method) method_for(const std::vector<int>& variables) const {
+    const std::optional<int> history = history_of_inputs(variables);
+    const bool cycles = variables.size() > 1 ||
+                        std::ranges::binary_search(dependencies_.reads[variables[0]], variables[0]);
+    if (history && !cycles) return Delay{*history + 1};
+
+    const Component component(plan_->op, variables);
+    Match match = match_family(component);
+    if (auto* monoid = std::get_if<Monoid>(&match)) return std::move(*monoid);
+    // A shift register within a word, such as `(s << 1 | 1) & mask`, is a delay too.
+    if (const std::optional<BitFlow> flow = history ? trace_bits(component) : std::nullopt) {
+      if (const std::optional<int> rows = flow->memory()) return Delay{*history + *rows};
     }
-    return Delay{rows};
+    return std::get<Decline>(std::move(match));
+  }
+
+  // The longest delay among the other stages that a stage reads, if they are all delays.
+  [[nodiscard]] std::optional<int> history_of_inputs(const std::vector<int>& variables) const {
+    int rows = 0;
+    for (const int variable : variables) {
+      for (const int read : dependencies_.reads[variable]) {
+        if (stage_of_[read] == stage_of_[variable]) continue;
+        const auto* earlier = std::get_if<Delay>(&stage_of(read).method);
+        if (earlier == nullptr) return std::nullopt;
+        rows = std::max(rows, earlier->rows);
+      }
+    }
+    return rows;
   }
 
   // Delays, and the stage itself so far, are at level -1.
@@ -92,6 +111,7 @@ const Decline* Plan::obstacle() const {
 Plan make_plan(Operator op, bool exclusive) {
   Plan plan{.op = std::move(op)};
   plan.op.graph->set_span({});
+  untangle(plan.op);
   ir::Tuple shown = exclusive ? plan.op.emit : ir::Tuple();
   if (exclusive && plan.op.keep) shown.push_back(plan.op.keep);
   Stager(plan, ir::variables_read(shown, ir::Role::State)).add_stages();

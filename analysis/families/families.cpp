@@ -6,12 +6,18 @@
 
 #include "analysis/families/best_record.hpp"
 #include "analysis/families/bitwise.hpp"
+#include "analysis/families/change.hpp"
 #include "analysis/families/clamp.hpp"
+#include "analysis/families/common/arrays.hpp"
 #include "analysis/families/common/blame.hpp"
 #include "analysis/families/common/normal_form.hpp"
 #include "analysis/families/extremum.hpp"
+#include "analysis/families/finite.hpp"
 #include "analysis/families/gcd.hpp"
+#include "analysis/families/gf2.hpp"
 #include "analysis/families/log_sum.hpp"
+#include "analysis/families/modular.hpp"
+#include "analysis/families/moebius.hpp"
 #include "analysis/families/overwrite.hpp"
 #include "analysis/families/ranking.hpp"
 #include "analysis/families/real_affine.hpp"
@@ -34,6 +40,11 @@ constexpr std::array kFamilies = {
     match_gcd,              //
     match_log_sum,          //
     match_ranking,          //
+    match_change,           //
+    match_gf2,              //
+    match_finite,           //
+    match_modular,          //
+    match_moebius,          //
 };
 
 // No family is for variables of unlike types, and something in the step has to convert them.
@@ -50,12 +61,13 @@ Decline blame_conversion(const Component& component) {
 }  // namespace
 
 Match match_family(const Component& component) {
-  const Component normal = normal_form(component);
+  const Component normal = normal_form(without_arrays(component));
   Decline first;
   for (const auto family : kFamilies) {
     Match match = family(normal);
     if (std::holds_alternative<Monoid>(match)) return match;
-    if (first.reason.empty()) first = std::get<Decline>(match);
+    const auto& decline = std::get<Decline>(match);
+    if (first.reason.empty() || (decline.recognised && !first.recognised)) first = decline;
   }
   return first.reason.empty() ? blame_conversion(component) : first;
 }

@@ -48,6 +48,10 @@ Tuple post_order(std::span<const Expr> roots, const StateSet& variables) {
   return collect(roots, [&](Expr node) { return (node->reads & variables).any(); });
 }
 
+Tuple post_order(std::span<const Expr> roots, const std::function<bool(Expr)>& is_done) {
+  return collect(roots, std::not_fn(is_done));
+}
+
 std::vector<int> variables_read(std::span<const Expr> roots, Role role) {
   std::vector<int> indices;
   for (const Expr node : post_order(roots)) {

@@ -16,6 +16,9 @@ Tuple post_order(std::span<const Expr> roots);
 /// The same, of the nodes that depend on any of `variables`. It never visits the others.
 Tuple post_order(std::span<const Expr> roots, const StateSet& variables);
 
+/// The same, without the nodes for which `is_done` holds, or what only they reach.
+Tuple post_order(std::span<const Expr> roots, const std::function<bool(Expr)>& is_done);
+
 /// The indices of the variables in `role` that `roots` read, in increasing order.
 std::vector<int> variables_read(std::span<const Expr> roots, Role role);
 

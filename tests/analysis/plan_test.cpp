@@ -71,10 +71,10 @@ TEST_CASE("a step without a monoid is declined at the guilty expression") {
   const auto [source, reason, guilty] = GENERATE(table<std::string, std::string, std::string>({
       {"float step(float s, float x) { return std::tanh(s + x); }", "through `tanh`", "tanh"},
       {"float step(float s, float x) { return x + s * s; }", "not linear", "s * s"},
-      {"float step(float s, float x) { return 1 + x / s; }", "divides by", "x / s"},
+      {"float step(float s, float x) { return s + x / s; }", "divides by", "x / s"},
       {"int step(int s, int x) { return (3 * s + x) / 4; }", "truncates", "/ 4"},
       {"int step(int s, int x) { return s + ((x - s) >> 3); }", "drops bits", ">> 3"},
-      {"int step(int s, int x) { return (s + x) % 360; }", "remainder", "% 360"},
+      {"int step(int s, int x) { return (s + 99) % x; }", "remainder", "% x"},
       {"int step(int s, int x) { return x << s; }", "shifts by", "x << s"},
       {"int step(int s, int x) { return (s ^ x) * 31; }", "bitwise", "s ^ x"},
       {"int step(int s, int x) { return s > 9 ? 0 : s + x; }", "branches", "s > 9"},
