@@ -115,7 +115,9 @@ constexpr auto kCases = std::to_array<Case>({
 
     // Records and league tables.
     {"best record", "float", "if (fabs(x) > fabs(s)) s = x;"},
-    {"best record", "int score, id;", "if (i > s.score || (i == s.score && j < s.id)) s = {i, j};"},
+    {"extremum", "int score, id;", "if (i > s.score || (i == s.score && j < s.id)) s = {i, j};"},
+    {"best record", "int score, id;",
+     "if (i / 2 > s.score / 2 || (i / 2 == s.score / 2 && j < s.id)) s = {i, j};"},
     {"best record", "int a = 99, b = 99;",
      "if (q) s = {j, i}; if (p && i * i + j * j <= s.a * s.a + s.b * s.b) s = {i, j};"},
     {"best record", "double price; int size = -1;",
