@@ -1,0 +1,1 @@
+scanjit_test(arrange SOURCES *_test.cpp LIBRARIES scanjit_engine)
