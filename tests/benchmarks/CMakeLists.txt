@@ -19,14 +19,17 @@ find_path(SCANJIT_CCCL_INCLUDE_DIR cub/device/device_segmented_scan.cuh REQUIRED
   HINTS ${Python3_SITELIB}/nvidia/cu13/include ${CUDAToolkit_INCLUDE_DIRS}
   PATH_SUFFIXES cccl)
 
-add_library(scanjit_bench_peers OBJECT EXCLUDE_FROM_ALL peers.cu)
-set_target_properties(scanjit_bench_peers PROPERTIES CUDA_STANDARD 17)
-target_include_directories(scanjit_bench_peers PRIVATE
-  ${PROJECT_SOURCE_DIR} ${SCANJIT_CCCL_INCLUDE_DIR})
+foreach(part IN ITEMS peers whole_peers)
+  add_library(scanjit_bench_${part} OBJECT EXCLUDE_FROM_ALL ${part}.cu)
+  set_target_properties(scanjit_bench_${part} PROPERTIES CUDA_STANDARD 17)
+  target_include_directories(scanjit_bench_${part} PRIVATE
+    ${PROJECT_SOURCE_DIR} ${SCANJIT_CCCL_INCLUDE_DIR})
+endforeach()
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp suites/*.cpp)
 add_executable(scanjit_bench EXCLUDE_FROM_ALL ${sources})
 target_include_directories(scanjit_bench PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(scanjit_bench PRIVATE
-  scanjit scanjit_bench_peers CUDA::cudart_static CLI11::CLI11 fmt::fmt-header-only Threads::Threads)
+  scanjit scanjit_bench_peers scanjit_bench_whole_peers CUDA::cudart_static
+  CLI11::CLI11 nlohmann_json::nlohmann_json fmt::fmt-header-only Threads::Threads)
 scanjit_strict(scanjit_bench)

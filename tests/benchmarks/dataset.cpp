@@ -2,10 +2,10 @@
 #include "tests/benchmarks/dataset.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <limits>
 #include <mutex>
-#include <random>
 #include <utility>
 
 #include "tests/benchmarks/blocks.hpp"
@@ -42,9 +42,9 @@ Dataset::Dataset(std::size_t rows)
       device_offsets_(device_buffer<std::int32_t>(rows + 1)),
       device_keys_(device_buffer<std::int32_t>(rows)) {
   for_each_block(rows, [&](std::size_t begin, std::size_t end) {
-    std::mt19937 random(begin);
-    std::uniform_real_distribution<float> values(-1, 1);
-    std::generate(input_.get() + begin, input_.get() + end, [&] { return values(random); });
+    for (std::size_t row = begin; row < end; ++row)
+      input_[row] = static_cast<float>(2 * draw(row) - 1);
+    // Touching the pages here spares a loop over one segment from faulting them in alone.
     std::fill(expected_.get() + begin, expected_.get() + end, Expected{});
   });
   transfer(device_input_.get(), input_.get(), rows);
@@ -71,10 +71,33 @@ Problem Dataset::problem() const {
           .keys = device_keys_.get()};
 }
 
-void Dataset::expect(const Workload& workload) {
+void Dataset::expect(const Workload& workload, Direction direction) {
+  expected_rows_ = rows_;
   for_each_segment(offsets_, [&](std::int32_t, std::int32_t begin, std::int32_t end) {
-    workload.loop({input_.get() + begin, input_.get() + end}, expected_.get() + begin);
+    workload.loop({input_.get() + begin, input_.get() + end}, direction, expected_.get() + begin);
   });
+}
+
+void Dataset::expect_sums_by_channel(std::size_t channels) {
+  expected_rows_ = rows_ / channels * channels;
+  std::vector<double> sums(channels);
+  std::vector<float> scales(channels);
+  for (std::size_t first = 0; first < expected_rows_; first += channels) {
+    for (std::size_t channel = 0; channel < channels; ++channel) {
+      const auto value = static_cast<float>(sums[channel] += input_[first + channel]);
+      scales[channel] = std::max(scales[channel], std::abs(value));
+      expected_[first + channel] = {value, scales[channel]};
+    }
+  }
+}
+
+std::size_t Dataset::expect_kept() {
+  std::size_t kept = 0;
+  for (const float value : input()) {
+    expected_[kept] = {value, 1};
+    kept += std::bit_cast<std::uint32_t>(value) < kKeptBelow ? 1 : 0;
+  }
+  return expected_rows_ = kept;
 }
 
 float Dataset::output_error() {
@@ -83,7 +106,7 @@ float Dataset::output_error() {
 
   std::mutex mutex;
   float largest = 0;
-  for_each_block(rows_, [&](std::size_t begin, std::size_t end) {
+  for_each_block(expected_rows_, [&](std::size_t begin, std::size_t end) {
     float error = 0;
     for (std::size_t row = begin; row < end; ++row) {
       error = std::max(error, error_of(output[row], expected_[row]));

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <vector>
 
 #include "tests/benchmarks/gpu.hpp"
@@ -20,14 +21,20 @@ class Dataset {
   /// Invalidates earlier problems, and what was expected.
   void divide(std::vector<std::int32_t> offsets);
   [[nodiscard]] Problem problem() const;
+  [[nodiscard]] std::span<const float> input() const { return {input_.get(), rows_}; }
 
   /// Runs the workload's loop over every segment.
-  void expect(const Workload& workload);
+  void expect(const Workload& workload, Direction direction = Direction::Forward);
+  /// Sums along time, of the rows as a `[time, channel]` array.
+  void expect_sums_by_channel(std::size_t channels);
+  /// The rows that compaction keeps, and anything after them. Gives their number.
+  std::size_t expect_kept();
   /// The largest error of any row of the output; infinite if one is NaN.
   [[nodiscard]] float output_error();
 
  private:
   std::size_t rows_;
+  std::size_t expected_rows_ = 0;
   std::unique_ptr<float[]> input_;
   std::unique_ptr<Expected[]> expected_;
   std::vector<std::int32_t> offsets_;

@@ -38,6 +38,15 @@ void transfer(T* to, const T* from, std::size_t size) {
   require(cudaMemcpy(to, from, size * sizeof(T), cudaMemcpyDefault));
 }
 
+/// Makes the first call of CUB's two, and allocates, so that neither is timed.
+template <class Algorithm>
+auto with_scratch(Algorithm algorithm) {
+  std::size_t bytes = 0;
+  require(algorithm(nullptr, bytes));
+  const std::shared_ptr<char[]> scratch = device_buffer<char>(bytes);
+  return [=]() mutable { require(algorithm(scratch.get(), bytes)); };
+}
+
 using Event = std::unique_ptr<CUevent_st, cudaError_t (*)(cudaEvent_t)>;
 
 inline Event make_event() {

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <fstream>
 #include <iostream>
 #include <limits>
 
@@ -23,6 +24,11 @@ void add_filter(CLI::App& app, const std::string& option, std::vector<Item>& ite
       ->check(CLI::IsMember(names));
 }
 
+void write(const std::string& path, const std::string& text) {
+  if (!(std::ofstream(path) << text << std::flush))
+    throw std::runtime_error("cannot write " + path);
+}
+
 }  // namespace
 
 int main(int argc, char** argv) try {
@@ -31,18 +37,24 @@ int main(int argc, char** argv) try {
   app.add_option("--rows", selection.rows, "The number of rows")
       ->capture_default_str()
       ->check(CLI::Range(1, std::numeric_limits<std::int32_t>::max()));
-  add_filter(app, "--operators", selection.workloads);
+  add_filter(app, "--suites", selection.suites);
+  add_filter(app, "--operators", selection.operators);
   add_filter(app, "--shapes", selection.shapes);
-  app.add_flag("!--no-peers", selection.peers, "Leave CUB out");
-  app.add_flag("!--no-compile-times", selection.compile_times, "Leave the cold compiles out");
+  app.add_flag("!--no-peers", selection.peers, "Time scanjit alone");
+  std::string json;
+  std::string svg;
+  app.add_option("--json", json, "Also write every figure to this file");
+  app.add_option("--svg", svg, "Also write the chart of the EMA in the suite shapes to this file");
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : 2;
   }
 
-  const scanjit::bench::Report report = measure(selection);
-  std::cout << to_markdown(report);
+  const scanjit::bench::Report report = scanjit::bench::Session(selection).run();
+  std::cout << to_markdown(report) << std::flush;
+  if (!json.empty()) write(json, to_json(report));
+  if (!svg.empty()) write(svg, to_svg(report, "ema"));
   const std::vector<std::string> wrong = failures(report);
   for (const std::string& line : wrong) std::cerr << "FAILED: " << line << '\n';
   return wrong.empty() ? 0 : 1;

@@ -1,4 +1,4 @@
-// CUB's two routes to a segmented scan. This is the one file that is slow to compile.
+// CUB's two routes to a segmented scan.
 #include "tests/benchmarks/peers.hpp"
 
 #include <thrust/iterator/transform_iterator.h>
@@ -11,15 +11,6 @@
 
 namespace scanjit::bench {
 namespace {
-
-/// Makes the first call of CUB's two, and allocates, so that neither is timed.
-template <class Algorithm>
-Launch with_scratch(Algorithm algorithm) {
-  std::size_t bytes = 0;
-  require(algorithm(nullptr, bytes));
-  const std::shared_ptr<char[]> scratch = device_buffer<char>(bytes);
-  return [=]() mutable { require(algorithm(scratch.get(), bytes)); };
-}
 
 template <class In, class Out, class Compose>
 std::vector<Peer> cub_routes(const Problem& problem, In in, Out out, Compose compose) {

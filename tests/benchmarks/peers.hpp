@@ -16,6 +16,14 @@ struct Peer {
 std::vector<Peer> sum_peers(const Problem& problem);
 std::vector<Peer> ema_peers(const Problem& problem, float k);
 
+/// These take the rows as one segment.
+Peer cub_scan(const Problem& problem);
+Peer thrust_scan(const Problem& problem);
+Peer cub_select(const Problem& problem);
+
+/// Launches a kernel that does nothing.
+void launch_nothing();
+
 /// Of the CCCL that the peers were built with, such as `3.5.0`.
 std::string cccl_version();
 

@@ -1,4 +1,4 @@
-// The Markdown table, and the verdict.
+// The Markdown tables, and the verdict.
 #include "tests/benchmarks/report.hpp"
 
 #include <fmt/core.h>
@@ -8,48 +8,35 @@
 namespace scanjit::bench {
 namespace {
 
-std::string header(const Case& example) {
-  std::string names = "| Operator | Mean length | Segments | scanjit, ms | Of the limit | Error |";
-  std::string rule = "|---|--:|--:|--:|--:|--:|";
-  for (const Measurement& peer : example.peers) {
-    names += fmt::format(" {}, ms |", peer.route);
-    rule += "--:|";
-  }
-  if (!example.peers.empty()) {
-    names += " Speed-up |";
-    rule += "--:|";
-  }
-  return fmt::format("{}\n{}\n", names, rule);
-}
+constexpr const char* kHeader =
+    "| Operator | Shape | Rows | Plan | scanjit, ms | Of the limit | Error | Scratch, KiB | Peers, "
+    "ms |\n"
+    "|---|---|--:|---|--:|--:|--:|--:|---|\n";
 
 std::string line(const Case& row) {
-  const Measurement& ours = row.scanjit;
-  std::string text =
-      fmt::format("| {} | {} | {} | {:.3f} | {:.1f}% | {:.0e} |", row.workload, row.shape,
-                  row.segments, ours.ms, 100 * row.limit_ms / ours.ms, ours.error);
-  for (const Measurement& peer : row.peers) text += fmt::format(" {:.3f} |", peer.ms);
-  if (!row.peers.empty()) {
-    text +=
-        fmt::format(" {:.2f}x |", std::ranges::min(row.peers, {}, &Measurement::ms).ms / ours.ms);
+  std::string peers;
+  for (const Measurement& peer : row.peers) {
+    peers += fmt::format("{}{} {:.4g}", peers.empty() ? "" : "; ", peer.route, peer.ms);
   }
-  return text + '\n';
+  return fmt::format("| {} | {} | {} | {} | {:.4g} | {:.1f}% | {:.0e} | {} | {} |\n", row.workload,
+                     row.shape, row.rows, row.plan, row.scanjit.ms,
+                     100 * row.limit_ms / row.scanjit.ms, row.scanjit.error,
+                     (row.scratch_bytes + 1023) / 1024, peers);
 }
 
 }  // namespace
 
 std::string to_markdown(const Report& report) {
-  std::string text = fmt::format("{}\n{} float rows; a device copy takes {:.3f} ms.\n\n",
-                                 report.machine, report.rows, report.copy_ms);
-  text += header(report.cases.front());
-  for (const Case& row : report.cases) text += line(row);
-  if (report.compilations.empty()) return text;
-
-  text += "\nCold compile, from the string to a loaded module:";
-  for (const auto& [workload, ms] : report.compilations) {
-    text += fmt::format(" {} {:.0f} ms;", workload, ms);
+  std::string text = report.machine + '\n';
+  std::string suite;
+  for (const Case& row : report.cases) {
+    if (row.suite != suite) text += fmt::format("\n## {}\n\n{}", row.suite, kHeader);
+    suite = row.suite;
+    text += line(row);
   }
-  return text + fmt::format(" the first in the process, which loads NVRTC, {:.0f} ms.\n",
-                            report.first_compile_ms);
+  if (!report.figures.empty()) text += "\n## host\n\n| What | ms |\n|---|--:|\n";
+  for (const auto& [name, ms] : report.figures) text += fmt::format("| {} | {:.4g} |\n", name, ms);
+  return text;
 }
 
 std::vector<std::string> failures(const Report& report) {

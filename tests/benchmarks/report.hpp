@@ -1,4 +1,4 @@
-// What the benchmark measured, as data and as text.
+// What the benchmark measured, as data, text and a picture.
 #pragma once
 
 #include <cstddef>
@@ -10,36 +10,41 @@ namespace scanjit::bench {
 struct Measurement {
   std::string route{};
   double ms = 0;
-  float error = 0;           ///< The largest of any row.
+  double error = 0;          ///< The largest of any row that was checked.
   std::size_t repaired = 0;  ///< Segments, over all the runs.
 };
 
 /// One operator on one shape.
 struct Case {
+  std::string suite{};
   std::string workload{};
   std::string shape{};
+  std::size_t rows = 0;
   std::size_t segments = 0;
-  float tolerance = 0;
-  double limit_ms = 0;  ///< The bytes of input, output and offsets at the copy's rate.
+  double tolerance = 0;
+  double limit_ms = 0;  ///< The bytes that must move, at a device copy's rate.
+  std::string plan{};   ///< The strategy, and its levels.
+  std::size_t scratch_bytes = 0;
   Measurement scanjit{};
   std::vector<Measurement> peers{};
 };
 
-struct Compilation {
-  std::string workload{};
+/// A time that is not a run's.
+struct Figure {
+  std::string name{};
   double ms = 0;
 };
 
 struct Report {
   std::string machine{};
-  std::size_t rows = 0;
-  double copy_ms = 0;
-  double first_compile_ms = 0;  ///< Also loads NVRTC and sets Clang up.
-  std::vector<Compilation> compilations{};
   std::vector<Case> cases{};
+  std::vector<Figure> figures{};
 };
 
 std::string to_markdown(const Report& report);
+std::string to_json(const Report& report);
+/// Time against segment length, for one operator of the suite `shapes`.
+std::string to_svg(const Report& report, const std::string& workload);
 
 /// A line for each result that was wrong or needed repair.
 std::vector<std::string> failures(const Report& report);

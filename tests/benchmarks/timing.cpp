@@ -20,10 +20,10 @@ double median(std::vector<double> times) {
   return times[times.size() / 2];
 }
 
-double run_ms(const Problem& problem, const Launch& launch) {
+double run_ms(const Launch& reset, const Launch& launch) {
   const Event start = make_event();
   const Event stop = make_event();
-  require(cudaMemsetAsync(problem.output, 0xff, problem.rows * sizeof(float)));
+  reset();
   require(cudaEventRecord(start.get()));
   launch();
   require(cudaEventRecord(stop.get()));
@@ -36,10 +36,27 @@ double run_ms(const Problem& problem, const Launch& launch) {
 }  // namespace
 
 double median_run_ms(const Problem& problem, const Launch& launch) {
-  run_ms(problem, launch);
+  return median_run_ms(
+      [&] { require(cudaMemsetAsync(problem.output, 0xff, problem.rows * sizeof(float))); },
+      launch);
+}
+
+double median_host_ms(const std::function<void()>& work) {
+  std::vector<double> times(kRepeats);
+  for (double& ms : times) {
+    const auto start = std::chrono::steady_clock::now();
+    work();
+    ms =
+        std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count();
+  }
+  return median(times);
+}
+
+double median_run_ms(const Launch& reset, const Launch& launch) {
+  run_ms(reset, launch);
   std::vector<double> times;
   while (times.size() < kRepeats) {
-    times.push_back(run_ms(problem, launch));
+    times.push_back(run_ms(reset, launch));
     if (times.size() == kSlowRepeats && median(times) > kSlowMs) break;
   }
   return median(times);

@@ -13,14 +13,15 @@ double sum_step(double o, double i) { return o + i; }
 double ema_step(double o, double i) { return o + kGain * (i - o); }
 
 template <double (*Step)(double, double)>
-void loop(std::span<const float> segment, Expected* expected) {
+void loop(std::span<const float> segment, Direction direction, Expected* expected) {
   double state = 0;
   float scale = 0;
-  for (const float input : segment) {
-    state = Step(state, input);
+  for (std::size_t turn = 0; turn < segment.size(); ++turn) {
+    const std::size_t row = direction == Direction::Forward ? turn : segment.size() - 1 - turn;
+    state = Step(state, segment[row]);
     const auto value = static_cast<float>(state);
     scale = std::max(scale, std::abs(value));
-    *expected++ = {value, scale};
+    expected[row] = {value, scale};
   }
 }
 

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "scanjit/request.hpp"
 #include "tests/benchmarks/peers.hpp"
 #include "tests/benchmarks/problem.hpp"
 
@@ -20,7 +21,7 @@ struct Workload {
   std::string name;
   std::string source;  ///< Reads the column `i`, and writes `out`.
   float tolerance;
-  void (*loop)(std::span<const float> segment, Expected* expected);
+  void (*loop)(std::span<const float> segment, Direction direction, Expected* expected);
   std::vector<Peer> (*peers)(const Problem&);
 };
 

@@ -1,0 +1,200 @@
+// The suites over any operator. The rows at both ends are held against the serial loop on the CPU.
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+#include <future>
+#include <limits>
+
+#include "tests/benchmarks/measure.hpp"
+
+namespace scanjit::bench {
+namespace {
+
+constexpr std::int32_t kWindow = 1 << 20;
+/// The loop that scans are held against rounds too. Integers must be equal.
+constexpr double kTolerance = 1e-3;
+
+MutableColumn slice(const Array& array, std::size_t first, std::size_t size) {
+  return {array.type(), static_cast<char*>(array.data()) + first * size_of(array.type()), size};
+}
+
+Array make_column(Type type, std::size_t rows, double (*value)(std::size_t, double),
+                  std::size_t seed) {
+  const Array period(type, std::min(rows, kPeriod));
+  const std::size_t width = size_of(type);
+  char* const host = static_cast<char*>(period.data());
+  for (std::size_t row = 0; row < period.size(); ++row) {
+    const std::optional<Scalar> scalar = Scalar(value(row, draw(seed * kPeriod + row))).to(type);
+    if (!scalar) throw std::logic_error("a recipe's row does not fit its column");
+    std::memcpy(host + row * width, scalar->data(), width);
+  }
+  Array column(type, rows, Device::cuda());
+  char* const device = static_cast<char*>(column.data());
+  transfer(device, host, period.size() * width);
+  for (std::size_t made = period.size(); made < rows; made *= 2) {
+    transfer(device + made * width, device, std::min(made, rows - made) * width);
+  }
+  return column;
+}
+
+/// Relative to the largest magnitude so far.
+template <class Real>
+double largest_error(const Array& actual, const Array& expected) {
+  double scale = std::numeric_limits<Real>::min();
+  double largest = 0;
+  for (std::size_t row = 0; row < actual.size(); ++row) {
+    const double got = static_cast<const Real*>(actual.data())[row];
+    const double wanted = static_cast<const Real*>(expected.data())[row];
+    if (std::isnan(got) != std::isnan(wanted)) return INFINITY;
+    scale = std::fmax(scale, std::abs(wanted));
+    largest = std::fmax(largest, std::abs(got - wanted) / scale);
+  }
+  return largest;
+}
+
+double error_of(const Array& actual, const Array& expected) {
+  if (actual.type() == Type::Float32) return largest_error<float>(actual, expected);
+  if (actual.type() == Type::Float64) return largest_error<double>(actual, expected);
+  const std::size_t bytes = actual.size() * size_of(actual.type());
+  return std::memcmp(actual.data(), expected.data(), bytes) == 0 ? 0 : INFINITY;
+}
+
+struct Division {
+  Division(const Shape& shape, std::size_t rows)
+      : name(shape.name), offsets(draw_offsets(shape, rows)), on_gpu(offsets, Device::cuda()) {}
+
+  std::string name;
+  std::vector<std::int32_t> offsets;
+  Array on_gpu;
+};
+
+/// One operator, compiled for both devices, with its columns on the GPU.
+class Trial {
+ public:
+  Trial(const Engine& engine, const Recipe& recipe)
+      : recipe_(recipe),
+        scan_(engine.compile(recipe.source)),
+        loop_(engine.compile(recipe.source, {.strategy = Strategy::Serial})) {
+    scan_.prepare_for(inspect_machine().devices.at(1).architecture);
+    loop_.prepare_for("cpu");
+  }
+
+  void make_columns(std::size_t rows) {
+    for (std::size_t index = 0; const Field& field : scan_.analysis().inputs) {
+      inputs_.push_back(make_column(field.type, rows, recipe_.inputs.at(index), index));
+      ++index;
+    }
+    for (const Field& field : scan_.analysis().outputs)
+      outputs_.emplace_back(field.type, rows, Device::cuda());
+  }
+
+  /// Whether the rows would take a good part of a second, as long segments do in one thread each.
+  [[nodiscard]] bool is_slow(const Division& sample) const {
+    constexpr double kSlowMs = 3;
+    const Request request = request_for(inputs_, outputs_, sample.on_gpu, sample.offsets.back());
+    return median_run_ms([] {}, [&] { scan_.run(request); }) > kSlowMs;
+  }
+
+  void time(Session& session, const Division& division, bool against_serial) const {
+    const std::int32_t rows = division.offsets.back();
+    const Request request = request_for(inputs_, outputs_, division.on_gpu, rows);
+    const Launch poison = [&] {
+      for (const Array& output : outputs_)
+        require(cudaMemsetAsync(output.data(), 0xff, rows * size_of(output.type())));
+    };
+    Case& row =
+        session.time({.workload = recipe_.name, .shape = division.name, .tolerance = kTolerance},
+                     scan_, request, poison);
+    const std::int32_t tail = *std::ranges::lower_bound(division.offsets, rows - kWindow);
+    row.scanjit.error = std::max(error_between(division, 0, std::min(rows, kWindow)),
+                                 error_between(division, tail, rows));
+    if (!against_serial || !session.selection().peers) return;
+    row.peers.push_back(
+        {.route = "serial", .ms = median_run_ms(poison, [&] { loop_.run(request); })});
+  }
+
+ private:
+  [[nodiscard]] Request request_for(const std::vector<Array>& inputs,
+                                    const std::vector<Array>& outputs, Column offsets,
+                                    std::size_t rows) const {
+    Request request{.segments = Segments::offsets(offsets)};
+    for (std::size_t i = 0; i < inputs.size(); ++i)
+      request.inputs.push_back({scan_.analysis().inputs[i].name, slice(inputs[i], 0, rows)});
+    for (std::size_t i = 0; i < outputs.size(); ++i)
+      request.outputs.push_back({scan_.analysis().outputs[i].name, slice(outputs[i], 0, rows)});
+    return request;
+  }
+
+  /// A segment starts at `begin`.
+  [[nodiscard]] double error_between(const Division& division, std::int32_t begin,
+                                     std::int32_t end) const {
+    const std::size_t rows = end - begin;
+    std::vector<std::int32_t> offsets;
+    for (auto head = std::ranges::lower_bound(division.offsets, begin); *head < end; ++head)
+      offsets.push_back(*head - begin);
+    offsets.push_back(end - begin);
+    std::vector<Array> inputs;
+    std::vector<Array> expected;
+    inputs.reserve(inputs_.size());
+    expected.reserve(outputs_.size());
+    for (const Array& input : inputs_)
+      inputs.emplace_back(slice(input, begin, rows), Device::cpu());
+    for (const Array& output : outputs_) expected.emplace_back(output.type(), rows);
+    loop_.run(request_for(inputs, expected, offsets, rows)).wait();
+
+    double error = 0;
+    for (std::size_t i = 0; i < outputs_.size(); ++i) {
+      error = std::max(
+          error, error_of(Array(slice(outputs_[i], begin, rows), Device::cpu()), expected[i]));
+    }
+    return error;
+  }
+
+  Recipe recipe_;
+  Scan scan_;
+  Scan loop_;
+  std::vector<Array> inputs_;
+  std::vector<Array> outputs_;
+};
+
+}  // namespace
+
+void time_operators(Session& session) {
+  const Selection& selection = session.selection();
+  std::vector<std::future<Trial>> trials;
+  trials.reserve(selection.operators.size());
+  for (const Recipe& recipe : selection.operators) {
+    trials.push_back(
+        std::async(std::launch::async, [&] { return Trial(session.engine(), recipe); }));
+  }
+  std::vector<Division> divisions;
+  std::vector<Division> samples;
+  for (const Shape& shape : selection.shapes) {
+    divisions.emplace_back(shape, selection.rows);
+    samples.emplace_back(shape, std::min<std::size_t>(selection.rows, kWindow));
+  }
+  for (const std::future<Trial>& compiling : trials) compiling.wait();
+
+  for (std::future<Trial>& compiled : trials) {
+    Trial trial = compiled.get();
+    trial.make_columns(selection.rows);
+    for (std::size_t i = 0; i < divisions.size(); ++i) {
+      const bool slow = trial.is_slow(samples[i]);
+      trial.time(session, slow ? samples[i] : divisions[i], slow);
+    }
+  }
+}
+
+void time_growth(Session& session) {
+  constexpr std::size_t kMostRows = std::numeric_limits<std::int32_t>::max();
+  Trial trial(session.engine(), all_recipes().front());
+  trial.make_columns(kMostRows);
+  for (const Shape& shape : session.selection().shapes) {
+    if (shape.name != "4096" && shape.name != "one") continue;
+    for (int power = 24; power <= 31; ++power) {
+      trial.time(session, Division(shape, std::min(std::size_t{1} << power, kMostRows)), false);
+    }
+  }
+}
+
+}  // namespace scanjit::bench
