@@ -69,7 +69,9 @@ def test_only_the_front_end_sees_the_syntax_tree():
 
 
 def test_public_headers_need_only_the_standard_library():
-    public = [header for file, header in includes() if inside(file, PUBLIC)]
+    cub = (f"{PUBLIC}/scanjit/cub", f"{PUBLIC}/scanjit/cub.hpp")  # These alone may use CUDA.
+    public = [name for file, name in includes() if inside(file, PUBLIC) and not inside(file, *cub)]
+    assert [header for header in public if inside(header, *cub)] == []
     foreign = {str(header) for header in public if not inside(header, PUBLIC) and header.suffix}
     assert foreign == {"stddef.h", "stdint.h"}
     command = [os.environ.get("CXX", "c++"), "-std=c++20", "-fsyntax-only", "-xc++", "-Werror"]
