@@ -61,11 +61,15 @@ double error_of(const Array& actual, const Array& expected) {
 
 struct Division {
   Division(const Shape& shape, std::size_t rows)
-      : name(shape.name), offsets(draw_offsets(shape, rows)), on_gpu(offsets, Device::cuda()) {}
+      : name(shape.name), offsets(draw_offsets(shape, rows)), on_gpu(offsets, Device::cuda()) {
+    for (std::size_t i = 1; i < offsets.size(); ++i)
+      longest = std::max(longest, offsets[i] - offsets[i - 1]);
+  }
 
   std::string name;
   std::vector<std::int32_t> offsets;
   Array on_gpu;
+  std::int32_t longest = 0;
 };
 
 /// One operator, compiled for both devices, with its columns on the GPU.
@@ -88,11 +92,12 @@ class Trial {
       outputs_.emplace_back(field.type, rows, Device::cuda());
   }
 
-  /// Whether the rows would take a good part of a second, as long segments do in one thread each.
-  [[nodiscard]] bool is_slow(const Division& sample) const {
-    constexpr double kSlowMs = 3;
+  /// Whether the longest segment would take over half a second, as it can in one thread.
+  [[nodiscard]] bool is_slow(const Division& division, const Division& sample) const {
+    constexpr double kSlowMs = 500;
     const Request request = request_for(inputs_, outputs_, sample.on_gpu, sample.offsets.back());
-    return median_run_ms([] {}, [&] { scan_.run(request); }) > kSlowMs;
+    const double ms = median_run_ms([] {}, [&] { scan_.run(request); });
+    return ms * division.longest / sample.longest > kSlowMs;
   }
 
   void time(Session& session, const Division& division, bool against_serial) const {
@@ -179,7 +184,7 @@ void time_operators(Session& session) {
     Trial trial = compiled.get();
     trial.make_columns(selection.rows);
     for (std::size_t i = 0; i < divisions.size(); ++i) {
-      const bool slow = trial.is_slow(samples[i]);
+      const bool slow = trial.is_slow(divisions[i], samples[i]);
       trial.time(session, slow ? samples[i] : divisions[i], slow);
     }
   }
