@@ -7,13 +7,16 @@
 
 #include "engine/cli/failure.hpp"
 #include "engine/cli/io/file.hpp"
-#include "engine/cli/io/numbers.hpp"
+#include "engine/cli/io/table.hpp"
 #include "engine/cli/wording.hpp"
 
 namespace scanjit::cli {
 namespace {
 
-bool is_config(std::string_view path) { return path.ends_with(".toml") || path.ends_with(".json"); }
+bool is_config(std::string_view path) {
+  const std::string folded = fold_name(path);
+  return folded.ends_with(".toml") || folded.ends_with(".json");
+}
 
 /// The type that it is for is not known yet, so the value takes the type that keeps most of it.
 std::optional<Scalar> parse_untyped(const std::string& text) {

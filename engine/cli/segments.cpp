@@ -5,6 +5,7 @@
 #include <cstdint>
 
 #include "engine/cli/failure.hpp"
+#include "engine/cli/io/file.hpp"
 #include "engine/cli/io/npy.hpp"
 #include "engine/cli/keys.hpp"
 #include "engine/cli/progress.hpp"
@@ -36,11 +37,34 @@ Rows heads_among(std::size_t rows, IsHead is_head) {
   return heads;
 }
 
+/// The keys of the segments that start at `firsts`. They compare as text, so a stray space makes a
+/// key of its own, which nobody would see.
+Columns keys_at(const Columns& columns, const Rows& firsts) {
+  Columns keys;
+  NumberBuffer buffer{};
+  for (const SharedSeries& column : columns) {
+    keys.push_back(gather({column}, firsts));
+    if (column->array() != nullptr) continue;
+    const auto text = [&](std::size_t row) { return column->text(row, buffer); };
+    if (std::ranges::all_of(firsts, [&](auto row) { return trim(text(row)) == text(row); }))
+      continue;
+    std::unordered_map<std::string_view, std::string_view> spellings;
+    for (const std::size_t row : firsts) {
+      const std::string_view other = spellings.emplace(trim(text(row)), text(row)).first->second;
+      if (other == text(row)) continue;
+      print_aside(fmt::format("warning: {}: {} and {} differ only in spaces, but are two keys",
+                              column->place(row), quote(text(row)), quote(other)));
+      break;
+    }
+  }
+  return keys;
+}
+
 Division from_heads(const Rows& heads, std::size_t rows, const Columns& keys = {}) {
   std::vector<std::int64_t> offsets(heads.begin(), heads.end());
   offsets.push_back(static_cast<std::int64_t>(rows));
   Division division = divide_at({offsets, Device::cpu()});
-  for (const SharedSeries& key : keys) division.keys.push_back(gather({key}, heads));
+  division.keys = keys_at(keys, heads);
   return division;
 }
 
@@ -60,21 +84,27 @@ Division from_runs(const SharedSeries& keys) {
   return from_heads(heads_among(keys->size(), differs), keys->size(), {keys});
 }
 
+/// Gives each row the id of its group, and returns each group's first row.
+Rows number_groups(const Columns& keys, std::vector<std::int64_t>& ids) {
+  Progress progress("Grouping", ids.size());
+  KeyIndex index;
+  Rows firsts;
+  for (std::size_t row = 0; row < ids.size(); ++row) {
+    ids[row] = static_cast<std::int64_t>(index.id_of(keys, row));
+    if (index.size() > firsts.size()) firsts.push_back(row);
+    progress.reach(row);
+  }
+  return firsts;
+}
+
 Division from_groups(const Segmentation& options, const Table& table) {
   Columns keys;
   for (const std::string& name : options.by) keys.push_back(table.at(name));
   std::optional<Array> order;
   if (options.order_by) order = order_of(*table.at(*options.order_by));
 
-  Progress progress("Grouping", table.rows);
-  KeyIndex index;
-  Rows firsts;
   std::vector<std::int64_t> ids(table.rows);
-  for (std::size_t row = 0; row < table.rows; ++row) {
-    ids[row] = static_cast<std::int64_t>(index.id_of(keys, row));
-    if (index.size() > firsts.size()) firsts.push_back(row);
-    progress.reach(row);
-  }
+  const Rows firsts = number_groups(keys, ids);
   // Groups that already lie end to end need no sorting.
   if (table.rows == 0 || (!order && std::ranges::is_sorted(ids))) {
     return from_heads(firsts, table.rows, keys);
@@ -82,9 +112,9 @@ Division from_groups(const Segmentation& options, const Table& table) {
   Division division{.segments = Segments::ids({}, firsts.size()),
                     .memory = {Array(ids, Device::cpu())},
                     .count = firsts.size(),
+                    .keys = keys_at(keys, firsts),
                     .shape = {firsts.size()}};
   if (order) division.memory.push_back(*order);
-  for (const SharedSeries& key : keys) division.keys.push_back(gather({key}, firsts));
   return division.on(Device::cpu());
 }
 

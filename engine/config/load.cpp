@@ -168,7 +168,8 @@ Entry read_entry(const std::shared_ptr<const Document>& document, const Node& ta
 }
 
 std::vector<Entry> read_entries(const std::shared_ptr<const Document>& document) {
-  const fs::path extension = fs::path(document->file).extension();
+  std::string extension = fs::path(document->file).extension();
+  for (char& c : extension) c = c >= 'A' && c <= 'Z' ? static_cast<char>(c | ' ') : c;
   if (extension != ".toml" && extension != ".json") {
     engine::refuse("config", "{}: a config's name ends in .toml or .json", document->file);
   }

@@ -94,7 +94,7 @@ Names read_header(Splitter& splitter, Table& table) {
 }
 
 std::vector<Cells> read_rows(Splitter& splitter, Document& document, Table& table) {
-  Progress progress("Reading", document.text.size());
+  Progress progress("Splitting rows", document.text.size());
   std::vector<Cells> columns(table.names.size());
   std::vector<std::size_t> dropped;
   for (Cells record; !splitter.done();) {

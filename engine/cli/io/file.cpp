@@ -24,6 +24,8 @@ void InputFile::fail() const {
   refuse("cannot read {}: {}", name_, std::generic_category().message(errno));
 }
 
+bool InputFile::is_terminal() const { return isatty(fileno(file_.get())) != 0; }
+
 std::size_t InputFile::read(void* destination, std::size_t bytes) {
   if (bytes == 0) return 0;
   const std::size_t got = std::fread(destination, 1, bytes, file_.get());

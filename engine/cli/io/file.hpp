@@ -19,6 +19,7 @@ class InputFile {
   static InputFile standard_input();
 
   [[nodiscard]] const std::string& name() const { return name_; }
+  [[nodiscard]] bool is_terminal() const;
   /// Returns fewer than `bytes` only at the end of the file.
   std::size_t read(void* destination, std::size_t bytes);
   std::string read_rest();

@@ -11,6 +11,7 @@
 #include "engine/cli/io/encoding.hpp"
 #include "engine/cli/io/npy.hpp"
 #include "engine/cli/io/staging.hpp"
+#include "engine/cli/progress.hpp"
 #include "engine/cli/wording.hpp"
 
 namespace scanjit::cli {
@@ -57,6 +58,7 @@ void add_column(Table& table, const NpyColumn& column) {
 }
 
 Table read_folder(const fs::path& folder, const Selection& selection) {
+  const Progress progress("Reading");
   Table table{.origin = folder, .names = columns_in(folder), .shape = {0}};
   const bool all = selection.all || selection.columns.empty();
   for (const std::string& name : table.names) {
@@ -105,7 +107,10 @@ void stage_folder(Staging& staging, const Sheet& sheet) {
 Table read_table(const fs::path& input, const Selection& selection) {
   if (is_folder(input)) return read_folder(input, selection);
   InputFile file = input == "-" ? InputFile::standard_input() : InputFile(input);
-  std::string text = file.read_rest();
+  std::string text = [&] {
+    const Progress progress(file.is_terminal() ? "" : "Reading");
+    return file.read_rest();
+  }();
   if (selection.encoding) text = Recoder(*selection.encoding, "UTF-8")(text, file.name());
   Table table = parse_csv(file.name(), std::move(text), selection.columns);
   for (const std::string& warning : table.warnings) print_aside(warning);
@@ -121,7 +126,7 @@ std::vector<Field> stored_types(const fs::path& input) {
 }
 
 bool is_csv(const fs::path& output) {
-  return output == "-" || output.extension() == ".csv" || output.extension() == ".CSV";
+  return output == "-" || fold_name(output.extension().string()) == ".csv";
 }
 
 bool same_place(const fs::path& a, const fs::path& b) {
