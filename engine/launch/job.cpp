@@ -20,7 +20,7 @@ std::vector<const Given*> match(const std::vector<Field>& fields, const std::vec
                                 std::string_view kind) {
   std::vector<const Given*> matched(fields.size());
   for (const Given& entry : given) {
-    const auto field = std::ranges::find(fields, entry.name, &Field::name);
+    auto field = std::ranges::find(fields, entry.name, &Field::name);
     if (field == fields.end()) {
       std::string known;
       for (const Field& each : fields)
@@ -28,6 +28,8 @@ std::vector<const Given*> match(const std::vector<Field>& fields, const std::vec
       refuse("unknown-name", "the operator has no {} '{}'; it has {}", kind, entry.name,
              known.empty() ? "none" : known);
     }
+    if (matched[field - fields.begin()] != nullptr && fields.back().name == entry.name)
+      field = fields.end() - 1;
     if (std::exchange(matched[field - fields.begin()], &entry) != nullptr)
       refuse("duplicate-name", "{} '{}' is given twice", kind, entry.name);
   }
@@ -137,7 +139,8 @@ class JobMaker {
     }
   }
 
-  // A state variable that is itself called `started` comes first, and so takes the name.
+  // A state variable that is itself called `started` comes first, and so takes the name. A second
+  // entry of that name is then the flag.
   void bind_state() {
     std::vector<analysis::Field> fields = op_.state;
     fields.push_back({kStarted, ir::Type::Bool});
