@@ -47,6 +47,25 @@ Array read_input(const Table& table, const ConfigEntry& entry, const Field& inpu
   return column->as(input.type);
 }
 
+/// For a request with no column of the table's length, where only offsets in host memory can say
+/// how many rows there are.
+Division with_host_offsets(const Division& division, std::size_t rows, Device device) {
+  const Segments::Form form = division.segments.form();
+  if (form == Segments::Form::Ids || form == Segments::Form::Axis) return division.on(device);
+  if (form == Segments::Form::Offsets) {
+    const SharedSeries offsets = array_series("offsets", division.memory.front());
+    NumberBuffer buffer{};
+    if (offsets->text(division.count, buffer) == std::to_string(rows)) return division;
+    refuse("offsets must end at the number of rows, {}", rows);
+  }
+  std::vector<std::int64_t> offsets;
+  for (std::size_t i = 0; i < division.count; ++i) {
+    offsets.push_back(static_cast<std::int64_t>(i * division.segments.number()));
+  }
+  offsets.push_back(static_cast<std::int64_t>(rows));
+  return divide_at({offsets, Device::cpu()});
+}
+
 /// The first `rows` of `array`, in host memory.
 Array fetch(const Array& array, std::size_t rows) {
   if (rows == array.size()) return move_to(array, Device::cpu());
@@ -95,7 +114,9 @@ Outcome scan_table(const Operator& op, const Table& table, const Division& divis
   const auto& [entry, scan] = op;
   const Analysis& analysis = scan.analysis();
   const Device device = entry.device.value();
-  const Division placed = division.on(device);
+  const Division placed = analysis.inputs.empty() && entry.mode == Mode::Final
+                              ? with_host_offsets(division, table.rows, device)
+                              : division.on(device);
   Request request{.segments = placed.segments,
                   .parameters = entry.parameters,
                   .mode = entry.mode,

@@ -7,6 +7,8 @@
 #define TOML_ENABLE_FORMATTERS 0
 #include <toml++/impl/preprocessor.h>
 
+#include <cstdint>
+
 // Its test for whitespace calls letters such as U+00E9 unreachable. They are not whitespace.
 #pragma push_macro("TOML_UNREACHABLE")
 #undef TOML_UNREACHABLE

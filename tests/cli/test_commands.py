@@ -109,6 +109,13 @@ def test_a_missing_gpu_is_a_system_failure(scanjit, save):
         "run a.cpp in --start last",
         "run a.cpp in --set k",
         "run a.cpp in --runs k --offsets o.npy",
+        "run a.cpp in --by k --length 2",
+        "run a.cpp in --length 0",
+        "run a.cpp in --final --exclusive",
+        "run a.cpp in --type x=real",
+        "run -e text in --order-by t",
+        "check",
+        "check a.cpp --by k",
         "explain",
         "compile a.cpp --show sass",
         "compile a.cpp --arch cpu --show ptx",
@@ -117,6 +124,13 @@ def test_a_missing_gpu_is_a_system_failure(scanjit, save):
 def test_bad_usage(scanjit, line):
     done = scanjit(*line.split(), status=2)
     assert done.stdout == "" and done.stderr.startswith("error: ")
+
+
+@pytest.mark.parametrize(
+    "line, meant", [("explian a.cpp", "explain"), ("run a.cpp in --exclusve", "--exclusive")]
+)
+def test_a_slip_gets_a_suggestion(scanjit, line, meant):
+    assert f"did you mean '{meant}'?" in scanjit(*line.split(), status=2).stderr
 
 
 def test_a_second_process_compiles_nothing(scanjit, save):
@@ -139,7 +153,8 @@ def test_compile_for_a_gpu_needs_none(scanjit):
     line = ("compile", "-e", EMA, "--arch", "sm_90")
     assert ".target sm_90" in scanjit(*line, "--show", "ptx").stdout
     assert "step" in scanjit(*line, "--show", "source").stdout
-    assert scanjit.stats(*line)["cache"] == "disk"
+    stats = scanjit.stats(*line)
+    assert (stats["cache"], stats["device"]) == ("disk", "cuda")
 
 
 def test_explain_shows_the_monoid(scanjit):

@@ -1,5 +1,10 @@
 """Reading and writing CSV."""
 
+import os
+import pty
+import select
+import subprocess
+
 import numpy as np
 import pytest
 from operators import SUM, copy
@@ -96,9 +101,70 @@ def test_a_bad_cell_is_refused_with_its_line(scanjit, dtype, cell, why):
         (b"x,y\r\n1,2\r\n3,4,5\r\n", ":3: this row has 3 cells"),
         (b'x,y\n1,"open\n2,b\n', ":2: a quote opens here and never closes"),
         (b'x,y\n1,"a"b\n', ":2: text follows a closing quote"),
+        (b"X, x\n1,2\n", ":1: two columns are named 'x'"),
+        (b'x,y\n"1,234",a\n', "'1,234' may have a decimal comma or a thousands separator"),
+        (b"x;y\n1.234;0,5\n", "'1.234' may have a thousands separator"),
+        (b"x;y\n1,0;a\n1.234;b\n", ":3: column 'x': '1.234' is in a column with both"),
+        (b"x;y\n1.234,0;a\n", "'1.234,0' is not a plain number"),
+        (b"x,y\nNA,a\n", "the cell is 'NA', and int64 has no NaN"),
+        (b"a,b\nx,1\nx,2\n", "no column 'x'; it has 'a', 'b'"),
         (b"a,b\n1,2\n", "no column 'x'; it has 'a', 'b'"),
-        ("x\n1\n".encode("utf-16"), "UTF-16"),
+        ("x\n1\n".encode("utf-16"), "give --encoding utf-16"),
     ],
 )
 def test_a_malformed_file_is_refused(scanjit, data, why):
     assert why in scanjit.refusal(SUM, "-", "-o", "out.csv", input=data)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "key;x\nNA;1,5\n007;NA\nNA;2\n",
+        "key\tx\nNA\t1.5\n007\t#N/A\nNA\t2\n",
+        'key,x\nNA,"1,5"\n007,\nNA,2\n',
+        'x, "key"\n1.5, "NA"\nnull, "007"\n2, "NA"\n',
+        " KEY ,X,,\nNA,1.5,,\n,,,\n007,NaN,,\nNA,2,,\n",
+        "Prices, by key\nExported,today\n\nkey,x\nNA,1.5\n007,\nNA,2\n",
+        "sep=;\r\nPrices;\r\nkey;x\r\nNA;1,500\r\n007;\r\nNA;2\r\n",
+    ],
+)
+def test_as_people_save_it(scanjit, text):
+    assert scanjit.scan_csv("acc + x", text, "--by", "key")["out"] == ["1.5", "nan", "3.5"]
+
+
+def test_what_is_left_out_is_told(scanjit):
+    warnings = scanjit.run(SUM, "-", input=b"Title\nx,y\n1,2\n,\n3,4").stderr
+    assert ":2: warning: this line is read as the header" in warnings
+    assert ":4: warning: leaving out 1 row" in warnings
+
+
+def test_keys_that_differ_only_in_spaces_get_a_warning(scanjit):
+    done = scanjit.run(SUM, "-", "--runs", "k", input=b"k,x\na,1\na ,2\n")
+    assert "<stdin>:3: column 'k': 'a ' and 'a' differ only in spaces" in done.stderr
+
+
+def test_progress_shows_only_on_a_terminal(scanjit):
+    """The input comes late, so the run is a long one."""
+    screen, terminal = pty.openpty()
+    line = [scanjit.program, "run", "-e", SUM, "-", "--device", "cpu"]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": terminal}
+    with subprocess.Popen(line, env=scanjit.environment, **pipes) as process:
+        os.close(terminal)
+        shown = select.select([screen], [], [], 100)[0]
+        assert shown and b"Reading" in os.read(screen, 100)
+        assert process.communicate(b"x\n1\n")[0] == b"x,out\n1,1\n"
+    os.close(screen)
+    assert scanjit.run(SUM, "-", input=b"x\n1\n").stderr == ""
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "windows-1252"])
+def test_other_encodings(scanjit, encoding):
+    line = (SUM, "-", "--bind", "x=€")
+    data = "café,€\r\né,1\r\n".encode(encoding)
+    assert "--encoding" in scanjit.refusal(*line, input=data)
+    assert scanjit.run(*line, "--encoding", encoding, input=data).stdout == "café,€,out\né,1,1\n"
+
+
+def test_bytes_pass_through_with_no_encoding(scanjit, tmp_path):
+    scanjit.run(SUM, "-", "-o", "out.csv", input=b"k,x\n\xe9,1\n")
+    assert (tmp_path / "out.csv").read_bytes() == b"k,x,out\n\xe9,1,1\n"

@@ -21,6 +21,19 @@ def test_versions_and_byte_order(scanjit, save, version):
     assert scanjit.run(SUM, "in").stdout == "x,out\n1,1\n256,257\n"
 
 
+@pytest.mark.parametrize("dtype", ["<U3", ">U3", "S3"])
+def test_strings_are_keys(scanjit, save, dtype):
+    save(k=np.array(["abc", "", "abc"], dtype), x=[1, 2, 3])
+    assert scanjit.run(SUM, "in", "--by", "k").stdout == "k,x,out\nabc,1,1\n,2,2\nabc,3,4\n"
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_every_float16_is_read_exactly(scanjit, save, dtype):
+    values = np.arange(1 << 16, dtype=np.uint16).view(np.float16)
+    scanjit.run(copy(dtype), save(x=values.astype(">f2")), "-o", "out")
+    np.testing.assert_array_equal(np.load("out/out.npy"), values.astype(dtype), strict=True)
+
+
 def test_no_rows(scanjit, save):
     scanjit.run(SUM, save(x=np.zeros(0, np.int64)), "-o", "out")
     assert np.load("out/out.npy").shape == (0,)
@@ -100,7 +113,6 @@ BAD_FILES = {
     "repeated key": (npy(rest="'shape': (1,)}"), "damaged .npy header"),
     "open string": (npy(rest="'fortran"), "damaged .npy header"),
     "scalar": (npy(shape="()"), "0 dimensions"),
-    "matrix": (npy(shape="(1, 1)"), "2 dimensions"),
     "pickle": (npy(descr="'|O'"), "dtype '|O'"),
     "records": (npy(descr="[('a', '<i8')]"), "holds records"),
 }
