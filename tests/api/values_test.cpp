@@ -51,6 +51,24 @@ TEST_CASE("a scalar becomes an integer only if it is one and fits") {
   CHECK_FALSE(Scalar(Limits<float>::infinity()).to(Type::Int64));
 }
 
+TEST_CASE("16-bit floats round to even, and print as the shortest text that reads back") {
+  const auto through = [](double value, Type type) { return Scalar(value).to(type)->as<double>(); };
+  CHECK(type_named("bfloat16") == Type::BFloat16);
+  CHECK(size_of(Type::Float16) == 2);
+  CHECK(through(2049, Type::Float16) == 2048);
+  CHECK(through(2051, Type::Float16) == 2052);
+  CHECK(through(0x1.8p-25, Type::Float16) == 0x1p-24);
+  CHECK(through(65519, Type::Float16) == 65504);
+  CHECK_FALSE(Scalar(65520).to(Type::Float16));
+  CHECK(through(-259, Type::BFloat16) == -260);
+  CHECK(to_string(*Scalar(0.1).to(Type::Float16)) == "0.1");
+  CHECK(to_string(*Scalar(-Limits<float>::infinity()).to(Type::BFloat16)) == "-inf");
+
+  const std::uint16_t bits = 0x3FC0;
+  CHECK(Scalar(Type::Float16, &bits).as<float>() == 1.9375F);
+  CHECK(Scalar(Type::BFloat16, &bits).as<float>() == 1.5F);
+}
+
 TEST_CASE("only 0 and 1 become bool") {
   CHECK(Scalar(0).as<bool>() == false);
   CHECK(Scalar(1.0).as<bool>() == true);

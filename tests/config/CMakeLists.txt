@@ -1,0 +1,1 @@
+scanjit_test(config SOURCES *.cpp LIBRARIES scanjit)
