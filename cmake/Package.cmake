@@ -1,6 +1,6 @@
 # `cpack` packs what Install.cmake installs, as an archive and as a Debian package.
 if(scanjit_missing_licences)
-  message(STATUS "scanjit: no packages, for lack of the licences ${scanjit_missing_licences}")
+  message(STATUS "scanjit: no packages, for lack of these licences: ${scanjit_missing_licences}")
   return()
 endif()
 
