@@ -12,3 +12,8 @@ foreach(lesson IN LISTS lessons)
 endforeach()
 
 add_test(NAME demo COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/demo/run $<TARGET_FILE:scanjit_cli>)
+
+find_package(Python3 REQUIRED COMPONENTS Interpreter)
+add_test(NAME gallery
+  COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/gallery/check.py $<TARGET_FILE:scanjit_cli>)
+set_tests_properties(gallery PROPERTIES ENVIRONMENT SCANJIT_CACHE_DIR=${PROJECT_BINARY_DIR}/test-cache)
