@@ -78,7 +78,8 @@ class MonoidPrinter {
  private:
   // A struct's field may share its name with a column or a parameter.
   [[nodiscard]] std::string state_name(int index) const {
-    const std::string& name = op_->state[index].name;
+    const std::string& name =
+        op_->state_argument.empty() ? op_->state[index].name : op_->state_argument;
     const bool taken = std::ranges::count(op_->columns, name, &Field::name) > 0 ||
                        std::ranges::count(op_->parameters, name, &Parameter::name) > 0;
     return taken ? "old_" + name : name;

@@ -7,7 +7,8 @@
 
 namespace scanjit::analysis::frontend {
 
-/// Follows types, choices, masks, remainders and sums. What it finds holds for any data.
+/// Follows types, choices, masks, remainders and sums. What it finds holds for any data. It is
+/// apart from the families' ranges because it decides which loops are in the language.
 class Bounds {
  public:
   /// A constant if the condition can have only one value, and otherwise the condition.
