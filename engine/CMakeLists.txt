@@ -1,5 +1,5 @@
 # scanjit_engine holds everything, for tests that look inside. libscanjit.so exports only the API.
-file(GLOB sources CONFIGURE_DEPENDS api/*.cpp codegen/*.cpp config/*.cpp launch/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS api/*.cpp codegen/*.cpp config/*.cpp export/*.cpp launch/*.cpp)
 scanjit_layer(scanjit_engine ${sources})
 target_include_directories(scanjit_engine PUBLIC include)
 target_link_libraries(scanjit_engine PUBLIC scanjit_frontend scanjit_analysis scanjit_runtime)
@@ -10,6 +10,8 @@ target_include_directories(scanjit_engine SYSTEM PRIVATE ${SCANJIT_TOML_INCLUDE_
 file(GLOB_RECURSE templates CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
   ${PROJECT_SOURCE_DIR}/templates/*.hpp ${PROJECT_SOURCE_DIR}/templates/*.cuh)
 scanjit_embed(scanjit_engine scanjit::engine::templates BASE ${PROJECT_SOURCE_DIR} FILES ${templates})
+scanjit_embed(scanjit_engine scanjit::engine::export_texts
+  BASE ${CMAKE_CURRENT_SOURCE_DIR}/export/text FILES preface.txt maps.txt runs.txt)
 
 file(GLOB c_api CONFIGURE_DEPENDS c/*.cpp)
 add_library(scanjit SHARED library.cpp ${c_api})

@@ -46,6 +46,12 @@ class Scan::Program {
   Stats fetch(int architecture);
   Ready load(Device device, const engine::Job* job);
 
+  /// Calls `use`, which may add nodes to the operator's graph, with the plan.
+  auto with_plan(auto use) {
+    const std::scoped_lock lock(mutex_);
+    return use(plan_);
+  }
+
  private:
   const analysis::Plan& plan_for(const engine::Job* job);
 

@@ -216,6 +216,16 @@ void define_compile(CLI::App& app) {
   });
 }
 
+void define_export(CLI::App& app) {
+  const auto options = std::make_shared<ExportOptions>();
+  add_operator_options(app, options->op);
+  app.add_option("--name", options->name, "The header's namespace")->capture_default_str();
+  app.callback([options] {
+    require_one_operator(options->op);
+    export_header(*options);
+  });
+}
+
 void define_cache(CLI::App& app) {
   app.add_subcommand("info", "Show its folder, size and budget")->callback(describe_cache);
   app.add_subcommand("clear", "Delete its entries, and no other file")->callback(clear_cache);
@@ -251,6 +261,7 @@ void execute_arguments(int argc, const char* const* argv) {
   define_explain(add("explain", "Show the monoid derived from an operator, or why there is none"));
   define_check(add("check", "Run an operator beside the plain loop, and report the error"));
   define_compile(add("compile", "Compile an operator into the cache"));
+  define_export(add("export", "Print the monoid as a header of functors for Thrust and CUB"));
   define_cache(add("cache", "Inspect or clear the cache of compiled operators"));
   add("devices", "List the devices that can run a scan").callback(list_devices);
   app.set_version_flag("--version", fmt::format("scanjit {}", version()));
@@ -268,7 +279,7 @@ void execute_arguments(int argc, const char* const* argv) {
     throw BadUsage(advice.empty() ? error.what() : advice);
   }
   if (app.get_subcommands().empty()) {
-    throw BadUsage("give a command: run, explain, check, compile, cache or devices");
+    throw BadUsage("give a command: run, explain, check, compile, export, cache or devices");
   }
 }
 

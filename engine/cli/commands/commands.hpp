@@ -32,6 +32,12 @@ struct CompileOptions {
 };
 void compile(const CompileOptions& options);
 
+struct ExportOptions {
+  OperatorOptions op{};
+  std::string name = "exported";
+};
+void export_header(const ExportOptions& options);
+
 void list_devices();
 
 void describe_cache();

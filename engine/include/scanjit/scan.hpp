@@ -6,6 +6,7 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "scanjit/analysis.hpp"
 #include "scanjit/api.hpp"
@@ -79,6 +80,10 @@ class SCANJIT_API Scan {
   /// The generated code, for `cpu` or such as `sm_90`.
   [[nodiscard]] std::string source(std::string_view architecture) const;
   [[nodiscard]] std::string ptx(std::string_view architecture) const;
+  /// A self-contained header with the monoid as functors for Thrust and CUB, in the namespace
+  /// `name`. Throws unless the operator is one scan: it has a monoid, one level and no `keep`.
+  [[nodiscard]] std::string export_header(std::string_view name,
+                                          const std::vector<Setting>& defaults = {}) const;
 
  private:
   std::shared_ptr<Program> program_;
