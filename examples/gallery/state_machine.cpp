@@ -6,6 +6,8 @@
 
 enum class Place : unsigned char { Code, String, Escape };
 
+Place init() { return Place::Code; }
+
 Place step(Place place, unsigned char byte) {
   switch (place) {
     case Place::Code: return byte == '"' ? Place::String : Place::Code;
