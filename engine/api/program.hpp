@@ -14,7 +14,8 @@
 
 namespace scanjit {
 
-struct Engine::Resources {
+// Without the attribute, a nested class is exported with the class around it.
+struct [[gnu::visibility("hidden")]] Engine::Resources {
   Resources(const runtime::CacheSettings& settings, int threads)
       : cache(settings), workers(threads) {}
 
@@ -22,7 +23,7 @@ struct Engine::Resources {
   runtime::host::Workers workers;
 };
 
-class Scan::Program {
+class [[gnu::visibility("hidden")]] Scan::Program {
  public:
   struct Ready {
     const engine::Executable& executable;
