@@ -8,6 +8,7 @@
 
 #include "analysis/diagnostic.hpp"
 #include "analysis/ir/value.hpp"
+#include "runtime/fork_barrier.hpp"
 #include "runtime/host/arithmetic.hpp"
 #include "scanjit/error.hpp"
 #include "scanjit/types.hpp"
@@ -49,6 +50,7 @@ template <class... Arguments>
 /// Calls `work`, and lets nothing but `Error` out. Every public function goes through this.
 template <class Work>
 decltype(auto) guarded(Work work) {
+  const runtime::ForkBarrier barrier;
   const runtime::host::DefaultArithmetic arithmetic;
   try {
     return work();

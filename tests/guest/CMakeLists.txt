@@ -1,0 +1,15 @@
+# The library as a guest in someone else's process.
+scanjit_test(guest SOURCES process_test.cpp threads_test.cpp LIBRARIES scanjit Threads::Threads)
+target_compile_options(test_guest PRIVATE ${scanjit_sanitizer_flags})
+
+if(SCANJIT_HAS_CUDA)
+  scanjit_test(guest_device SOURCES device_test.cpp
+    LIBRARIES scanjit scanjit_mock_driver ${CMAKE_DL_LIBS})
+  # An RPATH, unlike a RUNPATH, wins over a real driver in LD_LIBRARY_PATH.
+  target_link_options(test_guest_device PRIVATE LINKER:--disable-new-dtags)
+endif()
+
+find_package(Python3 REQUIRED COMPONENTS Interpreter)
+add_test(NAME guest_cache
+  COMMAND Python3::Interpreter -B -m pytest -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR})
+set_tests_properties(guest_cache PROPERTIES ENVIRONMENT SCANJIT=$<TARGET_FILE:scanjit_cli>)
