@@ -21,6 +21,20 @@ struct Segments {
     return static_cast<const uint32_t*>(offsets)[segment];
   }
 
+  /// The offsets from `segment` to `segment + last`, with the last of them repeated to fill `into`.
+  template <int kCount>
+  void read(int64_t segment, int last, int64_t (&into)[kCount]) const {
+    const auto fill = [&](auto at) {
+#pragma unroll
+      for (int i = 0; i < kCount; ++i) into[i] = at(lesser(i, last));
+    };
+    if (form == Form::Length)
+      return fill([&](int i) { return lesser((segment + i) * length, total); });
+    if (form == Form::Int64)
+      return fill([&](int i) { return (static_cast<const int64_t*>(offsets) + segment)[i]; });
+    fill([&](int i) { return (static_cast<const uint32_t*>(offsets) + segment)[i]; });
+  }
+
   [[nodiscard]] bool cover(int64_t rows) const {
     const bool fits = form != Form::Int32 || rows <= 0x7fffffff;
     return fits && offset(0) == 0 && offset(count) == rows;

@@ -21,21 +21,16 @@ class Heads {
     const int64_t end = problem.first_segment[tile + 1];
     bool valid = true;
 #pragma unroll 1
-    for (int64_t segment = first + thread_index(); segment < end;
-         segment += kInFlight * Shape::kThreads) {
-      int64_t starts[kInFlight];
-      int64_t ends[kInFlight];
+    for (int64_t segment = first + kRun * thread_index(); segment < end;
+         segment += kRun * Shape::kThreads) {
+      const int count = int(lesser<int64_t>(end - segment, kRun));
+      int64_t starts[kRun + 1];
+      problem.segments.read(segment, count, starts);
 #pragma unroll
-      for (int i = 0; i < kInFlight; ++i) {
-        const int64_t at = lesser(segment + i * Shape::kThreads, end - 1);
-        starts[i] = problem.segments.offset(at);
-        ends[i] = problem.segments.offset(at + 1);
-      }
-#pragma unroll
-      for (int i = 0; i < kInFlight; ++i) {
+      for (int i = 0; i < kRun; ++i) {
         const uint64_t row = uint64_t(starts[i]) - base;
-        valid &= row <= Shape::kRows && starts[i] <= ends[i];
-        if (row <= Shape::kRows && segment + i * Shape::kThreads < end) set(int(row));
+        valid &= starts[i] <= starts[i + 1] && (row <= Shape::kRows || i >= count);
+        set(int(lesser<uint64_t>(row, Shape::kRows)));
       }
     }
     if (!valid) report_fault(problem, Fault::Offsets);
@@ -83,8 +78,8 @@ class Heads {
   }
 
  private:
-  // Offsets that a thread loads before it uses the first.
-  static constexpr int kInFlight = 4;
+  // Consecutive offsets that a thread loads at once.
+  static constexpr int kRun = 4;
   // The spare words take heads just past the tile, and let `of_chunk` read beyond its rows.
   static constexpr int kWords = (Shape::kHalo + Shape::kRows) / 32 + 2;
 

@@ -66,8 +66,8 @@ template <class T>
 void copy_async(T* to, const T* from) {
 #if __CUDA_ARCH__ >= 800
   if constexpr (sizeof(T) >= 4) {
-    asm volatile("cp.async.ca.shared.global [%0], [%1], %2;" ::"r"(shared_address(to)), "l"(from),
-                 "n"(sizeof(T))
+    asm volatile("cp.async.ca.shared.global.L2::128B [%0], [%1], %2;" ::"r"(shared_address(to)),
+                 "l"(from), "n"(sizeof(T))
                  : "memory");
     return;
   }
