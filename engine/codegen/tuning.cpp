@@ -53,15 +53,19 @@ std::optional<TileShape> choose_tile(const Bound& bound, const Variant& variant)
   const int halo = kernel::divide_up(plan.history + (variant.form.key ? 1 : 0), 32) * 32;
   const int batch = std::min(4, 16 / staging.widest);
 
-  // Resident blocks take turns to load, compute and store. Wide rows settle for fewer.
+  // Resident blocks take turns to load, compute and store. Wide rows settle for fewer. On an H100
+  // the float EMA reached 93 to 95% of a copy with six blocks of 128 threads, and 89 to 96% with
+  // three of 256.
   const int resident = std::clamp(shared_bytes(variant.architecture) / (32 * kKiB), 3, 6);
   const std::vector<TileShape> spans{
       {.chunks = 128, .batch = batch, .halo = halo, .resident = resident},
       {.chunks = 128, .batch = batch, .halo = halo, .resident = 2},
       {.chunks = 32, .batch = 1, .halo = halo, .resident = 1}};
-  // Eight lines of floats fill a 32-byte sector.
-  const std::vector<TileShape> lines{{.chunks = 256, .batch = batch, .padding = 4, .resident = 3},
-                                     {.chunks = 256, .batch = batch, .padding = 4, .resident = 1}};
+  // Eight lines of floats fill a 32-byte sector. Over 256 to 65,536 channels on an H100, four
+  // resident blocks were 2 to 9% faster than three, and sixteen lines were no better.
+  const std::vector<TileShape> lines{
+      {.chunks = 256, .batch = batch, .padding = 4, .resident = std::min(resident, 4)},
+      {.chunks = 256, .batch = batch, .padding = 4, .resident = 1}};
   for (TileShape shape : variant.lines ? lines : spans) {
     const int most_batches = (kMaxGpuChunkRows / shape.batch - 1) | 1;
     const int fewest_batches = shape.resident > 2 ? 3 : 1;

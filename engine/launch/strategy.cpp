@@ -8,7 +8,7 @@ namespace {
 
 using Kernel = Variant::Kernel;
 
-// Along a strided axis, a warp's tile has up to 1,920 rows. Shorter segments would waste it.
+// Along a strided axis, a warp's tile has over 1,000 rows. Shorter segments would waste it.
 constexpr std::int64_t kShortestLine = 400;
 constexpr std::int64_t kFewestLines = 4;
 

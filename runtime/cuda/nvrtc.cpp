@@ -41,6 +41,8 @@ std::vector<std::string> flags_for(std::string_view kind, int architecture) {
   const std::pair version{nvrtc().major, nvrtc().minor};
   // Left alone, NVRTC calls setrlimit on the whole process.
   if (version >= std::pair{12, 4}) flags.emplace_back("--modify-stack-limit=false");
+  // Kernels use neither textures nor the device runtime, whose declarations take time to parse.
+  if (version >= std::pair{12, 4}) flags.emplace_back("--minimal");
   // Its own cache would repeat ours, and it initialises the driver to reach it.
   if (version >= std::pair{12, 9}) flags.emplace_back("--no-cache");
   return flags;
