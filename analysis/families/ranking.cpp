@@ -35,6 +35,7 @@ std::optional<Tuple> inputs_of(const Component& component) {
   for (const Expr node : component.dependents()) {
     if (node->op == Op::Variable && (node->type != type || type == Type::Bool)) return std::nullopt;
     for (const Expr operand : node->operands) {
+      if (operand->op == Op::Array) return std::nullopt;
       if (component.is_dependent(operand) || operand->is_constant() ||
           std::ranges::count(inputs, operand) > 0)
         continue;
