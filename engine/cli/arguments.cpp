@@ -38,10 +38,14 @@ constexpr const char* kRunExamples = R"(Examples:
 
 /// An option whose text `parse` turns into `target`.
 template <class T, class Parse>
-CLI::Option* add_parsed(CLI::App& app, const std::string& name, T& target, Parse parse,
+CLI::Option* add_parsed(CLI::App& app, const std::string& name, T& target, const Parse& parse,
                         const std::string& help) {
   return app.add_option_function<std::string>(
-      name, [&target, parse](const std::string& text) { target = parse(text); }, help);
+      name,
+      [&target, parse = std::decay_t<Parse>(parse)](const std::string& text) {
+        target = parse(text);
+      },
+      help);
 }
 
 /// For a string or a path.

@@ -29,7 +29,7 @@ Array generated_column(Type type, std::mt19937_64& random) {
       } else {
         // Mostly small, as flags and counts are; sometimes any character.
         const int limit = std::is_same_v<T, bool> ? 2 : (bits & 6) != 0 ? 10 : 128;
-        value = static_cast<T>(sign * static_cast<int>((bits >> 3) % limit));
+        value = static_cast<T>(sign * static_cast<std::int64_t>((bits >> 3) % limit));
       }
     }
   });
