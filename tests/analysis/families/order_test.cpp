@@ -169,6 +169,7 @@ void check_never_silently_wrong(const Plan& plan, Random& random, int trials) {
     for (const Values& row : awkward) rows[random() % rows.size()] = row;
     const Scanned scanned = run_scan(plan, rows, 2, 4);
     if (scanned.alarms == 0)
+      // NOLINTNEXTLINE(readability-container-size-empty): a failure prints the text.
       REQUIRE(first_difference(scanned.states, run_loop(plan.op, rows)) == "");
   }
 }
@@ -196,6 +197,7 @@ TEST_CASE("an untidy step gets its monoid, and the loop's results") {
     CAPTURE(chunk_rows);
     const Scanned scanned = run_scan(plan, rows, chunk_rows, tile_chunks);
     CHECK(scanned.alarms == 0);
+    // NOLINTNEXTLINE(readability-container-size-empty): a failure prints the text.
     CHECK(first_difference(scanned.states, loop) == "");
   }
   check_never_silently_wrong(plan, random, 60);
