@@ -105,11 +105,12 @@ def test_fetch_content_configures_the_library_alone(consumer, url):
     targets = run("ninja", "-C", "build", "-t", "targets", "all")
     assert "libscanjit.so" in targets
     assert [name for name in ("scanjit_cli", "scanjit_test_main") if name in targets] == []
-    # The one source that only a CPU-only build has, and the consumer's own.
-    lines = [line.split(":")[0] for line in targets.splitlines()]
-    objects = [line for line in lines if line.endswith(("absent.cpp.o", "07_c_api.c.o"))]
-    assert len(objects) == 2
-    run("ninja", "-C", "build", *objects)
+    # The consumer's source, and those that only a CPU-only build has. Ninja would build the rest.
+    commands = run("ninja", "-C", "build", "-t", "commands").splitlines()
+    chosen = [line for line in commands if line.endswith(("/absent.cpp", "/07_c_api.c"))]
+    assert len(chosen) > 1
+    for command in chosen:
+        run("sh", "-c", command, cwd="build")
 
 
 def test_fetch_content_builds_from_source(consumer, url):
