@@ -27,12 +27,12 @@ Expr predicted(Expr variable) {
 
 Expr magnitude(Expr number) { return call(Op::Fabs, number); }
 
-// Skips a NaN `b`.
-Expr larger(Expr a, Expr b) { return select(lt(a, b), b, a); }
-
 Expr is_finite(Expr number) {
   return lt(magnitude(number), constant_like(number, std::numeric_limits<double>::infinity()));
 }
+
+// Skips a NaN or infinite `b`, which would make the tolerance admit anything.
+Expr larger(Expr a, Expr b) { return select(lt(a, b) & is_finite(b), b, a); }
 
 Expr same_bits(Expr a, Expr b) {
   if (!is_float(a->type)) return eq(a, b);
@@ -100,7 +100,6 @@ Expr stage_agrees(SeamCheck& check, const Component& component, const Monoid& mo
     const Expr expected = predicted(actual);
     Expr same = same_bits(actual, expected);
     if (rounded && is_float(actual->type)) {
-      // Strictly less, so that not even an infinite tolerance admits an infinite distance.
       same = same | (tolerance ? lt(cast(tolerance->type, magnitude(actual - expected)), tolerance)
                                : is_finite(actual) & is_finite(expected));
     }
