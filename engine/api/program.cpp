@@ -85,6 +85,7 @@ Scan::Program::Program(std::shared_ptr<Engine::Resources> resources, std::string
   const Stopwatch watch;
   plan_ = analysis::make_plan(analysis::lower(source, lower_options(options)));
   analysis_ = engine::report(plan_);
+  analysis_.rounds = engine::rounds(plan_);
   analysis_.analysis_ms = watch.ms();
 }
 
@@ -96,7 +97,7 @@ void Scan::Program::check_strategy() const {
     error.message = "the 'scan' strategy needs a monoid, but " + error.message;
     throw Error(Error::Kind::Operator, {error});
   }
-  if (exact_ && engine::rounds(plan_)) {
+  if (exact_ && analysis_.rounds) {
     engine::refuse(
         "strategy",
         "the 'scan' strategy rounds differently from this operator's loop, so it cannot be exact");

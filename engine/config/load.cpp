@@ -64,12 +64,11 @@ void set_start(Entry& entry, const Value& value) {
 }
 
 void set_strategy(Entry& entry, const Value& value) {
-  for (const Strategy strategy :
-       {Strategy::Auto, Strategy::Scan, Strategy::Speculative, Strategy::Serial}) {
+  for (const Strategy strategy : {Strategy::Auto, Strategy::Scan, Strategy::Serial}) {
     entry.options.strategy = strategy;
     if (value.is(to_string(strategy))) return;
   }
-  value.expect("auto, scan, speculative or serial");
+  value.expect("auto, scan or serial");
 }
 
 void set_device(Entry& entry, const Value& value) {

@@ -38,9 +38,10 @@ std::string strategy(const Analysis& analysis, const Options& options) {
     const bool told_below = std::ranges::any_of(analysis.stages, has_reason);
     return fmt::format("{}: {}",
                        asked ? fmt::format("{}, as asked", to_string(options.strategy))
-                             : "speculative for long segments, serial for many short ones",
+                             : "serial, parallel over segments",
                        told_below ? "a stage has no monoid" : analysis.reason);
   }
+  if (options.exact && analysis.rounds) return "serial, because a scan would not be exact";
   if (asked) return fmt::format("{}, as asked; scan is possible", to_string(options.strategy));
   return "scan, parallel over rows";
 }

@@ -38,6 +38,7 @@ struct Analysis {
   bool parallel = false;  ///< Whether the `scan` strategy is possible.
   std::string reason{};   ///< Why not, if it is not.
   std::string start{};    ///< How segments start, as a phrase.
+  bool rounds = false;  ///< Whether a scan differs from the loop by rounding, and so is not exact.
   bool compacts = false;  ///< Whether the operator has `keep`.
   std::vector<Stage> stages{};
 

@@ -53,7 +53,8 @@ struct Request {
   Direction direction = Direction::Forward;
 
   /// State variables by name, and the Bool `started`, which is true unless given. A segment that
-  /// has started goes on from this state; one that has not begins as the operator says.
+  /// has started goes on from this state; one that has not begins as the operator says. If the
+  /// operator has a variable called `started`, the Bool is the second entry of that name.
   std::vector<Setting> initial_state{};
   /// Any of the same names. It may be the same memory as `initial_state`. An empty segment passes
   /// its state through.

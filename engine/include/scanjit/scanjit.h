@@ -128,8 +128,7 @@ typedef struct scanjit_scan scanjit_scan;
 enum {
   SCANJIT_STRATEGY_AUTO = 0,
   SCANJIT_STRATEGY_SCAN = 1,
-  SCANJIT_STRATEGY_SERIAL = 2,
-  SCANJIT_STRATEGY_SPECULATIVE = 3
+  SCANJIT_STRATEGY_SERIAL = 2
 };
 
 typedef struct scanjit_named_type {
