@@ -11,6 +11,16 @@ if(SCANJIT_COMMAND)
   find_package(CLI11 REQUIRED)
 endif()
 
+# fmt goes inside the library. Which of its templates fmt.cpp has to provide depends on the version.
+if(fmt_VERSION MATCHES "^9\\.1\\.")
+  add_library(scanjit_fmt STATIC ${CMAKE_CURRENT_LIST_DIR}/fmt.cpp)
+  target_include_directories(scanjit_fmt SYSTEM PUBLIC
+    $<TARGET_PROPERTY:fmt::fmt-header-only,INTERFACE_INCLUDE_DIRECTORIES>)
+else()
+  add_library(scanjit_fmt INTERFACE)
+  target_link_libraries(scanjit_fmt INTERFACE fmt::fmt-header-only)
+endif()
+
 # Clang and LLVM as static archives. Their own CMake targets would bring in the shared libLLVM.
 add_library(scanjit_llvm INTERFACE)
 target_include_directories(scanjit_llvm SYSTEM INTERFACE ${LLVM_INCLUDE_DIRS})

@@ -2,7 +2,7 @@ find_package(Catch2 REQUIRED)
 
 add_library(scanjit_test_main STATIC support/main.cpp)
 target_include_directories(scanjit_test_main PUBLIC ${PROJECT_SOURCE_DIR})
-target_link_libraries(scanjit_test_main PUBLIC Catch2::Catch2 fmt::fmt-header-only)
+target_link_libraries(scanjit_test_main PUBLIC Catch2::Catch2 scanjit_fmt)
 # Tests hold the product against plain loops, which must wrap and round as operators do.
 target_compile_options(scanjit_test_main PUBLIC -O1 -fwrapv -ffp-contract=off)
 target_precompile_headers(scanjit_test_main INTERFACE ${CMAKE_CURRENT_SOURCE_DIR}/support/catch.hpp)

@@ -4,5 +4,5 @@ add_executable(scanjit_cli ${sources})
 set_target_properties(scanjit_cli PROPERTIES OUTPUT_NAME scanjit)
 target_include_directories(scanjit_cli PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(scanjit_cli
-  PRIVATE scanjit CLI11::CLI11 fmt::fmt-header-only nlohmann_json::nlohmann_json Threads::Threads)
+  PRIVATE scanjit CLI11::CLI11 scanjit_fmt nlohmann_json::nlohmann_json Threads::Threads)
 scanjit_strict(scanjit_cli)

@@ -31,5 +31,5 @@ add_executable(scanjit_bench EXCLUDE_FROM_ALL ${sources})
 target_include_directories(scanjit_bench PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(scanjit_bench PRIVATE
   scanjit scanjit_bench_peers scanjit_bench_whole_peers CUDA::cudart_static
-  CLI11::CLI11 nlohmann_json::nlohmann_json fmt::fmt-header-only Threads::Threads)
+  CLI11::CLI11 nlohmann_json::nlohmann_json scanjit_fmt Threads::Threads)
 scanjit_strict(scanjit_bench)
