@@ -150,14 +150,16 @@ TEST_CASE("row counts have 64 bits", "[large]") {
   constexpr std::size_t kRows = (std::size_t{1} << 32) + 3;
   if (!device().is_cuda()) return;  // Only a GPU does this in a moment.
   const Array out(Type::UInt32, kRows, device());
-  const Offsets offsets{0, 2, kRows - 1, kRows};
-  Engine()
-      .compile("uint32_t step(uint32_t n) { return n + 1; }")
-      .run({.outputs = {{"out", out}}, .segments = Segments::offsets(offsets)})
-      .wait();
-  const Column tail(static_cast<const std::uint32_t*>(out.data()) + kRows - 4, 4);
-  CHECK(Array(tail, Device::cpu()).to_vector<std::uint32_t>() ==
-        std::vector<std::uint32_t>{~0U - 1, ~0U, 0, 1});
+  const Scan count = Engine().compile("uint32_t step(uint32_t n) { return n + 1; }");
+  const auto last_four = [&](const Segments& segments) {
+    count.run({.outputs = {{"out", out}}, .segments = segments}).wait();
+    const Column tail(static_cast<const std::uint32_t*>(out.data()) + kRows - 4, 4);
+    return Array(tail, Device::cpu()).to_vector<std::uint32_t>();
+  };
+  CHECK(last_four({}) == std::vector<std::uint32_t>{0, 1, 2, 3});
+  CHECK(last_four(Segments::length(5)) == std::vector<std::uint32_t>{1, 2, 3, 4});
+  const Offsets hundreds = offsets_from(kRows, [] { return 100; });
+  CHECK(last_four(Segments::offsets(hundreds)) == std::vector<std::uint32_t>{96, 97, 98, 99});
 }
 
 }  // namespace

@@ -1,4 +1,4 @@
-// Lesson 10: a service that reads its operator from a config. It continues each key's state from
+// Lesson 9: a service that reads its operator from a config. It continues each key's state from
 // batch to batch, reloads the config, and keeps the old operator when the new one is bad.
 #include <scanjit/scanjit.hpp>
 
