@@ -20,12 +20,13 @@ struct Difference {
 };
 
 template <class T>
-Difference measure(const T* got, const T* loop, std::size_t size, std::size_t steps) {
+Difference measure(const T* got, const T* loop, std::size_t size, std::size_t steps,
+                   double state_epsilon) {
   using Limits = std::numeric_limits<T>;
   Difference difference;
   if constexpr (std::is_floating_point_v<T>) {
     // The loop rounds too, by up to an ulp a row. Short data still gets half of the digits.
-    const double epsilon = Limits::epsilon();
+    const double epsilon = std::max<double>(Limits::epsilon(), state_epsilon);
     difference.tolerance =
         std::clamp(static_cast<double>(steps) * epsilon, std::sqrt(epsilon), 0.1);
   }
@@ -48,10 +49,10 @@ Difference measure(const T* got, const T* loop, std::size_t size, std::size_t st
   return difference;
 }
 
-Difference measure(const Array& got, const Array& loop, std::size_t steps) {
+Difference measure(const Array& got, const Array& loop, std::size_t steps, double state_epsilon) {
   return with_type(got.type(), [&]<class T>(std::type_identity<T>) {
     return measure(static_cast<const T*>(got.data()), static_cast<const T*>(loop.data()),
-                   got.size(), steps);
+                   got.size(), steps, state_epsilon);
   });
 }
 
@@ -77,6 +78,9 @@ Comparison compare(const Analysis& analysis, const Outcome& got, const Outcome& 
   const bool rounds = scanned || got.stats.device.is_cuda();
   const bool follows = scanned && std::ranges::count(analysis.diagnostics, "follows-rounded-state",
                                                      &Diagnostic::code) > 0;
+  // An output has no more digits than the state that it comes from.
+  const bool narrow = std::ranges::count(analysis.state, Type::Float32, &Field::type) > 0;
+  const double state_epsilon = narrow ? std::numeric_limits<float>::epsilon() : 0;
   Comparison comparison;
   const auto report = [&](const Series& output, bool close, const std::string& detail) {
     comparison.passed &= close || follows;
@@ -93,7 +97,7 @@ Comparison compare(const Analysis& analysis, const Outcome& got, const Outcome& 
              fmt::format("{} kept for {}", count_of(ours.size(), "row"), theirs.size()));
       continue;
     }
-    const Difference difference = measure(*ours.array(), *theirs.array(), rows);
+    const Difference difference = measure(*ours.array(), *theirs.array(), rows, state_epsilon);
     if (difference.rows == 0) {
       comparison.report += fmt::format("  {}: identical\n", ours.name());
     } else {

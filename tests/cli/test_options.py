@@ -190,6 +190,11 @@ def test_check_reports_the_error(scanjit):
     )
 
 
+def test_check_allows_a_wide_output_the_rounding_of_its_state(scanjit):
+    source = "float step(float s, float x) { return s + x; } double emit(float s) { return s; }"
+    assert "out: within rounding" in scanjit("check", "-e", source, "--device", "cpu").stdout
+
+
 def test_check_fails_where_the_results_part(scanjit, save):
     """The loop's sum stalls at 2^24 and the scan's does not, and `emit` shows only that gap."""
     source = (
