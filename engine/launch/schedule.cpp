@@ -44,14 +44,15 @@ void schedule(const Generated& code, const Job& job, Arguments arguments, int mu
     launch(scan, arguments);
   }
 
-  const bool overflows =
-      problem.placement.kind == kernel::Placement::Kind::Ranges && job.output_rows == 0;
-  if (code.keeps && (code.checked || problem.serial)) {
+  // Only the device knows whether ranges hold any rows, or too many.
+  const bool ranges = problem.placement.kind == kernel::Placement::Kind::Ranges;
+  const bool may_loop =
+      code.checked || problem.serial || (ranges && (code.keeps || job.output_rows == 0));
+  if (code.keeps && may_loop) {
     helper(Entry::Count, problem.pieces, 16);
     helper(Entry::Rank, 1, 1);
   }
-  if (code.has(Entry::Finish) &&
-      (code.checked || problem.serial || overflows || form.has_segment_outputs() || form.key)) {
+  if (code.has(Entry::Finish) && (may_loop || form.has_segment_outputs() || form.key)) {
     helper(Entry::Finish, std::max({problem.tiles * code.tile.chunks, segments, problem.pieces}),
            4);
   }

@@ -38,6 +38,7 @@ class Carver {
       problem.kept_offsets = job_.request.kept_offsets
                                  ? static_cast<std::int64_t*>(job_.request.kept_offsets->data())
                                  : nullptr;
+      problem.writes_kept = !job_.request.outputs.empty();
       problem.pieces = std::min(job_.rows / kRowsPerPiece + 1, kMaxPieces);
       problem.piece_counts = take<std::int64_t>(problem.pieces);
     }

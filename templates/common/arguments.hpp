@@ -73,6 +73,7 @@ struct Problem {
   int64_t* kept_offsets;  ///< Null unless wanted.
   int64_t pieces;         ///< With `keep`, the parts into which the plain loop splits the rows.
   int64_t* piece_counts;
+  bool writes_kept;  ///< Whether kept rows are stored, which takes room for them all.
 
   [[nodiscard]] int64_t live_rows() const {
     return placement.kind == Placement::Kind::Ranges ? segments.offset(segments.count) : rows;

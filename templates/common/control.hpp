@@ -39,10 +39,11 @@ inline void start_run(const Problem& problem) {
       fault = Fault::Offsets;
     }
   }
-  // Overlapping ranges can hold any number of rows.
-  if (fault == Fault::None && problem.live_rows() > problem.rows) {
-    all_serial = true;
-    if (problem.pieces > 0) fault = Fault::TooManyRows;
+  // Ranges can hold no rows, so that no tile runs, or more than the tiles have room for.
+  if (fault == Fault::None) {
+    const bool too_many = problem.live_rows() > problem.rows;
+    all_serial |= too_many || problem.live_rows() == 0;
+    if (too_many && problem.writes_kept) fault = Fault::TooManyRows;
   }
   control = {all_serial ? kNoTiles : 0, Fault::None, false, all_serial, 0};
   if (fault != Fault::None) stop_run(problem, fault);

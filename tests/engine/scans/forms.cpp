@@ -58,6 +58,32 @@ TEST_CASE("a failed seam does not spoil a compaction") {
   CHECK(outcome.repaired > 0);
 }
 
+TEST_CASE("kept offsets are right for ranges that hold no rows, or more than the input") {
+  const Runner scan =
+      compile("int step(int s, int x) { return s + x; } bool keep(int s) { return s > 1; }");
+  const Array x(std::vector<int>{1, 1, 1, 1}, device());
+  const Array out(Type::Int32, 4, device());
+  const Array totals(Type::Int32, 2, device());
+  const Array zeros(std::vector<int>{0, 0}, device());
+  const Array fours(std::vector<int>{4, 4}, device());
+  const Array offsets(Offsets(3, -7), device());
+  scan({.inputs = {{"x", x}},
+        .outputs = {{"out", out}},
+        .segments = Segments::ranges(fours, fours),
+        .kept_offsets = offsets});
+  CHECK(offsets.to_vector<std::int64_t>() == Offsets{0, 0, 0});
+
+  Request twice{.inputs = {{"x", x}},
+                .segments = Segments::ranges(zeros, fours),
+                .final_state = {{"out", totals}},
+                .kept_offsets = offsets};
+  scan(twice);
+  CHECK(offsets.to_vector<std::int64_t>() == Offsets{0, 3, 6});
+  CHECK(totals.to_vector<int>() == std::vector<int>{4, 4});
+  twice.outputs = {{"out", out}};
+  CHECK_THROWS_WITH(scan(twice), contains("more rows than the outputs"));
+}
+
 TEST_CASE("a long strided axis scans") {
   const std::size_t channels = GENERATE(4, 11);
   const std::size_t time = many_rows() / channels;
