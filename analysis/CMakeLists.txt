@@ -1,5 +1,5 @@
-file(GLOB ir_sources CONFIGURE_DEPENDS ir/*.cpp)
-file(GLOB plan_sources CONFIGURE_DEPENDS *.cpp families/*.cpp families/common/*.cpp)
-scanjit_layer(scanjit_analysis ${ir_sources} ${plan_sources})
+file(GLOB sources CONFIGURE_DEPENDS
+  ir/*.cpp facts/*.cpp algebra/*.cpp families/*.cpp plan/*.cpp transforms/*.cpp)
+scanjit_layer(scanjit_analysis ${sources})
 
 add_subdirectory(frontend)

@@ -60,6 +60,8 @@ if(SCANJIT_HAS_CUDA)
   set(whole_toolkit ${toolkit}/EULA.txt /usr/share/doc/nvidia-cuda-dev/copyright)
   scanjit_install_licence(CUDA-runtime ${whole_toolkit} /usr/share/doc/cuda-cudart-${release}/copyright
     ${toolkit}/dist-info/nvidia_cuda_runtime-*/licenses/License.txt)
+  scanjit_install_licence(NVTX ${whole_toolkit} /usr/share/doc/cuda-nvtx-${release}/copyright
+    ${toolkit}/dist-info/nvidia_nvtx-*/licenses/License.txt)
   scanjit_install_licence(CCCL ${whole_toolkit} /usr/share/doc/cuda-cccl-${release}/copyright
     ${toolkit}/dist-info/nvidia_cuda_cccl-*/licenses/License.txt)
 endif()

@@ -1,10 +1,11 @@
 # scanjit_engine holds everything, for tests that look inside. libscanjit.so exports only the API.
-file(GLOB sources CONFIGURE_DEPENDS api/*.cpp codegen/*.cpp config/*.cpp export/*.cpp launch/*.cpp
-  partition/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS core/*.cpp request/*.cpp segments/*.cpp codegen/*.cpp
+  backend/*.cpp backend/*/*.cpp dispatch/*.cpp api/*.cpp config/*.cpp export/*.cpp partition/*.cpp)
+list(FILTER sources EXCLUDE REGEX "/absent\\.cpp$")
 scanjit_layer(scanjit_engine ${sources})
 target_include_directories(scanjit_engine PUBLIC include)
 target_link_libraries(scanjit_engine PUBLIC scanjit_frontend scanjit_analysis scanjit_runtime)
-include(arrange/arrange.cmake)
+include(segments/arrange.cmake)
 target_link_libraries(scanjit_engine PRIVATE nlohmann_json::nlohmann_json scanjit_llvm)
 target_include_directories(scanjit_engine SYSTEM PRIVATE ${SCANJIT_TOML_INCLUDE_DIR})
 

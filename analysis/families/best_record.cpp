@@ -10,8 +10,8 @@
 #include <utility>
 #include <vector>
 
-#include "analysis/families/common/reset.hpp"
-#include "analysis/families/common/rewrite.hpp"
+#include "analysis/algebra/reset.hpp"
+#include "analysis/facts/rewrite.hpp"
 #include "analysis/ir/traverse.hpp"
 
 namespace scanjit::analysis {

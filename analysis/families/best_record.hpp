@@ -1,7 +1,7 @@
 // A record that gives way to a better one: the nearest point, or an argmax that breaks ties.
 #pragma once
 
-#include "analysis/families/common/component.hpp"
+#include "analysis/algebra/monoid.hpp"
 
 namespace scanjit::analysis {
 

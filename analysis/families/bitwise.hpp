@@ -1,7 +1,7 @@
 // Steps made of `&`, `|`, `^` and `~`, in which each bit of the state evolves on its own.
 #pragma once
 
-#include "analysis/families/common/component.hpp"
+#include "analysis/algebra/monoid.hpp"
 
 namespace scanjit::analysis {
 

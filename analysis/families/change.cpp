@@ -2,8 +2,8 @@
 // has the value that its rows end on, and whether they changed value among themselves.
 #include "analysis/families/change.hpp"
 
-#include "analysis/families/common/guards.hpp"
-#include "analysis/families/common/rewrite.hpp"
+#include "analysis/facts/guards.hpp"
+#include "analysis/facts/rewrite.hpp"
 #include "analysis/ir/traverse.hpp"
 
 namespace scanjit::analysis {

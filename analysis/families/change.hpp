@@ -1,7 +1,7 @@
 // A real value that is only written when it changes: `if (x != last) last = x`.
 #pragma once
 
-#include "analysis/families/common/component.hpp"
+#include "analysis/algebra/monoid.hpp"
 
 namespace scanjit::analysis {
 

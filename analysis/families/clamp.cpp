@@ -7,12 +7,12 @@
 #include <unordered_map>
 #include <utility>
 
-#include "analysis/families/common/blame.hpp"
-#include "analysis/families/common/extremes.hpp"
-#include "analysis/families/common/range.hpp"
-#include "analysis/families/common/reset.hpp"
-#include "analysis/families/common/rewrite.hpp"
-#include "analysis/families/common/wide.hpp"
+#include "analysis/algebra/blame.hpp"
+#include "analysis/algebra/extremes.hpp"
+#include "analysis/algebra/reset.hpp"
+#include "analysis/algebra/wide.hpp"
+#include "analysis/facts/range.hpp"
+#include "analysis/facts/rewrite.hpp"
 
 namespace scanjit::analysis {
 namespace {

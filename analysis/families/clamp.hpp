@@ -1,7 +1,7 @@
 // One variable under `clamp(a s + b, low, high)`: a battery, a peak envelope, a saturating counter.
 #pragma once
 
-#include "analysis/families/common/component.hpp"
+#include "analysis/algebra/monoid.hpp"
 
 namespace scanjit::analysis {
 

@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 #include <random>
 
 #include "analysis/ir/interpreter.hpp"
@@ -206,24 +205,22 @@ class Tester {
 
 }  // namespace
 
-Stage declared_stage(const Operator& op) {
+Monoid declared_monoid(const Component& whole) {
+  const Operator& op = whole.op();
   Tester(op).run();
   const Declared& claim = op.declared.value();
   const bool rounds = std::ranges::any_of(op.state, is_float, &Field::type);
-  std::vector<int> variables(op.state.size());
-  std::iota(variables.begin(), variables.end(), 0);
-  return {
-      .variables = std::move(variables),
-      .method = Monoid{.family = "declared",
-                       .algebra = claim.is_step ? "the step itself, said to be associative"
-                                                : "the operator's own maps",
-                       .fields = claim.fields,
-                       .encode = claim.encode,
-                       .extend = substitute(claim.compose, Role::Then, claim.encode),
-                       .compose = claim.compose,
-                       .decode = claim.decode,
-                       .fidelity = rounds ? Monoid::Fidelity::Rounded : Monoid::Fidelity::Checked},
-      .level = 0};
+  Monoid monoid{.family = "declared",
+                .algebra = claim.is_step ? "the step itself, said to be associative"
+                                         : "the operator's own maps",
+                .fields = claim.fields,
+                .encode = claim.encode,
+                .extend = substitute(claim.compose, Role::Then, claim.encode),
+                .compose = claim.compose,
+                .decode = claim.decode,
+                .fidelity = rounds ? Monoid::Fidelity::Rounded : Monoid::Fidelity::Checked};
+  set_usual_tolerance(monoid, whole);
+  return monoid;
 }
 
 }  // namespace scanjit::analysis

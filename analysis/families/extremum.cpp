@@ -7,9 +7,9 @@
 #include <unordered_set>
 #include <utility>
 
-#include "analysis/families/common/choice.hpp"
-#include "analysis/families/common/reset.hpp"
-#include "analysis/families/common/rewrite.hpp"
+#include "analysis/algebra/reset.hpp"
+#include "analysis/facts/choice.hpp"
+#include "analysis/facts/rewrite.hpp"
 
 namespace scanjit::analysis {
 namespace {

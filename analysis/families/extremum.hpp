@@ -1,7 +1,7 @@
 // Running minima and maxima, with the step's own treatment of NaN, ties and signed zeros.
 #pragma once
 
-#include "analysis/families/common/component.hpp"
+#include "analysis/algebra/monoid.hpp"
 
 namespace scanjit::analysis {
 

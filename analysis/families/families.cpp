@@ -4,13 +4,13 @@
 #include <algorithm>
 #include <array>
 
+#include "analysis/algebra/blame.hpp"
+#include "analysis/facts/arrays.hpp"
+#include "analysis/facts/normal_form.hpp"
 #include "analysis/families/best_record.hpp"
 #include "analysis/families/bitwise.hpp"
 #include "analysis/families/change.hpp"
 #include "analysis/families/clamp.hpp"
-#include "analysis/families/common/arrays.hpp"
-#include "analysis/families/common/blame.hpp"
-#include "analysis/families/common/normal_form.hpp"
 #include "analysis/families/extremum.hpp"
 #include "analysis/families/finite.hpp"
 #include "analysis/families/gcd.hpp"
@@ -65,7 +65,10 @@ Match match_family(const Component& component) {
   Decline first;
   for (const auto family : kFamilies) {
     Match match = family(normal);
-    if (std::holds_alternative<Monoid>(match)) return match;
+    if (auto* monoid = std::get_if<Monoid>(&match)) {
+      set_usual_tolerance(*monoid, component);
+      return match;
+    }
     const auto& decline = std::get<Decline>(match);
     if (first.reason.empty() || (decline.recognised && !first.recognised)) first = decline;
   }

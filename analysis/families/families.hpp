@@ -1,7 +1,7 @@
 // Finds the family that a component belongs to.
 #pragma once
 
-#include "analysis/families/common/component.hpp"
+#include "analysis/algebra/monoid.hpp"
 
 namespace scanjit::analysis {
 

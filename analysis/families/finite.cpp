@@ -9,10 +9,10 @@
 #include <span>
 #include <utility>
 
-#include "analysis/families/common/cases.hpp"
-#include "analysis/families/common/reachable.hpp"
-#include "analysis/families/common/rewrite.hpp"
-#include "analysis/families/common/tables.hpp"
+#include "analysis/algebra/tables.hpp"
+#include "analysis/facts/cases.hpp"
+#include "analysis/facts/reachable.hpp"
+#include "analysis/facts/rewrite.hpp"
 #include "analysis/ir/traverse.hpp"
 
 namespace scanjit::analysis {

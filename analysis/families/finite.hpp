@@ -1,7 +1,7 @@
 // State machines: variables of any type that only ever take a few values between them.
 #pragma once
 
-#include "analysis/families/common/component.hpp"
+#include "analysis/algebra/monoid.hpp"
 
 namespace scanjit::analysis {
 

@@ -3,9 +3,9 @@
 
 #include <algorithm>
 
-#include "analysis/families/common/linear_monoid.hpp"
-#include "analysis/families/common/rewrite.hpp"
-#include "analysis/families/common/terms.hpp"
+#include "analysis/algebra/linear_monoid.hpp"
+#include "analysis/facts/rewrite.hpp"
+#include "analysis/facts/terms.hpp"
 
 namespace scanjit::analysis {
 namespace {

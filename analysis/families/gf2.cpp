@@ -9,10 +9,10 @@
 #include <cstdint>
 #include <utility>
 
-#include "analysis/families/common/bit_flow.hpp"
-#include "analysis/families/common/guards.hpp"
-#include "analysis/families/common/reset.hpp"
-#include "analysis/families/common/rewrite.hpp"
+#include "analysis/algebra/reset.hpp"
+#include "analysis/facts/bit_flow.hpp"
+#include "analysis/facts/guards.hpp"
+#include "analysis/facts/rewrite.hpp"
 #include "analysis/ir/traverse.hpp"
 
 namespace scanjit::analysis {

@@ -1,7 +1,7 @@
 // Steps that mix the state's bits by a constant matrix over GF(2): CRCs, LFSRs and xorshifts.
 #pragma once
 
-#include "analysis/families/common/component.hpp"
+#include "analysis/algebra/monoid.hpp"
 
 namespace scanjit::analysis {
 

@@ -9,10 +9,10 @@
 #include <utility>
 #include <vector>
 
-#include "analysis/families/common/linear_monoid.hpp"
-#include "analysis/families/common/rewrite.hpp"
-#include "analysis/families/common/terms.hpp"
-#include "analysis/families/common/wide.hpp"
+#include "analysis/algebra/linear_monoid.hpp"
+#include "analysis/algebra/wide.hpp"
+#include "analysis/facts/rewrite.hpp"
+#include "analysis/facts/terms.hpp"
 
 namespace scanjit::analysis {
 namespace {

@@ -1,7 +1,7 @@
 // Sums of numbers that are kept as logarithms: log-add-exp, and the forward pass of a Markov model.
 #pragma once
 
-#include "analysis/families/common/component.hpp"
+#include "analysis/algebra/monoid.hpp"
 
 namespace scanjit::analysis {
 

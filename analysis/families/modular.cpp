@@ -11,9 +11,9 @@
 #include <random>
 #include <unordered_map>
 
-#include "analysis/families/common/linear_monoid.hpp"
-#include "analysis/families/common/probe.hpp"
-#include "analysis/families/common/rewrite.hpp"
+#include "analysis/algebra/linear_monoid.hpp"
+#include "analysis/facts/probe.hpp"
+#include "analysis/facts/rewrite.hpp"
 #include "analysis/ir/traverse.hpp"
 
 namespace scanjit::analysis {

@@ -1,7 +1,7 @@
 // Integer steps that are linear modulo m, whether by `%`, a mask or a conditional subtraction.
 #pragma once
 
-#include "analysis/families/common/component.hpp"
+#include "analysis/algebra/monoid.hpp"
 
 namespace scanjit::analysis {
 

@@ -8,11 +8,11 @@
 #include <cstdint>
 #include <utility>
 
-#include "analysis/families/common/double_word.hpp"
-#include "analysis/families/common/linear_form.hpp"
-#include "analysis/families/common/rational.hpp"
-#include "analysis/families/common/reset.hpp"
-#include "analysis/families/common/rewrite.hpp"
+#include "analysis/algebra/double_word.hpp"
+#include "analysis/algebra/linear_form.hpp"
+#include "analysis/algebra/rational.hpp"
+#include "analysis/algebra/reset.hpp"
+#include "analysis/facts/rewrite.hpp"
 #include "analysis/ir/traverse.hpp"
 
 namespace scanjit::analysis {

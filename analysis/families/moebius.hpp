@@ -1,7 +1,7 @@
 // Steps of one real variable that come to `(a s + b) / (c s + d)` once factors cancel.
 #pragma once
 
-#include "analysis/families/common/component.hpp"
+#include "analysis/algebra/monoid.hpp"
 
 namespace scanjit::analysis {
 

@@ -3,8 +3,8 @@
 
 #include <utility>
 
-#include "analysis/families/common/reset.hpp"
-#include "analysis/families/common/rewrite.hpp"
+#include "analysis/algebra/reset.hpp"
+#include "analysis/facts/rewrite.hpp"
 
 namespace scanjit::analysis {
 

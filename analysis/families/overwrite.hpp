@@ -1,7 +1,7 @@
 // Steps that either keep a variable or replace it: forward fill, the payload of an argmax.
 #pragma once
 
-#include "analysis/families/common/component.hpp"
+#include "analysis/algebra/monoid.hpp"
 
 namespace scanjit::analysis {
 

@@ -10,8 +10,8 @@
 #include <optional>
 #include <utility>
 
-#include "analysis/families/common/reset.hpp"
-#include "analysis/families/common/rewrite.hpp"
+#include "analysis/algebra/reset.hpp"
+#include "analysis/facts/rewrite.hpp"
 #include "analysis/ir/interpreter.hpp"
 #include "analysis/ir/traverse.hpp"
 

@@ -1,7 +1,7 @@
 // The few largest or smallest values so far, kept in order by insertion.
 #pragma once
 
-#include "analysis/families/common/component.hpp"
+#include "analysis/algebra/monoid.hpp"
 
 namespace scanjit::analysis {
 

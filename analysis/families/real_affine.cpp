@@ -8,9 +8,9 @@
 #include <unordered_map>
 #include <utility>
 
-#include "analysis/families/common/double_word.hpp"
-#include "analysis/families/common/linear_monoid.hpp"
-#include "analysis/families/common/rewrite.hpp"
+#include "analysis/algebra/double_word.hpp"
+#include "analysis/algebra/linear_monoid.hpp"
+#include "analysis/facts/rewrite.hpp"
 
 namespace scanjit::analysis {
 namespace {
@@ -188,7 +188,10 @@ Match match_real_affine(const Component& component) {
   if (const auto decline = find_compensation(reset.rest, reals)) return *decline;
   Monoid monoid = linear_monoid(reset, row, reals);
   // A plain sum has no multiplier to get wrong.
-  monoid.keeps_digits = state.size() == 1 && row[0][0] == reals.one();
+  monoid.tolerance.any_finite = state.size() == 1 && row[0][0] == reals.one();
+  Tuple zeros;
+  for (const Expr variable : state) zeros.push_back(constant_like(variable, 0));
+  monoid.tolerance.terms = step_from(component, zeros);
   return monoid;
 }
 

@@ -1,7 +1,7 @@
 // Floating-point steps of the form `A s + b`: sums, products, moving averages, IIR filters.
 #pragma once
 
-#include "analysis/families/common/component.hpp"
+#include "analysis/algebra/monoid.hpp"
 
 namespace scanjit::analysis {
 

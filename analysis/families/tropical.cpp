@@ -7,10 +7,10 @@
 #include <cstdint>
 #include <limits>
 
-#include "analysis/families/common/extremes.hpp"
-#include "analysis/families/common/linear_monoid.hpp"
-#include "analysis/families/common/rewrite.hpp"
-#include "analysis/families/common/wide.hpp"
+#include "analysis/algebra/extremes.hpp"
+#include "analysis/algebra/linear_monoid.hpp"
+#include "analysis/algebra/wide.hpp"
+#include "analysis/facts/rewrite.hpp"
 
 namespace scanjit::analysis {
 namespace {

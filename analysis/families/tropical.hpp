@@ -1,7 +1,7 @@
 // Steps that are linear when a maximum or a minimum takes the place of the sum: Kadane, Viterbi.
 #pragma once
 
-#include "analysis/families/common/component.hpp"
+#include "analysis/algebra/monoid.hpp"
 
 namespace scanjit::analysis {
 

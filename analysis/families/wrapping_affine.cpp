@@ -6,8 +6,8 @@
 
 #include <algorithm>
 
-#include "analysis/families/common/linear_monoid.hpp"
-#include "analysis/families/common/rewrite.hpp"
+#include "analysis/algebra/linear_monoid.hpp"
+#include "analysis/facts/rewrite.hpp"
 
 namespace scanjit::analysis {
 namespace {

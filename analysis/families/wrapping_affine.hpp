@@ -1,7 +1,7 @@
 // Integer steps of the form `A s + b` modulo 2^w: counters, sums, polynomial hashes.
 #pragma once
 
-#include "analysis/families/common/component.hpp"
+#include "analysis/algebra/monoid.hpp"
 
 namespace scanjit::analysis {
 

@@ -6,7 +6,7 @@
 #include <variant>
 #include <vector>
 
-#include "analysis/operator.hpp"
+#include "analysis/ir/operator.hpp"
 
 namespace scanjit::analysis {
 

@@ -9,7 +9,7 @@
 #include "analysis/frontend/clang.hpp"
 #include "analysis/frontend/parse.hpp"
 #include "analysis/frontend/workspace.hpp"
-#include "analysis/operator.hpp"
+#include "analysis/ir/operator.hpp"
 
 namespace scanjit::analysis::frontend {
 

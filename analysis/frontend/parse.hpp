@@ -5,9 +5,9 @@
 #include <string_view>
 #include <vector>
 
-#include "analysis/diagnostic.hpp"
 #include "analysis/frontend/clang.hpp"
 #include "analysis/frontend/short_form.hpp"
+#include "analysis/ir/diagnostic.hpp"
 
 namespace clang {
 class CompilerInstance;

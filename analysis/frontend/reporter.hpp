@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "analysis/diagnostic.hpp"
+#include "analysis/ir/diagnostic.hpp"
 
 namespace scanjit::analysis::frontend {
 

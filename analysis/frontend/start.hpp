@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/frontend/workspace.hpp"
-#include "analysis/operator.hpp"
+#include "analysis/ir/operator.hpp"
 
 namespace scanjit::analysis::frontend {
 

@@ -7,8 +7,8 @@
 #include <string>
 #include <utility>
 
-#include "analysis/diagnostic.hpp"
 #include "analysis/frontend/limits.hpp"
+#include "analysis/ir/diagnostic.hpp"
 #include "analysis/ir/graph.hpp"
 
 namespace scanjit::analysis::frontend {

@@ -21,6 +21,7 @@ enum class Role : std::uint8_t {
   Parameter,  ///< A value that is fixed for a run.
   Map,        ///< A field of a map; in `compose`, of the earlier one.
   Then,       ///< A field of the later map in `compose`.
+  After,      ///< In outputs, a state scalar after the row, where State is the one that is shown.
   Predicted,  ///< In the seam check, a state scalar as the monoid gave it.
   Magnitude,  ///< In the seam check, a running magnitude that scales a tolerance.
 };

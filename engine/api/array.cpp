@@ -6,8 +6,8 @@
 #include <new>
 #include <utility>
 
-#include "engine/launch/convert.hpp"
-#include "engine/launch/memory.hpp"
+#include "engine/core/convert.hpp"
+#include "engine/request/columns.hpp"
 #include "runtime/cuda/memory.hpp"
 
 namespace scanjit {

@@ -6,7 +6,7 @@
 
 #include <algorithm>
 
-#include "engine/launch/convert.hpp"
+#include "engine/core/convert.hpp"
 #include "runtime/cuda/device.hpp"
 #include "runtime/cuda/nvrtc.hpp"
 #include "runtime/failure.hpp"

@@ -2,7 +2,7 @@
 #include "scanjit/engine.hpp"
 
 #include "engine/api/program.hpp"
-#include "engine/launch/convert.hpp"
+#include "engine/core/convert.hpp"
 
 namespace scanjit {
 

@@ -1,8 +1,8 @@
 // Copies what `explain` shows out of a plan.
 #include "engine/api/report.hpp"
 
-#include "analysis/describe.hpp"
-#include "engine/launch/convert.hpp"
+#include "analysis/plan/describe.hpp"
+#include "engine/core/convert.hpp"
 
 namespace scanjit::engine {
 namespace {
@@ -33,6 +33,7 @@ Analysis report(const analysis::Plan& plan) {
   const analysis::Operator& op = plan.op;
   Analysis result{.parallel = true,
                   .start = op.start,
+                  .rounds = plan.rounds(),
                   .compacts = static_cast<bool>(op.keep),
                   .inputs = report(op.columns),
                   .outputs = report(op.outputs),

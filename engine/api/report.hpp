@@ -1,7 +1,7 @@
 // A plan as users see it.
 #pragma once
 
-#include "analysis/plan.hpp"
+#include "analysis/plan/plan.hpp"
 #include "scanjit/analysis.hpp"
 
 namespace scanjit::engine {

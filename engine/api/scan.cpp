@@ -4,10 +4,9 @@
 #include <charconv>
 
 #include "engine/api/program.hpp"
-#include "engine/arrange/survey.hpp"
-#include "engine/launch/convert.hpp"
-#include "engine/launch/faults.hpp"
-#include "engine/launch/scratch.hpp"
+#include "engine/core/convert.hpp"
+#include "engine/segments/faults.hpp"
+#include "engine/segments/restate.hpp"
 #include "runtime/cuda/nvrtc.hpp"
 
 namespace scanjit {
@@ -26,39 +25,19 @@ int parse_architecture(std::string_view name) {
                  name);
 }
 
+const runtime::Unit& main_unit(Scan::Program& program, int architecture) {
+  return program.dispatcher().code(program.resources().backend_for(architecture)).parts[0].unit;
+}
+
 }  // namespace
 
-std::string_view to_string(Strategy strategy) {
-  switch (strategy) {
-    case Strategy::Scan: return "scan";
-    case Strategy::Serial: return "serial";
-    case Strategy::Speculative: return "speculative";
-    case Strategy::Auto: break;
-  }
-  return "auto";
-}
-
-std::string_view to_string(CacheResult result) {
-  switch (result) {
-    case CacheResult::Miss: return "miss";
-    case CacheResult::Disk: return "disk";
-    case CacheResult::Memory: break;
-  }
-  return "memory";
-}
-
 struct Result::Outcome {
-  engine::Flight flight;
-  Stats stats;
+  engine::Dispatched run;
   std::int64_t kernel::Report::* counted;  // Which count is the outputs' rows, if any is.
   std::int64_t output_rows;
 
   [[nodiscard]] kernel::Report wait() const {
-    return guarded([&] {
-      const kernel::Report report = flight.wait();
-      engine::check_report(report);
-      return report;
-    });
+    return guarded([&] { return run.wait(); });
   }
 };
 
@@ -72,50 +51,53 @@ std::size_t Result::rows() const {
 std::size_t Result::segments() const { return outcome_->wait().segments; }
 
 Stats Result::stats() const {
-  Stats stats = outcome_->stats;
-  stats.repaired = outcome_->wait().repaired;
-  return stats;
+  return guarded([&] { return outcome_->run.stats(); });
 }
 
 const Analysis& Scan::analysis() const { return program_->analysis(); }
 
 Result Scan::run(const Request& request) const {
   return guarded([&] {
+    Engine::Resources& resources = program_->resources();
     engine::Job job = engine::make_job(program_->op(), request);
     engine::validate_host_bounds(job);
-    const engine::Survey survey = engine::survey(job, program_->workers());
-    const auto [executable, stats] = program_->load(job);
-    const auto counted = program_->op().keep ? &kernel::Report::kept
-                         : job.form.final    ? &kernel::Report::segments
-                                             : nullptr;
+    const engine::RestatedKeys keys = engine::restate_keys(job, resources.workers);
+    const auto counted = program_->op().keep           ? &kernel::Report::kept
+                         : request.mode == Mode::Final ? &kernel::Report::segments
+                                                       : nullptr;
     return Result(std::make_shared<Result::Outcome>(
-        Result::Outcome{executable.run(job), stats, counted, job.output_rows}));
+        Result::Outcome{program_->dispatcher().run(resources.backend_for(job.device), job), counted,
+                        job.output_rows}));
   });
 }
 
 Stats Scan::prepare(const Request& request) const {
   return guarded([&] {
     const engine::Job job = engine::make_job(program_->op(), request);
-    if (const auto packed = engine::if_groups_lie_together(job)) program_->prepare(*packed);
-    return program_->prepare(job);
+    const engine::Backend& backend = program_->resources().backend_for(job.device);
+    if (const auto packed = engine::if_groups_lie_together(job))
+      program_->dispatcher().prepare(backend, *packed);
+    return program_->dispatcher().prepare(backend, job);
   });
 }
 
 std::size_t Scan::scratch_bytes(const Request& request, Device device) const {
   return guarded([&]() -> std::size_t {
     const engine::Job job = engine::make_job(program_->op(), request, device);
-    return device.is_cuda() ? engine::scratch_bytes(program_->code(job), job) : 0;
+    if (!device.is_cuda()) return 0;
+    return program_->dispatcher().scratch_bytes(program_->resources().backend_for(device), job);
   });
 }
 
 Stats Scan::prepare_for(std::string_view architecture) const {
-  return guarded([&] { return program_->fetch(parse_architecture(architecture)); });
+  return guarded([&] {
+    return program_->dispatcher().fetch(
+        program_->resources().backend_for(parse_architecture(architecture)));
+  });
 }
 
 std::string Scan::source(std::string_view architecture) const {
-  return guarded([&] {
-    return std::string(program_->code(parse_architecture(architecture)).parts[0].unit.source);
-  });
+  return guarded([&] { return main_unit(*program_, parse_architecture(architecture)).source; });
 }
 
 std::string Scan::ptx(std::string_view architecture) const {
@@ -123,7 +105,7 @@ std::string Scan::ptx(std::string_view architecture) const {
     const int number = parse_architecture(architecture);
     if (number == 0)
       engine::refuse("architecture", "PTX needs a GPU architecture, such as 'sm_90'");
-    return runtime::cuda::compile_to_ptx(program_->code(number).parts[0].unit, number);
+    return runtime::cuda::compile_to_ptx(main_unit(*program_, number), number);
   });
 }
 

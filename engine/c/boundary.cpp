@@ -6,7 +6,7 @@
 #include <optional>
 #include <vector>
 
-#include "engine/launch/convert.hpp"
+#include "engine/core/convert.hpp"
 
 namespace scanjit::c {
 namespace {

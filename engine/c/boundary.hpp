@@ -57,6 +57,8 @@ Enum enumerator(std::int32_t value, Enum last, std::string_view name) {
 /// The least `struct_size` of a struct. Pin it with a specialisation when the struct grows.
 template <class Sized>
 inline constexpr std::size_t kFirstSize = sizeof(Sized);
+template <>
+inline constexpr std::size_t kFirstSize<scanjit_stats> = offsetof(scanjit_stats, kernel);
 
 void check_struct_size(std::size_t size, std::size_t least, std::string_view name);
 

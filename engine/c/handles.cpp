@@ -65,15 +65,20 @@ class AnalysisView {
 void write_stats(const Stats& stats, scanjit_stats* wanted, std::size_t rows = 0,
                  std::size_t segments = 0) {
   static_assert(static_cast<int>(CacheResult::Memory) == SCANJIT_CACHE_MEMORY);
-  write_sized({.struct_size = 0,
-               .device = stats.device.is_cuda() ? stats.device.ordinal() : SCANJIT_DEVICE_CPU,
-               .strategy = static_cast<std::int32_t>(stats.strategy),
-               .cache = static_cast<std::int32_t>(stats.cache),
-               .compile_ms = stats.compile_ms,
-               .rows = rows,
-               .segments = segments,
-               .repaired = stats.repaired},
-              wanted, "stats");
+  scanjit_stats known{
+      .struct_size = 0,
+      .device = stats.device.is_cuda() ? stats.device.ordinal() : SCANJIT_DEVICE_CPU,
+      .strategy = static_cast<std::int32_t>(stats.strategy),
+      .cache = static_cast<std::int32_t>(stats.cache),
+      .compile_ms = stats.compile_ms,
+      .rows = rows,
+      .segments = segments,
+      .repaired = stats.repaired,
+      .kernel = {},
+      .reason = {}};
+  stats.kernel.copy(known.kernel, sizeof known.kernel - 1);
+  stats.reason.copy(known.reason, sizeof known.reason - 1);
+  write_sized(known, wanted, "stats");
 }
 
 }  // namespace

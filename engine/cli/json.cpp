@@ -107,6 +107,8 @@ std::string stats_json(const Operator& op, const Stats& stats, const std::string
       {"analysis_ms", to_microsecond(op.scan.analysis().analysis_ms)},
       {"compile_ms", to_microsecond(stats.compile_ms)},
       {"run_ms", to_microsecond(run_ms)},
+      {"kernel", stats.kernel},
+      {"reason", stats.reason},
   };
   if (!op.entry.name.empty()) json["entry"] = op.entry.name;
   return dump(json, -1);

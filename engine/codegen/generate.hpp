@@ -1,9 +1,11 @@
-// From a plan to the text of a module, and the facts that launching it takes.
+// From a bound plan to the text of its modules, and the facts that running them takes.
 #pragma once
 
 #include <array>
 #include <cstdint>
 #include <span>
+#include <string>
+#include <string_view>
 #include <vector>
 
 #include "engine/codegen/layout.hpp"
@@ -12,23 +14,22 @@
 
 namespace scanjit::engine {
 
+/// The functions that a run is made of. Each returns at once if it finds nothing to do.
 enum class Entry : std::uint8_t {
-  Prepare,
-  Validate,
-  Scan,
-  Count,
-  Rank,
-  Finish,
-  Mend,
-  Serial,
-  Groups
+  Prepare,   ///< Resets what threads share, and checks the first and the last offset.
+  Validate,  ///< Checks every offset, and looks for long segments.
+  Scan,      ///< The pass over the tiles, with maps or from guesses.
+  Mend,      ///< Runs again the tiles whose guess was wrong.
+  Rank,      ///< Sums the counts of kept rows.
+  Finish,    ///< Repairs failed seams and fills in empty segments. It stands in for a `Loop` too.
+  Loop,      ///< Runs every segment as the plain loop.
 };
-inline constexpr std::array kEntryNames = {"prepare", "validate", "scan",   "count", "rank",
-                                           "finish",  "mend",     "serial", "groups"};
+inline constexpr std::array kEntryNames = {"prepare", "validate", "scan", "mend",
+                                           "rank",    "finish",   "loop"};
 
 constexpr const char* name_of(Entry entry) { return kEntryNames[static_cast<std::size_t>(entry)]; }
 
-/// The text of one module, and the kernels in it.
+/// The text of one module, and the entries in it.
 struct Part {
   runtime::Unit unit;
   std::vector<Entry> entries;
@@ -38,23 +39,39 @@ struct Generated {
   /// The main kernel's comes first. A GPU has several, which NVRTC compiles side by side.
   std::vector<Part> parts{};
   Variant variant{};
-  TileShape tile{};
-  int row_bytes = 0;     ///< Of a row that a GPU block has staged.
-  int state_bytes = 0;   ///< What each tile records if the plan guesses, and otherwise 0.
-  int slot_words = 0;    ///< Over all levels.
-  bool checked = false;  ///< Whether seams can fail.
-  bool recalls = false;  ///< Whether a tile reads rows of the one before it.
+  int row_bytes = 0;         ///< Of a row that a GPU block has staged.
+  int state_bytes = 0;       ///< What each tile records if the plan guesses, and otherwise 0.
+  int descriptor_words = 0;  ///< Over all levels.
+  bool checked = false;      ///< Whether seams can fail.
+  bool recalls = false;      ///< Whether a tile reads rows of the one before it.
   bool keeps = false;
   bool scans_after_guess = false;  ///< Whether a level, or the count of kept rows, reads a guess.
   UniformWords uniforms;
 
   [[nodiscard]] bool guesses() const { return state_bytes > 0; }
   [[nodiscard]] bool has(Entry entry) const;
-  /// For the rows that a block of this GPU kernel stages.
-  [[nodiscard]] int shared_bytes(Entry entry) const;
+};
+
+/// All but the parts, which a back end makes from the text of `struct Operator`.
+struct GeneratedOperator {
+  Generated code;
+  std::string text;
 };
 
 /// Adds nodes to the operator's graph, which the result refers to.
-Generated generate(const Bound& bound, const Variant& variant, const TileShape& tile);
+GeneratedOperator generate_operator(const Bound& bound, const Variant& variant);
+
+/// An entry, as the header that has its template and the rest of `SCANJIT_ENTRY`'s arguments.
+struct Instance {
+  Entry entry;
+  std::string_view header;
+  std::string arguments;
+};
+
+/// `source` with the templates that it may include.
+runtime::Unit make_unit(std::string source, const Variant& variant);
+
+Part make_part(std::span<const Instance> instances, std::string_view operator_text,
+               const Variant& variant);
 
 }  // namespace scanjit::engine

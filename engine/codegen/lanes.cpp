@@ -1,4 +1,4 @@
-// No choice here changes a result, except the rows of a scan's chunk.
+// No choice here changes a result.
 #include "engine/codegen/lanes.hpp"
 
 #include <fmt/format.h>
@@ -6,8 +6,8 @@
 
 #include <algorithm>
 #include <numeric>
-#include <set>
 
+#include "analysis/algebra/cost.hpp"
 #include "analysis/ir/traverse.hpp"
 
 namespace scanjit::engine {
@@ -15,7 +15,6 @@ namespace {
 
 using ir::Expr;
 using ir::Op;
-using ir::Role;
 using ir::Tuple;
 
 // Whether vector units lack the operation, so that it runs lane by lane or as a call.
@@ -33,10 +32,10 @@ bool is_scalar(Expr node) {
   }
 }
 
-// What a pass does on each row.
-class Work {
+// How well what a pass does on each row suits vector lanes.
+class LaneFit {
  public:
-  explicit Work(const Tuple& roots) : results_(roots.size()) {
+  explicit LaneFit(const Tuple& roots) : results_(roots.size()) {
     for (const Expr node : ir::post_order(roots)) {
       if (node->is_constant() || node->op == Op::Array) continue;
       widest_ = std::max(widest_, ir::size_of(node->type));
@@ -47,7 +46,6 @@ class Work {
 
   [[nodiscard]] bool vectorises() const { return !scalar_ && vectors() > 0; }
   [[nodiscard]] bool is_huge() const { return operations_ > 1000 || results_ > 64; }
-  [[nodiscard]] bool is_cheap() const { return !scalar_ && operations_ <= 64; }
   [[nodiscard]] std::string lanes() const {
     return fmt::format("lanes_in({}, {})", vectors(), widest_);
   }
@@ -66,22 +64,6 @@ class Work {
   int widest_ = 1;
   bool scalar_ = false;
 };
-
-void append(Tuple& roots, const Tuple& more) {
-  roots.insert(roots.end(), more.begin(), more.end());
-}
-
-// Adds to `live` the variables of a role that `roots` read, and to `roots` their updates, until
-// that adds no more.
-void follow(Role role, const Tuple& updates, std::set<int>& live, Tuple& roots) {
-  for (std::size_t done = 0; done < roots.size();) {
-    const std::vector<int> read = ir::variables_read(std::span(roots).subspan(done), role);
-    done = roots.size();
-    for (const int index : read) {
-      if (live.insert(index).second) roots.push_back(updates[index]);
-    }
-  }
-}
 
 template <class Indices>
 void write_fields(Writer& out, std::string_view record, const Members& members,
@@ -105,43 +87,14 @@ void write_fields(Writer& out, std::string_view record, const Members& members) 
   write_fields(out, record, members, all);
 }
 
-Work work_of_loop(const Bound& bound) {
-  const analysis::Operator& op = bound.plan.op;
-  Tuple roots = op.step;
-  append(roots, bound.emit);
-  if (op.first) append(roots, *op.first);
-  if (op.keep) roots.push_back(op.keep);
-  return Work(roots);
-}
-
-int row_bytes(const Bound& bound) {
-  int bytes = 0;
-  for (const auto* columns : {&bound.inputs, &bound.outputs}) {
-    for (const BoundColumn& column : *columns) bytes += ir::size_of(column.type);
-  }
-  return bytes;
-}
-
 }  // namespace
 
-// An odd number of 16 rows, or else the chunks would all fall in the same few sets of a cache. A
-// tile of 7,680 rows stays in the second-level cache. Without maps a chunk may be longer, which
-// makes the rows that a guess needs to converge a smaller share of it.
-std::optional<TileShape> cpu_tile(const Bound& bound, const Variant& variant) {
-  // Interleaved segments may get a single thread, which only a cheap step can afford.
-  if (variant.lines && !work_of_loop(bound).is_cheap()) return std::nullopt;
-  const int bytes = row_bytes(bound);
-  const bool only_guesses = bound.plan.guesses() && bound.plan.levels == 1;
-  static_assert(15 * 16 <= analysis::kMaxChunkRows);
-  return TileShape{.chunks = 32,
-                   .batch = 16,
-                   .batches = !only_guesses || bytes > 128 ? 15
-                              : bytes > 8                  ? 31
-                                                           : 63};
-}
+bool is_huge(const Bound& bound) { return LaneFit(bound.row()).is_huge(); }
+
+bool vectorises(const Tuple& roots) { return LaneFit(roots).vectorises(); }
 
 std::string compiled_once(const Bound& bound, const std::string& operator_text) {
-  if (!work_of_loop(bound).is_huge()) return operator_text;
+  if (!is_huge(bound)) return operator_text;
   return fmt::format(
       "#pragma clang attribute push([[gnu::noinline]], apply_to = function)\n{}"
       "#pragma clang attribute pop\n",
@@ -149,43 +102,29 @@ std::string compiled_once(const Bound& bound, const std::string& operator_text) 
 }
 
 void write_lanes(Writer& out, const Bound& bound, const Records& records) {
-  const Work work = work_of_loop(bound);
-  if (work.is_huge()) {
+  const LaneFit fit(bound.row());
+  if (fit.is_huge()) {
     write_whole(out, "State");
   } else {
     write_fields(out, "State", records.state);
   }
   write_fields(out, "Row", records.row);
   write_fields(out, "Output", records.output);
-  out.line(fmt::format("static constexpr int kLanes = {};", work.lanes()));
-  out.line(fmt::format("static constexpr bool kVectorises = {};", work.vectorises()));
+  out.line(fmt::format("static constexpr int kLanes = {};", fit.lanes()));
+  out.line(fmt::format("static constexpr bool kVectorises = {};", fit.vectorises()));
 }
 
-// A summary carries from row to row only what the map's other fields come to depend on.
 void write_level_lanes(Writer& out, const Bound& bound, const Members& state,
-                       const analysis::Monoid& monoid, const Tuple& uniform) {
-  std::set<int> fields;
-  Tuple roots;
-  for (int index = 0; index < std::ssize(uniform); ++index) {
-    if (uniform[index]) continue;
-    fields.insert(index);
-    roots.push_back(monoid.extend[index]);
-  }
-  follow(Role::Map, monoid.extend, fields, roots);
-  const std::size_t extending = roots.size();
-  for (const int index : fields) roots.push_back(monoid.encode[index]);
-  std::set<int> variables;
-  follow(Role::State, bound.plan.op.step, variables, roots);
-  roots.erase(roots.begin() + extending, roots.begin() + extending + fields.size());
-
-  if (work_of_loop(bound).is_huge()) {
+                       const analysis::Monoid& monoid) {
+  if (is_huge(bound)) {
     write_whole(out, "Map");
     write_whole(out, "State");
     return out.line("static constexpr int kLanes = 1;");
   }
+  const auto [fields, variables, roots] = analysis::extension_of(monoid, bound.plan.op.step);
   write_fields(out, "Map", members_of("m", monoid.fields), fields);
   write_fields(out, "State", state, variables);
-  out.line(fmt::format("static constexpr int kLanes = {};", Work(roots).lanes()));
+  out.line(fmt::format("static constexpr int kLanes = {};", LaneFit(roots).lanes()));
 }
 
 }  // namespace scanjit::engine

@@ -5,7 +5,9 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <array>
 
+#include "analysis/algebra/cost.hpp"
 #include "analysis/ir/traverse.hpp"
 #include "engine/codegen/lanes.hpp"
 #include "engine/codegen/uniforms.hpp"
@@ -19,35 +21,12 @@ using ir::Expr;
 using ir::Role;
 using ir::Tuple;
 
-// The monoids of a level's stages, side by side as one.
-Monoid product_of(const Level& level) {
-  Monoid product;
-  for (const analysis::Stage* stage : level.stages) {
-    const auto& monoid = std::get<Monoid>(stage->method);
-    const int shift = static_cast<int>(product.fields.size());
-    for (const auto function :
-         {&Monoid::encode, &Monoid::extend, &Monoid::compose, &Monoid::decode}) {
-      std::ranges::copy(ir::substitute(monoid.*function,
-                                       [&](Expr node) {
-                                         if (!node->is(Role::Map) && !node->is(Role::Then))
-                                           return Expr();
-                                         return node->graph->variable(node->variable.role,
-                                                                      node->variable.index + shift,
-                                                                      node->type);
-                                       }),
-                        std::back_inserter(product.*function));
-    }
-    std::ranges::copy(monoid.fields, std::back_inserter(product.fields));
-  }
-  return product;
-}
-
 // The step, with each stage's shortcut. A state that a run brings may be one that they do not know.
 Tuple quickest_step(const Bound& bound) {
   Tuple step = bound.plan.op.step;
   for (const analysis::Stage& stage : bound.plan.stages) {
-    const auto* monoid = std::get_if<Monoid>(&stage.method);
-    if (monoid == nullptr || !bound.form.initial_state.empty()) continue;
+    const auto* monoid = stage.monoid();
+    if (monoid == nullptr || bound.signature.has_initial_state()) continue;
     for (std::size_t i = 0; i < monoid->shortcut.size(); ++i)
       step[stage.variables[i]] = monoid->shortcut[i];
   }
@@ -56,46 +35,51 @@ Tuple quickest_step(const Bound& bound) {
 
 Members column_members(std::string_view prefix, const std::vector<BoundColumn>& columns) {
   Members members;
-  for (const BoundColumn& column : columns)
-    members.push_back({identifier(prefix, members.size(), column.name), column.type});
+  for (const BoundColumn& column : columns) {
+    members.push_back(
+        {column.slot.marks_heads() ? "key" : identifier(prefix, members.size(), column.name),
+         column.slot.type});
+  }
   return members;
 }
 
 // Any byte that is not zero is true, which a C++ `bool` in memory does not allow.
-std::string_view stored_spelling(const BoundColumn& column) {
-  if (column.stored == Type::Float16) return "Float16";
-  if (column.stored == Type::BFloat16) return "BFloat16";
-  return ir::spelling(column.type == ir::Type::Bool ? ir::Type::U8 : column.type);
+std::string_view stored_spelling(const Slot& slot) {
+  if (slot.encoding == Slot::Encoding::Float16) return "Float16";
+  if (slot.encoding == Slot::Encoding::BFloat16) return "BFloat16";
+  return ir::spelling(slot.type == ir::Type::Bool ? ir::Type::U8 : slot.type);
 }
 
 class OperatorWriter {
  public:
-  OperatorWriter(Writer& out, const Bound& bound)
+  OperatorWriter(Writer& out, const Bound& bound, const Variant& variant)
       : out_(out),
         bound_(bound),
+        variant_(variant),
         plan_(bound.plan),
         op_(plan_.op),
         uniforms_(op_),
         state_(members_of("s", op_.state)),
         row_(column_members("c", bound.inputs)),
         output_(column_members("o", bound.outputs)) {
-    if (bound.form.key) row_.back().name = "key";
     if (op_.keep) output_.push_back({"kept", ir::Type::Bool});
   }
 
-  Tuple write(const Variant& variant, const TileShape& tile) {
-    on_gpu_ = variant.is_cuda();
+  Tuple write() {
     out_.record("State", state_);
     out_.record("Row", row_);
     out_.record("Output", output_);
-    write_columns();
-    write_form(variant);
-    write_loop(variant.kernel == Variant::Kernel::Serial ? op_.step : quickest_step(bound_));
-    if (variant.kernel != Variant::Kernel::Serial) {
-      write_levels(variant, tile);
+    const Staging staging = stage_columns(bound_);
+    write_columns("Inputs", "Row", row_, bound_.inputs, staging.input_offsets);
+    write_columns("Outputs", "Output", output_, bound_.outputs, staging.output_offsets);
+    write_form();
+    write_loop(variant_.is_loop() ? op_.step : quickest_step(bound_));
+    if (!variant_.is_loop()) {
+      write_levels();
       write_seam_check();
-      if (!variant.is_cuda()) write_lanes(out_, bound_, {state_, row_, output_});
     }
+    if (!variant_.is_cuda() && variant_.kernel != Kernel::Loop)
+      write_lanes(out_, bound_, {state_, row_, output_});
     write_uniforms();
     return uniforms_.values();
   }
@@ -110,6 +94,7 @@ class OperatorWriter {
     const auto index = static_cast<std::size_t>(variable.index);
     switch (variable.role) {
       case Role::State: return "s." + state_[index].name;
+      case Role::After:
       case Role::Predicted: return "after." + state_[index].name;
       case Role::Column: return "row." + row_[index].name;
       case Role::Map: return "map." + map_[index].name;
@@ -121,7 +106,7 @@ class OperatorWriter {
   }
 
   void assign(const std::vector<std::string>& targets, const Tuple& values) {
-    out_.assign(targets, uniforms_.hoist(on_gpu_ ? with_reciprocals(values) : values),
+    out_.assign(targets, uniforms_.hoist(variant_.is_cuda() ? with_reciprocals(values) : values),
                 [&](ir::Variable variable) { return name(variable); });
   }
 
@@ -146,40 +131,41 @@ class OperatorWriter {
     });
   }
 
-  void write_columns() {
-    const Staging staging = stage_columns(bound_);
-    int index = 0;
-    const auto list = [&](std::string_view record, const Members& members,
-                          const std::vector<BoundColumn>& columns,
-                          const std::vector<int>& offsets) {
-      std::vector<std::string> types;
-      for (std::size_t i = 0; i < columns.size(); ++i) {
-        types.push_back(fmt::format("Column<&{}::{}, {}, Per::{}, {}, {}>", record, members[i].name,
-                                    stored_spelling(columns[i]),
-                                    columns[i].per_segment ? "Segment" : "Row", index++,
-                                    offsets[i]));
-      }
-      out_.line(fmt::format("using {} = List<{}>;", record == "Row" ? "Inputs" : "Outputs",
-                            fmt::join(types, ", ")));
-      return types;
-    };
-    const auto inputs = list("Row", row_, bound_.inputs, staging.input_offsets);
-    list("Output", output_, bound_.outputs, staging.output_offsets);
-    if (bound_.form.key) out_.line(fmt::format("using Key = {};", inputs.back()));
+  void write_columns(std::string_view list, std::string_view record, const Members& members,
+                     const std::vector<BoundColumn>& columns, const std::vector<int>& offsets) {
+    std::vector<std::string> types;
+    for (std::size_t i = 0; i < columns.size(); ++i) {
+      const Slot& slot = columns[i].slot;
+      types.push_back(fmt::format("Column<&{}::{}, {}, Per::{}, {}, {}>", record, members[i].name,
+                                  stored_spelling(slot), slot.is_per_segment() ? "Segment" : "Row",
+                                  columns[i].position, offsets[i]));
+      if (slot.marks_heads()) write_key(slot, types.back());
+    }
+    out_.line(fmt::format("using {} = List<{}>;", list, fmt::join(types, ", ")));
   }
 
-  void write_form(const Variant& variant) {
-    const Form& form = bound_.form;
-    const bool checked = variant.kernel != Variant::Kernel::Serial && plan_.seam.agrees;
-    out_.line(fmt::format("using Cursor = {}Cursor;", form.is_mapped() ? "Mapped" : "Packed"));
+  void write_form() {
+    constexpr std::array kKinds = {"PackedRows", "IndexedRows", "RangeRows", "AxisRows"};
+    const Access& access = variant_.access;
+    const Signature& signature = access.signature;
+    out_.line(!access.is_mapped()
+                  ? "using Cursor = PackedCursor;"
+                  : fmt::format("using Cursor = MappedCursor<{}, Direction::{}>;",
+                                kKinds[static_cast<std::size_t>(access.placement)],
+                                access.direction == Direction::Forward ? "Forward" : "Reverse"));
     out_.line(fmt::format("static constexpr bool kMapped = {}, kSegmentOutputs = {}, kKeyed = {};",
-                          form.is_mapped(), form.has_segment_outputs(), form.key.has_value()));
+                          access.is_mapped(), signature.has_segment_outputs(),
+                          signature.has_key()));
     out_.line(fmt::format("static constexpr bool kExclusive = {}, kKeeps = {}, kChecked = {};",
-                          form.exclusive, static_cast<bool>(op_.keep), checked));
-    if (!form.key) return;
+                          signature.exclusive, static_cast<bool>(op_.keep),
+                          !variant_.is_loop() && plan_.seam.agrees));
+  }
+
+  void write_key(const Slot& key, std::string_view column) {
+    out_.line(fmt::format("using Key = {};", column));
     out_.line(fmt::format("static bool is_head({0} previous, {0} key) {{ return {1}; }}",
-                          ir::spelling(row_.back().type),
-                          form.key->is_flag
+                          ir::spelling(key.type),
+                          key.role == Slot::Role::HeadFlag
                               ? "key != 0"
                               : "previous != key && (previous == previous || key == key)"));
   }
@@ -194,7 +180,7 @@ class OperatorWriter {
     function("State", "start", "const Row& row", state_, bound_.start);
     function("State", "step", "const State& s, const Row& row", state_, step);
     function("Output", "emit", "const State& s, const State& after, const Row& row", output_, emit);
-    if (bound_.form.has_segment_outputs()) {
+    if (bound_.signature.has_segment_outputs()) {
       const Members columns(output_.begin(), output_.begin() + std::ssize(bound_.outputs));
       function("Output", "empty", "const Row& row", columns, bound_.empty);
     }
@@ -202,7 +188,7 @@ class OperatorWriter {
                "b.{0} = first ? a.{0} : b.{0};", "", "return b;");
   }
 
-  void write_levels(const Variant& variant, const TileShape& tile) {
+  void write_levels() {
     std::vector<std::string> names;
     int words = 0;
     for (const Level& level : levels_of(plan_)) {
@@ -211,8 +197,8 @@ class OperatorWriter {
       out_.block(
           "struct " + names.back(),
           [&] {
-            out_.line(fmt::format("static constexpr int kFirstWord = {}, kSlotWords = {};", words,
-                                  level.slot_words(variant)));
+            out_.line(fmt::format("static constexpr int kFirstWord = {}, kDescriptorWords = {};",
+                                  words, descriptor_words(level, variant_)));
             out_.line(fmt::format("static constexpr bool kGuessed = {};", level.guessed));
             const Members part = write_part(level);
             if (level.guessed) {
@@ -220,15 +206,15 @@ class OperatorWriter {
               out_.line("using Varying = Map;");
               write_same("same", "Part", part);
             } else {
-              write_monoid(product_of(level), part, tile);
+              write_monoid(level.product(), part);
             }
           },
           ";");
-      words += level.slot_words(variant);
+      words += descriptor_words(level, variant_);
     }
     out_.line(fmt::format("using Levels = List<{}>;", fmt::join(names, ", ")));
-    out_.line(
-        fmt::format("static constexpr int kSlotWords = {}, kHistory = {};", words, plan_.history));
+    out_.line(fmt::format("static constexpr int kDescriptorWords = {}, kHistory = {};", words,
+                          plan_.history));
     out_.line(fmt::format("static constexpr bool kGuesses = {};", plan_.guesses()));
     if (!plan_.guesses()) return;
     const auto guess = std::ranges::find_if(plan_.stages, [](const analysis::Stage& stage) {
@@ -265,7 +251,7 @@ class OperatorWriter {
     return part;
   }
 
-  void write_monoid(const Monoid& monoid, const Members& part, const TileShape& tile) {
+  void write_monoid(const Monoid& monoid, const Members& part) {
     map_ = members_of("m", monoid.fields);
     out_.record("Map", map_);
     function("Map", "encode", "const State& s, const Row& row", map_, monoid.encode);
@@ -276,8 +262,8 @@ class OperatorWriter {
 
     // Overwriting what is the same for every chunk lets the compiler drop it from `extend`.
     std::vector<std::string> targets;
-    Tuple fields = uniform_fields(monoid, tile.chunk_rows());
-    if (!on_gpu_) write_level_lanes(out_, bound_, state_, monoid, fields);
+    Tuple fields = uniform_fields(monoid, variant_.tile.chunk_rows());
+    if (!variant_.is_cuda()) write_level_lanes(out_, bound_, state_, monoid);
     Members varying;
     for (std::size_t i = 0; i < fields.size(); ++i) {
       if (fields[i]) targets.push_back("map." + map_[i].name);
@@ -285,7 +271,7 @@ class OperatorWriter {
     }
     std::erase(fields, Expr());
     out_.block("static void finish(Map& map, const Uniforms& u)", [&] { assign(targets, fields); });
-    if (on_gpu_) write_varying(monoid, varying, tile.rows());
+    if (variant_.is_cuda()) write_varying(monoid, varying, variant_.tile.rows());
   }
 
   // Tiles and groups pass on only the fields that their rows decide.
@@ -338,6 +324,7 @@ class OperatorWriter {
 
   Writer& out_;
   const Bound& bound_;
+  const Variant& variant_;
   const analysis::Plan& plan_;
   const analysis::Operator& op_;
   Uniforms uniforms_;
@@ -346,16 +333,14 @@ class OperatorWriter {
   Members output_;
   Members map_;  // Of the level being written.
   Members magnitudes_;
-  bool on_gpu_ = false;
 };
 
 }  // namespace
 
-Tuple write_operator(Writer& out, const Bound& bound, const Variant& variant,
-                     const TileShape& tile) {
+Tuple write_operator(Writer& out, const Bound& bound, const Variant& variant) {
   Tuple uniforms;
   out.block(
-      "struct Operator", [&] { uniforms = OperatorWriter(out, bound).write(variant, tile); }, ";");
+      "struct Operator", [&] { uniforms = OperatorWriter(out, bound, variant).write(); }, ";");
   return uniforms;
 }
 

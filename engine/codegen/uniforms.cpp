@@ -2,11 +2,11 @@
 #include "engine/codegen/uniforms.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
 #include <limits>
 #include <unordered_set>
 
+#include "analysis/facts/work.hpp"
 #include "analysis/ir/build.hpp"
 #include "analysis/ir/traverse.hpp"
 
@@ -20,22 +20,6 @@ using ir::Tuple;
 // Uniforms are a kernel argument, and CUDA allows 32 KiB of those.
 constexpr std::size_t kMaxUniforms = 2048;
 
-// The nodes below `roots` that read no variable but those for which `fixed` holds.
-template <class Fixed>
-std::unordered_set<Expr> nodes_reading_only(std::span<const Expr> roots, Fixed fixed) {
-  std::unordered_set<Expr> found;
-  for (const Expr node : ir::post_order(roots)) {
-    const auto is_found = [&](Expr operand) { return found.contains(operand); };
-    if (node->op == ir::Op::Variable ? fixed(node)
-                                     : std::ranges::all_of(node->operands, is_found)) {
-      found.insert(node);
-    }
-  }
-  return found;
-}
-
-bool is_parameter(Expr variable) { return variable->is(Role::Parameter); }
-
 Expr divide_by(Expr dividend, Expr divisor) {
   // A compiler multiplies in place of dividing by a power of two.
   int exponent = 0;
@@ -48,23 +32,6 @@ Expr divide_by(Expr dividend, Expr divisor) {
                      number(std::numeric_limits<double>::quiet_NaN())));
 }
 
-// Composes the fields that are not null, which must not depend on the others.
-Tuple compose(const analysis::Monoid& monoid, const Tuple& first, const Tuple& then) {
-  Tuple roots;
-  for (std::size_t i = 0; i < first.size(); ++i) {
-    if (first[i]) roots.push_back(monoid.compose[i]);
-  }
-  const Tuple composed = ir::substitute(roots, [&](Expr node) {
-    if (!node->is(Role::Map) && !node->is(Role::Then)) return Expr();
-    return (node->is(Role::Map) ? first : then)[node->variable.index];
-  });
-  Tuple result = first;
-  for (auto next = composed.begin(); Expr & field : result) {
-    if (field) field = *next++;
-  }
-  return result;
-}
-
 }  // namespace
 
 Uniforms::Uniforms(const analysis::Operator& op) {
@@ -75,7 +42,7 @@ Uniforms::Uniforms(const analysis::Operator& op) {
 }
 
 Tuple Uniforms::hoist(std::span<const Expr> roots) {
-  const std::unordered_set<Expr> uniform = nodes_reading_only(roots, is_parameter);
+  const std::unordered_set<Expr> uniform = analysis::uniform_nodes(roots);
   return ir::substitute(roots, [&](Expr node) {
     if (!uniform.contains(node) || node->operands.empty() || node->op == ir::Op::Array)
       return Expr();
@@ -101,7 +68,7 @@ std::vector<std::uint64_t> UniformWords::operator()(std::span<const ir::Value> p
 }
 
 Tuple with_reciprocals(std::span<const Expr> roots) {
-  const std::unordered_set<Expr> uniform = nodes_reading_only(roots, is_parameter);
+  const std::unordered_set<Expr> uniform = analysis::uniform_nodes(roots);
   std::unordered_map<Expr, Expr> rewritten;
   const auto of = [&](Expr node) { return uniform.contains(node) ? node : rewritten.at(node); };
   for (const Expr node : ir::post_order(roots)) {
@@ -118,31 +85,6 @@ Tuple with_reciprocals(std::span<const Expr> roots) {
   Tuple result;
   std::ranges::transform(roots, std::back_inserter(result), of);
   return result;
-}
-
-Tuple uniform_fields(const analysis::Monoid& monoid, int rows) {
-  Tuple one_row = monoid.encode;
-  const auto drop_unless = [&](const Tuple& function, auto fixed) {
-    const std::unordered_set<Expr> uniform = nodes_reading_only(function, fixed);
-    const Tuple before = one_row;
-    for (std::size_t i = 0; i < one_row.size(); ++i) {
-      if (!uniform.contains(function[i])) one_row[i] = Expr();
-    }
-    return one_row != before;
-  };
-  drop_unless(monoid.encode, is_parameter);
-  while (drop_unless(monoid.compose, [&](Expr variable) {
-    return is_parameter(variable) || one_row[variable->variable.index];
-  })) {
-  }
-
-  Tuple power = one_row;
-  for (int bit = static_cast<int>(std::bit_width(static_cast<unsigned>(rows))) - 2; bit >= 0;
-       --bit) {
-    power = compose(monoid, power, power);
-    if ((rows >> bit & 1) != 0) power = compose(monoid, power, one_row);
-  }
-  return power;
 }
 
 }  // namespace scanjit::engine

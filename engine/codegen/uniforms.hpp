@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "analysis/ir/interpreter.hpp"
-#include "analysis/plan.hpp"
+#include "analysis/plan/plan.hpp"
 
 namespace scanjit::engine {
 
@@ -50,8 +50,5 @@ class UniformWords {
 
 /// `roots` with each floating-point division by a uniform value done through its reciprocal.
 ir::Tuple with_reciprocals(std::span<const ir::Expr> roots);
-
-/// Each field of the map for any `rows` rows, or null if it depends on what the rows hold.
-ir::Tuple uniform_fields(const analysis::Monoid& monoid, int rows);
 
 }  // namespace scanjit::engine

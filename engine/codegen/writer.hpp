@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "analysis/operator.hpp"
+#include "analysis/ir/operator.hpp"
 
 namespace scanjit::engine {
 

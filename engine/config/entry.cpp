@@ -2,7 +2,7 @@
 #include <algorithm>
 
 #include "engine/config/origin.hpp"
-#include "engine/launch/convert.hpp"
+#include "engine/core/convert.hpp"
 
 namespace scanjit {
 namespace {

@@ -7,7 +7,7 @@
 
 #include "engine/config/origin.hpp"
 #include "engine/config/value.hpp"
-#include "engine/launch/convert.hpp"
+#include "engine/core/convert.hpp"
 
 namespace scanjit {
 namespace config {

@@ -9,12 +9,11 @@
 #include <span>
 #include <utility>
 
-#include "analysis/families/declared.hpp"
 #include "analysis/ir/print.hpp"
 #include "analysis/ir/traverse.hpp"
 #include "engine/codegen/writer.hpp"
+#include "engine/core/convert.hpp"
 #include "engine/export/operations.hpp"
-#include "engine/launch/convert.hpp"
 
 namespace scanjit::engine {
 
@@ -244,7 +243,7 @@ class Exporter {
 
 std::string export_header(Plan plan, std::string_view name) {
   if (plan.levels > 1 && plan.op.declared) {
-    plan = {.op = plan.op, .stages = {analysis::declared_stage(plan.op)}, .levels = 1};
+    plan = analysis::declared_plan(plan.op);
   }
   const analysis::Operator& op = plan.op;
   if (!is_identifier(name)) refuse("name", "'{}' cannot be the name of a namespace", name);

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "analysis/plan.hpp"
+#include "analysis/plan/plan.hpp"
 
 namespace scanjit::engine {
 

@@ -3,8 +3,8 @@
 #include <utility>
 
 #include "engine/api/program.hpp"
+#include "engine/core/convert.hpp"
 #include "engine/export/header.hpp"
-#include "engine/launch/convert.hpp"
 
 namespace scanjit {
 namespace {

@@ -6,14 +6,12 @@
 #include <cmath>
 #include <cstring>
 
-#include "analysis/families/common/component.hpp"
+#include "analysis/facts/component.hpp"
 #include "analysis/ir/traverse.hpp"
-#include "engine/launch/convert.hpp"
+#include "engine/core/convert.hpp"
 
 namespace scanjit::engine {
 namespace {
-
-using analysis::Monoid;
 
 // The coarsest arithmetic whose rounding, at chunk boundaries, reaches a variable.
 enum class Rounding : std::uint8_t { None, Double, Float };
@@ -68,8 +66,7 @@ std::vector<Agreement> make_agreements(const analysis::Plan& plan) {
     for (const int read : ir::variables_read(component.step(), ir::Role::State))
       inherited = std::max(inherited, roundings[read]);
 
-    const auto* monoid = std::get_if<Monoid>(&stage.method);
-    const bool rounds = monoid != nullptr && monoid->fidelity == Monoid::Fidelity::Rounded;
+    const bool rounds = stage.rounds();
     const auto is_single = [](ir::Expr node) { return node->type == ir::Type::F32; };
     const bool single = std::ranges::any_of(component.state(), is_single) ||
                         std::ranges::any_of(component.dependents(), is_single);
@@ -84,7 +81,8 @@ std::vector<Agreement> make_agreements(const analysis::Plan& plan) {
     if (rounding == Rounding::Double)
       agreement = {.relative = 0x1p-38, .of_term = 0x1p-43, .floor = 0x1p-970};
     agreement.variables = stage.variables;
-    agreement.any_finite = rounds && monoid->keeps_digits && inherited == Rounding::None;
+    agreement.any_finite =
+        rounds && stage.monoid()->tolerance.any_finite && inherited == Rounding::None;
   }
   return agreements;
 }

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "analysis/plan.hpp"
+#include "analysis/plan/plan.hpp"
 #include "scanjit/array.hpp"
 
 namespace scanjit::engine {

@@ -5,17 +5,19 @@
 #include <utility>
 
 #include "engine/api/program.hpp"
-#include "engine/launch/convert.hpp"
-#include "engine/launch/job.hpp"
-#include "engine/launch/memory.hpp"
-#include "engine/launch/strategy.hpp"
+#include "engine/core/convert.hpp"
 #include "engine/partition/agreement.hpp"
 #include "engine/partition/table.hpp"
+#include "engine/request/columns.hpp"
+#include "engine/request/job.hpp"
 
 namespace scanjit {
 namespace {
 
 using engine::refuse;
+
+// Families count on a map being extended over no more than a chunk, which only a scan keeps to.
+constexpr engine::Preference kSummarising{.strategy = Strategy::Scan, .insists = false};
 
 // A column for each variable, and last `started`.
 std::vector<Output> whole_state(const analysis::Operator& op, std::vector<Output> given,
@@ -51,7 +53,7 @@ std::vector<Array> on_host(const std::vector<Output>& state) {
 }
 
 // Where `round.summarise` leaves its final state, so that it becomes the rows of `table`.
-std::vector<Output> cells_of(const engine::Round& round, const engine::Table& table) {
+std::vector<Output> cells_of(const analysis::Round& round, const engine::Table& table) {
   const auto& state = round.summarise.op.state;
   std::vector<Output> cells{{state[round.count].name, table.counts}};
   auto cell = round.cells.begin();
@@ -71,7 +73,7 @@ std::vector<Output> cells_of(const engine::Round& round, const engine::Table& ta
 // Without the attribute, a nested class is exported with the class around it.
 struct [[gnu::visibility("hidden")]] Summariser::Programs {
   analysis::Operator op{};
-  std::vector<engine::Round> rounds{};
+  std::vector<analysis::Round> rounds{};
   std::vector<Scan> summarise{};  ///< These two by round.
   std::vector<Scan> apply{};
   std::vector<engine::Agreement> agreements{};
@@ -82,20 +84,21 @@ Summariser::Summariser(const Scan& scan) {
   Scan::Program& program = *scan.program_;
   const auto derive = [&](const analysis::Plan& own) {
     Programs made{.op = own.op};
+    const engine::Preference& preference = program.dispatcher().preference();
     const bool may_scan =
-        program.strategy() == Strategy::Auto || program.strategy() == Strategy::Scan;
+        preference.strategy == Strategy::Auto || preference.strategy == Strategy::Scan;
     if (!may_scan || own.obstacle() != nullptr) return made;
-    const analysis::Plan plan = engine::carrying_everything(own);
-    if (program.exact() && engine::rounds(plan)) return made;
+    const analysis::Plan plan = analysis::carrying_everything(own);
+    if (preference.exact && plan.rounds()) return made;
 
-    made.rounds = engine::make_rounds(plan);
+    made.rounds = analysis::make_rounds(plan);
     made.agreements = engine::make_agreements(plan);
     made.fingerprint = engine::fingerprint_of(own, made.rounds);
-    for (const engine::Round& round : made.rounds) {
+    for (const analysis::Round& round : made.rounds) {
       made.summarise.emplace_back(
-          std::make_shared<Scan::Program>(program, round.summarise, Strategy::Auto));
-      made.apply.emplace_back(
-          std::make_shared<Scan::Program>(program, round.apply, Strategy::Serial));
+          std::make_shared<Scan::Program>(program, round.summarise, kSummarising));
+      made.apply.emplace_back(std::make_shared<Scan::Program>(
+          program, round.apply, engine::Preference{Strategy::Serial}));
     }
     return made;
   };
@@ -116,7 +119,7 @@ Summary Summariser::summarise(const Request& partition, int round) const {
              "offsets or ids");
     }
     const engine::Job job = engine::make_job(programs_->op, partition);
-    const engine::Round& own = programs_->rounds[round];
+    const analysis::Round& own = programs_->rounds[round];
     const engine::Table table(programs_->rounds, round, job.segments.count, job.device);
     Request request{.inputs = partition.inputs,
                     .segments = partition.segments,
@@ -133,7 +136,7 @@ Summary Summariser::summarise(const Request& partition, int round) const {
 void Summariser::apply(std::span<const std::byte> summary, const Request& partition) const {
   engine::guarded([&] {
     engine::Table table = engine::unpack(summary, programs_->fingerprint, programs_->rounds);
-    const engine::Round& round = programs_->rounds[table.round];
+    const analysis::Round& round = programs_->rounds[table.round];
     const std::size_t segments = table.counts.size();
     const std::vector<Output> state = whole_state(programs_->op, partition.final_state, segments);
     const Device device = engine::home_of(state.back().column);

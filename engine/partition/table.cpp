@@ -10,7 +10,7 @@
 #include <utility>
 
 #include "analysis/ir/print.hpp"
-#include "engine/launch/convert.hpp"
+#include "engine/core/convert.hpp"
 #include "runtime/cache/digest.hpp"
 
 namespace scanjit::engine {
@@ -55,15 +55,17 @@ std::size_t bytes_of(const Array& array) { return array.size() * size_of(array.t
 
 }  // namespace
 
-Table::Table(const std::vector<Round>& rounds, int round, std::size_t segments, Device device)
+Table::Table(const std::vector<analysis::Round>& rounds, int round, std::size_t segments,
+             Device device)
     : round(round), counts(Type::UInt32, segments, device) {
   for (const analysis::Field& column : rounds[round].apply.op.columns)
     columns.emplace_back(to_public(column.type), segments * rounds[round].width, device);
 }
 
-std::string fingerprint_of(const analysis::Plan& plan, const std::vector<Round>& rounds) {
+std::string fingerprint_of(const analysis::Plan& plan, const std::vector<analysis::Round>& rounds) {
   std::string text = text_of(plan.op);
-  for (const Round& round : rounds) text += text_of(round.summarise.op) + text_of(round.apply.op);
+  for (const analysis::Round& round : rounds)
+    text += text_of(round.summarise.op) + text_of(round.apply.op);
   return runtime::cache::digest({version(), text});
 }
 
@@ -84,7 +86,7 @@ Summary pack(const Table& table, const std::string& fingerprint) {
 }
 
 Table unpack(std::span<const std::byte> bytes, const std::string& fingerprint,
-             const std::vector<Round>& rounds) {
+             const std::vector<analysis::Round>& rounds) {
   const auto require = [](bool holds) {
     if (holds) return;
     refuse("summary",

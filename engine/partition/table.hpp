@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "engine/partition/rounds.hpp"
+#include "analysis/transforms/summarise.hpp"
 #include "scanjit/array.hpp"
 #include "scanjit/summariser.hpp"
 
@@ -14,7 +14,7 @@ namespace scanjit::engine {
 
 struct Table {
   /// Uninitialised.
-  Table(const std::vector<Round>& rounds, int round, std::size_t segments, Device device);
+  Table(const std::vector<analysis::Round>& rounds, int round, std::size_t segments, Device device);
 
   int round;
   Array counts;                ///< How many rows each segment has.
@@ -22,12 +22,12 @@ struct Table {
 };
 
 /// Stands for this release and all that gives the summaries of `plan` their meaning.
-std::string fingerprint_of(const analysis::Plan& plan, const std::vector<Round>& rounds);
+std::string fingerprint_of(const analysis::Plan& plan, const std::vector<analysis::Round>& rounds);
 
 Summary pack(const Table& table, const std::string& fingerprint);
 
 /// To host memory. Throws `Error` unless `pack` made the bytes, with the same fingerprint.
 Table unpack(std::span<const std::byte> bytes, const std::string& fingerprint,
-             const std::vector<Round>& rounds);
+             const std::vector<analysis::Round>& rounds);
 
 }  // namespace scanjit::engine

@@ -5,8 +5,16 @@
 #include "runtime/cuda/nvrtc.hpp"
 #include "runtime/cuda/stream.hpp"
 #include "runtime/failure.hpp"
+#include "runtime/trace.hpp"
 
 // NOLINTBEGIN: the signatures are those of the real functions, whose arguments these ignore.
+namespace scanjit::runtime {
+
+TraceRange::TraceRange(const char* /*name*/) {}
+TraceRange::~TraceRange() = default;
+
+}  // namespace scanjit::runtime
+
 namespace scanjit::runtime::cuda {
 namespace {
 

@@ -14,13 +14,10 @@ struct View {
 };
 
 /// Kernels see the segments laid end to end, in scan order. This says where those rows really are.
+/// A kernel is compiled for one kind of placement, and reads only that kind's fields.
 struct Placement {
-  enum class Kind : uint8_t { Packed, Indexed, Ranges, Axis };
-
-  Kind kind;
-  bool reverse;  ///< Within each segment.
-
   const int64_t* index;  ///< Indexed: the row at each place.
+  Segments ids;          ///< Indexed, for a loop in memory order: each row's segment.
 
   Segments begins;  ///< Ranges: each segment's first input row, and its first output row.
   Segments output_begins;
@@ -29,9 +26,18 @@ struct Placement {
   int64_t inner;
   int64_t inner_stride;
   int64_t outer_stride;
-  int64_t step;  ///< From one row of a segment to the next. 1 except for an Axis.
+  int64_t step;  ///< From one row of a segment to the next.
+};
 
-  [[nodiscard]] bool moves() const { return kind != Kind::Packed || reverse; }
+/// Where one row is in the caller's columns.
+struct Place {
+  int64_t input;
+  int64_t output;
+  int64_t segment;
+  bool last;  ///< Of its segment.
+
+  /// For kernels whose rows are packed and that need no segment's number.
+  static Place packed(int64_t row) { return {row, row, 0, false}; }
 };
 
 /// What the blocks or threads of one run tell each other.
@@ -42,10 +48,21 @@ struct Control {
   bool all_serial;  ///< The scan is off, and every segment runs as the loop.
   uint64_t heads;   ///< Counted by a scan that finds them in the rows.
 
-  /// These three are for a GPU that guesses.
-  bool has_long_segment;  ///< One that the plain loop would be slow over.
-  uint32_t slow_tiles;    ///< Those that did not soon forget a guess.
-  int last_round;         ///< The last that has seams to mend, so far as is known.
+  /// Whether a segment is longer than the `Problem`'s limit of the same name. Not 0 if so.
+  uint32_t over_loop_limit;
+  bool over_give_up_limit;
+
+  /// These two are for a GPU that guesses.
+  uint32_t slow_tiles;  ///< Those that did not soon forget a guess.
+  int last_round;       ///< The last that has seams to mend, so far as is known.
+};
+
+/// Why a run that was set up to scan or to guess went to the plain loop.
+enum class Handover : uint8_t {
+  None,
+  ShortSegments,  ///< None was longer than `Problem::loop_limit`.
+  NotForgotten,   ///< Guessing would not have paid.
+  TooManyRows,    ///< Overlapping ranges held more rows than there were tiles for.
 };
 
 /// What a run tells the host.
@@ -54,6 +71,7 @@ struct Report {
   int64_t segments;
   int64_t kept;
   Fault fault;
+  Handover handover;
 };
 
 /// One pass at mending seams. A reach is that many tiles, and the first is `shift` tiles short.
@@ -64,28 +82,37 @@ struct Round {
 };
 
 struct Problem {
-  int64_t rows;  ///< In scan order. For ranges, only the most that the tiles have room for.
+  int64_t rows;  ///< In scan order.
+  /// Whether `rows` is only the most that the tiles have room for, and the offsets say how many
+  /// there are.
+  bool rows_are_bound;
   Segments segments;
   Placement placement;
   const Verdict* verdict;  ///< Null unless the segments were arranged.
 
   int64_t tiles;
   int tile_rows;
-  int slot_words;      ///< Over all levels.
-  int64_t line_tiles;  ///< If each segment has tiles of its own, how many; otherwise 0.
-  bool serial;         ///< Whether the strategy is the plain loop.
-  bool guesses;        ///< Whether the plan has a guessed level.
-  bool mended;         ///< Whether `entering` is right as far as that level.
-  bool rehearsed;      ///< Whether a scan without outputs has just checked the seams.
+  int descriptor_words;  ///< Over all levels.
+  int64_t line_tiles;    ///< If each segment has tiles of its own, how many; otherwise 0.
+  bool serial;           ///< Whether there is only the plain loop.
+  bool guesses;          ///< Whether the plan has a guessed level.
+  bool mended;           ///< Whether `entering` is right as far as that level.
+  bool rehearsed;        ///< Whether a scan without outputs has just run.
+
+  /// The dispatcher's terms. If no segment has more rows than `loop_limit`, the plain loop runs in
+  /// place of the scan. If none has more than `give_up_limit`, it may take over from guesses that
+  /// are not forgotten. A limit of 0 rules that out.
+  int64_t loop_limit;
+  int64_t give_up_limit;
 
   Control* control;
   Report* report;
   int64_t* first_segment;  ///< For each tile and one more: the first that starts in or after it.
-  uint64_t* slots;         ///< Where tiles publish what later tiles need.
-  /// A bit for each chunk, set if the seam at its end failed. A GPU that guesses has a word for
-  /// each tile instead.
-  uint32_t* failed_seams;
-  void* entering;  ///< If the plan guesses, the state from which each tile ran.
+  uint64_t* descriptors;   ///< Where tiles publish what later tiles need.
+  uint32_t* failed_seams;  ///< For a scan: a bit for each chunk, set if the seam at its end failed.
+  uint32_t* strand_tickets;  ///< For a CPU that guesses: a word for each strand.
+  bool* unsound_tiles;       ///< For a GPU that guesses: the tiles that have to run again,
+  void* entering;            ///< and the state from which each tile ran.
   Round round;
 
   int64_t* kept_offsets;  ///< Null unless wanted.
@@ -94,11 +121,16 @@ struct Problem {
   bool writes_kept;  ///< Whether kept rows are stored, which takes room for them all.
 
   [[nodiscard]] int64_t live_rows() const {
-    return placement.kind == Placement::Kind::Ranges ? segments.offset(segments.count) : rows;
+    return rows_are_bound ? segments.offset(segments.count) : rows;
   }
   [[nodiscard]] int64_t live_segments() const {
     return verdict != nullptr ? lesser(verdict->segments, segments.count) : segments.count;
   }
+  /// These two hold once the offsets have been validated.
+  [[nodiscard]] bool has_short_segments() const {
+    return loop_limit > 0 && control->over_loop_limit == 0;
+  }
+  [[nodiscard]] bool all_serial() const { return control->all_serial || has_short_segments(); }
   /// The first segment that starts at or after `row`. Empty ones at the end go with the last row.
   [[nodiscard]] int64_t first_from(int64_t row) const {
     return row == 0 ? 0 : row >= live_rows() ? live_segments() : segments.first_from(row);
@@ -111,12 +143,13 @@ inline constexpr int kHelperThreads = 128;
 /// Tiles pass their summaries on in groups of this many.
 inline constexpr int kGroupTiles = 32;
 
-/// A GPU run has a slot for each tile, and after those one for each group. They lie in sets of 32.
-constexpr int64_t slots_per_level(int64_t tiles) {
+/// A GPU run has a descriptor for each tile, and after those one for each group. They lie in sets
+/// of 32.
+constexpr int64_t descriptors_per_level(int64_t tiles) {
   return divide_up<int64_t>(tiles + divide_up<int64_t>(tiles, kGroupTiles), 32) * 32;
 }
 
-/// The words of the slot in which a tile publishes how many rows have been kept.
-inline constexpr int kKeptSlotWords = 2;
+/// The words of the descriptor in which a tile publishes how many rows have been kept.
+inline constexpr int kKeptDescriptorWords = 2;
 
 }  // namespace scanjit::kernel

@@ -1,7 +1,8 @@
 // An operator's columns in the caller's memory.
 #pragma once
 
-#include "templates/common/cursor.hpp"
+#include "templates/common/arguments.hpp"
+#include "templates/common/contract.hpp"
 #include "templates/common/half.hpp"
 
 namespace scanjit::kernel {
@@ -56,19 +57,30 @@ struct Columns {
   }
 
   /// Without `has_row`, only the segment's inputs are read, and the rest are zero.
-  [[nodiscard]] typename Op::Row load(const Place& place, bool has_row = true) const {
-    typename Op::Row values{};
-    Op::Inputs::each([&]<class C>(C column) {
-      if (has_row || !C::kPerRow) column.set(values, *source(column, place));
-    });
-    return values;
+  [[nodiscard]] SCANJIT_INLINE typename Op::Row load(const Place& place,
+                                                     bool has_row = true) const {
+    return load(typename Op::Inputs{}, place, has_row);
   }
 
   /// Without `has_row`, only the segment's outputs are written.
-  void store(const Place& place, const typename Op::Output& values, bool has_row = true) const {
-    Op::Outputs::each([&]<class C>(C column) {
-      if (wanted(column) && (has_row || !C::kPerRow)) put(column, place, column.get(values));
-    });
+  SCANJIT_INLINE void store(const Place& place, const typename Op::Output& values,
+                            bool has_row = true) const {
+    store(typename Op::Outputs{}, place, values, has_row);
+  }
+
+ private:
+  template <class... C>
+  SCANJIT_INLINE typename Op::Row load(List<C...> /*inputs*/, [[maybe_unused]] const Place& place,
+                                       [[maybe_unused]] bool has_row) const {
+    typename Op::Row values{};
+    ((has_row || !C::kPerRow ? C::set(values, *source(C{}, place)) : void()), ...);
+    return values;
+  }
+
+  template <class... C>
+  SCANJIT_INLINE void store(List<C...> /*outputs*/, const Place& place,
+                            const typename Op::Output& values, bool has_row) const {
+    ((wanted(C{}) && (has_row || !C::kPerRow) ? put(C{}, place, C::get(values)) : void()), ...);
   }
 };
 

@@ -29,43 +29,51 @@ inline void report_if_all_repaired(const Problem& problem) {
 /// so that a captured graph can be replayed.
 inline void start_run(const Problem& problem) {
   Control& control = *problem.control;
-  Fault fault = Fault::None;
-  bool all_serial = problem.serial;
+  const bool again = problem.rehearsed || problem.mended;
+  Control next{};
   bool done = false;
-  if (problem.rehearsed) {
-    fault = control.fault;
-    all_serial = control.all_serial || control.seam_failed;
-    report_if_all_repaired(problem);
-  } else if (problem.mended) {
-    fault = control.fault;
-    all_serial = control.all_serial;
-    done = !control.seam_failed;
+  if (again) {
+    next.fault = control.fault;
+    next.all_serial = control.all_serial || (problem.rehearsed && control.seam_failed);
+    next.over_loop_limit = control.over_loop_limit;
+    next.over_give_up_limit = control.over_give_up_limit;
+    done = !problem.rehearsed && !control.seam_failed;
+    if (problem.rehearsed) report_if_all_repaired(problem);
   } else {
-    *problem.report = {
-        0, problem.verdict != nullptr ? problem.verdict->segments : problem.segments.count, 0,
-        fault};
-    if (problem.verdict != nullptr) {
-      fault = problem.verdict->fault;
-    } else if (!problem.segments.cover(problem.rows)) {
-      fault = Fault::Offsets;
-    }
+    const Verdict* verdict = problem.verdict;
+    Report report{0, verdict != nullptr ? verdict->segments : problem.segments.count, 0,
+                  Fault::None, problem.loop_limit > 0 ? Handover::ShortSegments : Handover::None};
+    next.fault = verdict != nullptr                     ? verdict->fault
+                 : problem.segments.cover(problem.rows) ? Fault::None
+                                                        : Fault::Offsets;
+    // Ranges can hold no rows, so that no tile runs, or more than the tiles have room for.
+    const bool too_many = next.fault == Fault::None && problem.live_rows() > problem.rows;
+    next.all_serial =
+        problem.serial || too_many || (next.fault == Fault::None && problem.live_rows() == 0);
+    if (too_many) report.handover = Handover::TooManyRows;
+    if (too_many && problem.writes_kept) next.fault = Fault::TooManyRows;
+    *problem.report = report;
   }
-  // Ranges can hold no rows, so that no tile runs, or more than the tiles have room for.
-  if (fault == Fault::None) {
-    const bool too_many = problem.live_rows() > problem.rows;
-    all_serial |= too_many || problem.live_rows() == 0;
-    if (too_many && problem.writes_kept) fault = Fault::TooManyRows;
-  }
-  control = {};
-  control.ticket = all_serial || done ? kNoTiles : 0;
-  control.all_serial = all_serial;
-  if (fault != Fault::None) stop_run(problem, fault);
+  next.ticket = next.all_serial || done ? kNoTiles : 0;
+  control = next;
+  if (next.fault != Fault::None) stop_run(problem, next.fault);
 }
 
-/// Kept rows move up, so one failed seam spoils every output after it.
-inline bool needs_pieces(const Problem& problem) {
+/// Whether the plain loop has any rows to run, once the scan is over.
+inline bool loop_has_rows(const Problem& problem) {
   const Control& control = *problem.control;
-  return control.fault == Fault::None && (control.all_serial || control.seam_failed);
+  return control.fault == Fault::None && (problem.all_serial() || control.seam_failed);
+}
+
+/// Whether any of the bits from `begin` up to `end` is set. Looks from the end, so that calls
+/// for each set bit in turn read the whole array only once.
+inline bool any_bit(const uint32_t* words, int64_t begin, int64_t end) {
+  while (begin < end) {
+    const int64_t from = greater(begin, (end - 1) / 32 * 32);
+    if (words[from / 32] >> from % 32 << (32 - (end - from)) != 0) return true;
+    end = from;
+  }
+  return false;
 }
 
 /// Turns the counts of some pieces into the number of rows kept before each.

@@ -1,29 +1,10 @@
-// The plain loop, which is an operator's meaning.
+// The plain loop over one segment, straight from and to the caller's columns.
 #pragma once
 
 #include "templates/common/columns.hpp"
+#include "templates/common/row.hpp"
 
 namespace scanjit::kernel {
-
-/// The state after a row. Both sides of a choice are computed, since a branch costs more.
-template <class Op>
-typename Op::State advance(const typename Op::State& state, const typename Op::Row& row, bool head,
-                           const typename Op::Uniforms& uniforms) {
-  if constexpr (Op::kHasFirst) {
-    return Op::choose(head, Op::start(row, uniforms), Op::step(state, row, uniforms));
-  } else {
-    return Op::step(Op::choose(head, Op::initial(row, uniforms), state), row, uniforms);
-  }
-}
-
-/// Advances `state` over a row, and gives the row's outputs.
-template <class Op>
-typename Op::Output run_row(typename Op::State& state, const typename Op::Row& row, bool head,
-                            const typename Op::Uniforms& uniforms) {
-  const auto before = Op::choose(head, Op::initial(row, uniforms), state);
-  state = advance<Op>(state, row, head, uniforms);
-  return Op::emit(Op::kExclusive ? before : state, state, row, uniforms);
-}
 
 /// Calls `use` with the place and the outputs of each of a segment's rows.
 template <class Op, class Use>

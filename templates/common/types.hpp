@@ -2,6 +2,13 @@
 // one would cost more compile time than the kernel itself.
 #pragma once
 
+/// For what runs on every row: on a CPU, a call that is left would stop the vectoriser.
+#ifdef __CUDACC__
+#define SCANJIT_INLINE inline
+#else
+#define SCANJIT_INLINE [[gnu::always_inline, gnu::flatten]] inline
+#endif
+
 namespace scanjit::kernel {
 
 using int8_t = signed char;

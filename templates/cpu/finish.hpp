@@ -1,18 +1,18 @@
 // What the plain loop does on a CPU: the whole of the `serial` strategy, or what a scan has left.
 #pragma once
 
-#include "templates/common/finish.hpp"
+#include "templates/common/pieces.hpp"
 #include "templates/cpu/loop.hpp"
-#include "templates/cpu/team.hpp"
+#include "templates/cpu/work_queue.hpp"
 
 namespace scanjit::kernel {
 
 /// A segment belongs to the piece of the rows that it starts in, which balances the threads.
 /// With `keep`, a piece takes the rows kept before it from its count, and adds its own.
 template <class Op>
-void run_pieces(const Run<Op>& run, Team& team) {
+void run_pieces(const Run<Op>& run, WorkQueue& queue) {
   const Problem& problem = run.problem;
-  const int64_t most = Op::kKeeps ? lesser(problem.pieces, Team::kShares) : Team::kShares;
+  const int64_t most = Op::kKeeps ? lesser(problem.pieces, WorkQueue::kShares) : WorkQueue::kShares;
   const int64_t rows = greater<int64_t>(problem.tile_rows, divide_up(problem.live_rows(), most));
   const auto run_piece = [&](int64_t piece) {
     const Span span = Span::of_segments_in(problem, piece * rows, (piece + 1) * rows);
@@ -21,17 +21,19 @@ void run_pieces(const Run<Op>& run, Team& team) {
     run_span(run, span, progress);
     if constexpr (Op::kKeeps) {
       problem.piece_counts[piece] = progress.kept;
-      if (span.end == problem.live_rows()) report_kept(problem, progress.kept);
+      if (span.end < problem.live_rows()) return;
+      report_kept(problem, progress.kept);
+      report_if_all_repaired(problem);
     }
   };
-  team.for_each(divide_up(problem.live_rows(), rows), run_piece, 1);
+  queue.for_each(divide_up(problem.live_rows(), rows), run_piece, 1);
 }
 
 /// Whoever comes to the first failed seam of a segment runs the whole segment again.
 template <class Op, int kChunkRows>
-void repair_segments(const Run<Op>& run, Team& team) {
+void repair_segments(const Run<Op>& run, WorkQueue& queue) {
   const Problem& problem = run.problem;
-  team.for_each(problem.live_rows() / kChunkRows, [&](int64_t chunk) {
+  queue.for_each(problem.live_rows() / kChunkRows, [&](int64_t chunk) {
     if ((problem.failed_seams[chunk / 32] >> chunk % 32 & 1) == 0) return;
     Span span = Span{}.moved(problem.segments, chunk * kChunkRows, problem.live_rows());
     span.begin = problem.segments.offset(span.segment);
@@ -44,17 +46,18 @@ void repair_segments(const Run<Op>& run, Team& team) {
 }
 
 /// `kChunkRows` is 0 if no seam can have failed.
-template <class Op, int kChunkRows>
+template <LoopOperator Op, int kChunkRows>
 void finish_run(const Run<Op>& run) {
   const Problem& problem = run.problem;
-  Team team(problem);
-  if (problem.control->all_serial) {
-    run_pieces(run, team);
+  WorkQueue queue(problem);
+  // Kept rows move up, so one failed seam spoils every output after it.
+  if (Op::kKeeps ? loop_has_rows(problem) : problem.all_serial()) {
+    run_pieces(run, queue);
   } else if constexpr (kChunkRows > 0 && !Op::kKeeps) {
-    if (problem.control->seam_failed) repair_segments<Op, kChunkRows>(run, team);
+    if (problem.control->seam_failed) repair_segments<Op, kChunkRows>(run, queue);
   }
   if constexpr (Op::kSegmentOutputs)
-    team.for_each(problem.live_segments(), [&](int64_t segment) { fill_if_empty(run, segment); });
+    queue.for_each(problem.live_segments(), [&](int64_t segment) { fill_if_empty(run, segment); });
 }
 
 }  // namespace scanjit::kernel

@@ -3,9 +3,10 @@
 // segment.
 #pragma once
 
+#include "templates/common/columns.hpp"
+#include "templates/common/row.hpp"
 #include "templates/cpu/lanes.hpp"
-#include "templates/cpu/row.hpp"
-#include "templates/cpu/team.hpp"
+#include "templates/cpu/work_queue.hpp"
 
 namespace scanjit::kernel {
 
@@ -16,8 +17,8 @@ struct Group {
 };
 
 /// On one thread, with room for a `Group` for each segment. There are no offsets, and the
-/// placement's `begins` hold each row's segment.
-template <class Op>
+/// placement's `ids` hold each row's segment.
+template <LoopOperator Op>
 void run_groups(const Run<Op>& run, Group<Op>& first) {
   const Problem problem = run.problem;
   const Columns<Op> columns = run.columns;
@@ -25,11 +26,10 @@ void run_groups(const Run<Op>& run, Group<Op>& first) {
   Group<Op>* groups = &first;
   __builtin_memset(groups, 0, problem.live_segments() * sizeof first);
   for (int64_t at = 0; at < problem.rows; ++at) {
-    const int64_t row = problem.placement.reverse ? problem.rows - 1 - at : at;
-    const Place place{row, row, problem.placement.begins.offset(row), /*last=*/true};
+    const int64_t row = Op::Cursor::directed(at, problem.rows);
+    const Place place{row, row, problem.placement.ids.offset(row), /*last=*/true};
     Group<Op>& group = groups[place.segment];
-    store_row(columns, place,
-              run_inline<Op>(group.state, load_row(columns, place), !group.started, uniforms));
+    columns.store(place, run_row<Op>(group.state, columns.load(place), !group.started, uniforms));
     group.started = true;
   }
   if constexpr (Op::kSegmentOutputs) {
@@ -59,7 +59,7 @@ void fetch_band(const Columns<Op>& columns, int64_t first, int size) {
 }
 
 /// Along a strided axis whose segments have rows. A thread takes a band of neighbouring segments.
-template <class Op>
+template <LoopOperator Op>
 void run_bands(const Run<Op>& run, Band<Op>& states) {
   constexpr int64_t kNarrowestBand = 128;
   constexpr int64_t kBandsWanted = 32;
@@ -71,7 +71,7 @@ void run_bands(const Run<Op>& run, Band<Op>& states) {
   const int64_t length = run.problem.segments.length;
   const int64_t width = lesser<int64_t>(
       divide_up(count, kBandsWanted * kNarrowestBand) * kNarrowestBand, kWidestBand);
-  const int64_t step = placement.reverse ? -placement.step : placement.step;
+  const int64_t step = Op::Cursor::directed(placement.step);
   const int64_t across = divide_up(placement.inner, width);
 
   const auto run_band = [&](int64_t band) {
@@ -81,7 +81,7 @@ void run_bands(const Run<Op>& run, Band<Op>& states) {
     __builtin_memset(&states, 0, sizeof states);
     for (int64_t at = 0; at < length; ++at) {
       const int64_t base = outer * placement.outer_stride + first * placement.inner_stride +
-                           (placement.reverse ? length - 1 - at : at) * placement.step;
+                           Op::Cursor::directed(at, length) * placement.step;
       if (size < placement.inner && placement.inner_stride == 1)
         fetch_band(columns, base + kRowsAhead * step, size);
 #pragma clang loop vectorize(enable) interleave(disable)
@@ -89,13 +89,12 @@ void run_bands(const Run<Op>& run, Band<Op>& states) {
         const int64_t row = base + lane * placement.inner_stride;
         const Place place{row, row, outer * placement.inner + first + lane, at == length - 1};
         auto state = states.get(lane);
-        store_row(columns, place,
-                  run_inline<Op>(state, load_row(columns, place), at == 0, uniforms));
+        columns.store(place, run_row<Op>(state, columns.load(place), at == 0, uniforms));
         states.set(lane, state);
       }
     }
   };
-  Team(run.problem).for_each(count / placement.inner * across, run_band, 1);
+  WorkQueue(run.problem).for_each(count / placement.inner * across, run_band, 1);
 }
 
 }  // namespace scanjit::kernel

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "templates/common/loop.hpp"
-#include "templates/cpu/row.hpp"
 #include "templates/cpu/span.hpp"
 
 namespace scanjit::kernel {
@@ -25,18 +24,15 @@ template <class Op>
   int64_t kept = progress.kept;
 
   typename Op::Cursor cursor(problem, span.segment);
-  const auto take = [&](int64_t at, bool head) __attribute__((always_inline, flatten)) {
+  const auto take = [&](int64_t at, auto head) __attribute__((always_inline, flatten)) {
     Place place = cursor.at(at);
-    const auto row = load_row(columns, place);
-    const auto before = head ? Op::initial(row, uniforms) : state;
-    state = head ? Op::start(row, uniforms) : Op::step(state, row, uniforms);
-    const auto output = Op::emit(Op::kExclusive ? before : state, state, row, uniforms);
+    const auto output = run_row<Op>(state, columns.load(place), head, uniforms);
     if constexpr (Op::kKeeps) {
       place.output = kept;
       kept += output.kept;
-      store_row(columns, place, output, output.kept);
+      columns.store(place, output, output.kept);
     } else {
-      store_row(columns, place, output);
+      columns.store(place, output);
     }
   };
   [[maybe_unused]] int64_t ranked = Op::kKeeps ? problem.first_from(span.begin) : 0;
@@ -51,8 +47,8 @@ template <class Op>
     if (first == end) return;
     cursor.enter(segment);
     int64_t at = greater(first, span.begin);
-    if (at == first) take(at++, true);
-    for (end = lesser(end, span.end); at < end; ++at) take(at, false);
+    if (at == first) take(at++, Known<true>{});
+    for (end = lesser(end, span.end); at < end; ++at) take(at, Known<false>{});
   });
   if constexpr (Op::kKeeps) rank_up_to(problem.first_from(span.end));
   progress = {state, kept};

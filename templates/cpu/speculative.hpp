@@ -15,19 +15,24 @@ namespace scanjit::kernel {
 template <class Op, int kChunkRows>
 class Speculation {
  public:
-  using Sheet = kernel::Sheet<Op, kChunkRows>;
+  using Staged = TransposedTile<Op, kChunkRows>;
 
-  Speculation(const Run<Op>& run, Sheet& sheet, const Strand& strand, const Span& span)
+  Speculation(const Run<Op>& run, Staged& staged, const Strand& strand, const Span& span)
       : run_(run),
-        sheet_(sheet),
+        staged_(staged),
         span_(span),
-        earlier_((span.begin - strand.rows.begin) / Sheet::kRows),
-        link_{run.problem, span.begin / Sheet::kRows, earlier_ > 0, span.end < strand.rows.end},
+        earlier_((span.begin - strand.rows.begin) / Staged::kRows),
+        link_{run.problem, span.begin / Staged::kRows, earlier_ > 0, span.end < strand.rows.end},
         count_(Op::kKeeps ? run.problem.piece_counts + strand.index : nullptr) {}
 
   /// Says whether the tile ran in lanes. If so, it has called `take_next` for the next span.
   bool run(auto take_next) {
-    const int warm_up = choose_warm_up();
+    int warm_up = choose_warm_up();
+    // A run that may not give up on guessing tries it at least once.
+    if (warm_up == 0 && span_.begin == 0 && run_.problem.give_up_limit == 0) {
+      staged_.heads.mark(run_.problem.segments, span_);
+      warm_up = kShortestWarmUp;
+    }
     const int64_t kept = warm_up > 0 ? run_in_lanes(warm_up, take_next) : run_as_loop();
     if constexpr (Op::kKeeps) {
       if (!link_.leads) *count_ = kept;
@@ -45,8 +50,9 @@ class Speculation {
     State state;
     int rest;  // How many more times to go without guessing, after most guesses failed.
   };
-  using OutcomeSlot = Slot<Outcome, Op::kSlotWords + (Op::kKeeps ? kKeptSlotWords : 0),
-                           2 + divide_up<int>(sizeof(State), 8)>;
+  using OutcomeDescriptor =
+      Descriptor<Outcome, Op::kDescriptorWords + (Op::kKeeps ? kKeptDescriptorWords : 0),
+                 2 + divide_up<int>(sizeof(State), 8)>;
 
   // The whole state, in the terms of a level.
   struct Whole {
@@ -66,11 +72,11 @@ class Speculation {
 
   // The rows over which each guess runs before its chunk, or 0 for the loop.
   int choose_warm_up() {
-    if (span_.size() < Sheet::kRows / 4) return 0;
-    sheet_.heads.mark(run_.problem.segments, span_);
-    if (sheet_.heads.in_all() && sheet_.heads.tail() <= kLongestTail) return sheet_.heads.tail();
+    if (span_.size() < Staged::kRows / 4) return 0;
+    staged_.heads.mark(run_.problem.segments, span_);
+    if (staged_.heads.in_all() && staged_.heads.tail() <= kLongestTail) return staged_.heads.tail();
     Outcome recent{};
-    if (link_.follows) recent = OutcomeSlot(link_).await(lesser(kLag, earlier_ / 2 + 1));
+    if (link_.follows) recent = OutcomeDescriptor(link_).await(lesser(kLag, earlier_ / 2 + 1));
     rest_ = greater(recent.rest - 1, 0);
     if (recent.rest > 0) return 0;
     const int rows = rows_to_forget(recent.state);
@@ -110,18 +116,22 @@ class Speculation {
 
   int64_t run_as_loop() {
     Progress<Op> progress{};
-    if (link_.follows) progress.state = OutcomeSlot(link_).await().state;
-    if constexpr (Op::kKeeps) progress.kept = link_.follows ? KeptSlot<Op>(link_).await() : *count_;
+    if (link_.follows) progress.state = OutcomeDescriptor(link_).await().state;
+    if constexpr (Op::kKeeps)
+      progress.kept = link_.follows ? KeptDescriptor<Op>(link_).await() : *count_;
     run_span(run_, span_, progress);
-    Op::Levels::each(
-        [&]<class Level>(Level) { LevelSlot<Level>(link_).publish(Level::get(progress.state)); });
-    OutcomeSlot(link_).publish({progress.state, rest_});
-    if constexpr (Op::kKeeps) KeptSlot<Op>(link_).publish(progress.kept);
+    Op::Levels::each([&]<class Level>(Level) {
+      LevelDescriptor<Level>(link_).publish(Level::get(progress.state));
+    });
+    OutcomeDescriptor(link_).publish({progress.state, rest_});
+    if constexpr (Op::kKeeps) KeptDescriptor<Op>(link_).publish(progress.kept);
     return progress.kept;
   }
 
   int64_t run_in_lanes(int warm_up, auto take_next) {
-    Tile tile(run_, sheet_, span_, link_);
+    constexpr auto kNone = Handover::None;
+    __atomic_store(&run_.problem.report->handover, &kNone, __ATOMIC_RELAXED);
+    Tile tile(run_, staged_, span_, link_);
     tile.look_ahead(take_next());
     if constexpr (!kOnlyGuesses) tile.recall_known();
     Op::Levels::each([&]<class Level>(Level) {
@@ -130,19 +140,20 @@ class Speculation {
       } else {
         guess<Level>(tile, warm_up);
         // The maps of later levels need the true states of this one.
-        if constexpr (Level::kFirstWord + Level::kSlotWords < Op::kSlotWords) {
+        if constexpr (Level::kFirstWord + Level::kDescriptorWords < Op::kDescriptorWords) {
           tile.sweep(0);
-          const LevelSlot<Level> slot(link_);
-          slot.publish(mend<Level>(tile, link_.follows ? slot.await() : typename Level::Part{}));
+          const LevelDescriptor<Level> descriptor(link_);
+          descriptor.publish(
+              mend<Level>(tile, link_.follows ? descriptor.await() : typename Level::Part{}));
         }
       }
     });
     tile.replay();
     // This alone proves the result, so it also catches a map that failed.
-    const OutcomeSlot slot(link_);
-    const State state = mend<Whole>(tile, link_.follows ? slot.await().state : State{});
-    slot.publish({state, mended_ > kChunks / 2 ? kRests : 0});
-    sheet_.store(run_, span_);
+    const OutcomeDescriptor descriptor(link_);
+    const State state = mend<Whole>(tile, link_.follows ? descriptor.await().state : State{});
+    descriptor.publish({state, mended_ > kChunks / 2 ? kRests : 0});
+    staged_.store(run_, span_);
     if constexpr (Op::kKeeps) return tile.store_kept(link_.follows ? 0 : *count_);
     return 0;
   }
@@ -152,13 +163,13 @@ class Speculation {
   template <class Level>
   void guess(Tile& tile, int rows) const {
     if constexpr (!kOnlyGuesses) {
-      if (sheet_.heads.in_all()) return;
+      if (staged_.heads.in_all()) return;
       rows = greater(rows, kChunkRows + 1);
     }
     tile.lead_in(rows, /*afresh=*/true, [&](int chunk) {
       if constexpr (kOnlyGuesses) {
         tile.edges.set(chunk + 1, tile.exits.get(chunk));
-      } else if (!sheet_.heads.in(chunk)) {
+      } else if (!staged_.heads.in(chunk)) {
         tile.template put<Level>(chunk + 1, Level::get(tile.exits.get(chunk)));
       }
     });
@@ -179,21 +190,19 @@ class Speculation {
 
   [[gnu::noinline]] void run_again(Tile& tile, int chunk) {
     const typename Op::Uniforms uniforms = run_.uniforms;
-    Sheet& sheet = sheet_;
+    Staged& staged = staged_;
     State state = tile.edges.get(chunk);
     for (int at = 0; at < kChunkRows; ++at) {
-      if (sheet.heads.at(at, chunk)) return;
-      const auto row = sheet.rows[at].get(chunk);
-      const State before = state;
-      state = Op::step(state, row, uniforms);
-      sheet.outputs[at].set(chunk, Op::emit(Op::kExclusive ? before : state, state, row, uniforms));
+      if (staged.heads.at(at, chunk)) return;
+      staged.outputs[at].set(
+          chunk, run_row<Op>(state, staged.rows[at].get(chunk), Known<false>{}, uniforms));
     }
     tile.exits.set(chunk, state);
     ++mended_;
   }
 
   const Run<Op>& run_;
-  Sheet& sheet_;
+  Staged& staged_;
   Span span_;
   int64_t earlier_;  // The tiles of the strand before this one.
   Link link_;
@@ -202,10 +211,10 @@ class Speculation {
   int mended_ = 0;
 };
 
-template <class Op, int kChunkRows>
-void speculate(const Run<Op>& run, Sheet<Op, kChunkRows>& sheet) {
+template <LanesOperator Op, int kChunkRows>
+void speculate(const Run<Op>& run, TransposedTile<Op, kChunkRows>& staged) {
   for_each_tile(run.problem, [&](const Strand& strand, const Span& span, auto take_next) {
-    return Speculation<Op, kChunkRows>(run, sheet, strand, span).run(take_next);
+    return Speculation<Op, kChunkRows>(run, staged, strand, span).run(take_next);
   });
 }
 

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "templates/cpu/span.hpp"
-#include "templates/cpu/team.hpp"
+#include "templates/cpu/work_queue.hpp"
 
 extern "C" int usleep(unsigned microseconds);
 
@@ -21,7 +21,7 @@ class StrandTickets {
   /// What threads other than the owner should do.
   enum class Help : uint32_t { Join = 0, Wait = 1U << 30, Leave = 1U << 31 };
 
-  StrandTickets(const Problem& problem, int64_t strand) : word_(problem.failed_seams[strand]) {}
+  StrandTickets(const Problem& problem, int64_t strand) : word_(problem.strand_tickets[strand]) {}
 
   [[nodiscard]] int64_t take() const { return take_ticket(word_) % kWait; }
 
@@ -76,7 +76,7 @@ void for_each_tile(const Problem& problem, Visit visit) {
     tickets.advise(Help::Leave);
   };
 
-  Team(problem).for_each(strands, [&](int64_t index) { work(index, true); }, 1);
+  WorkQueue(problem).for_each(strands, [&](int64_t index) { work(index, true); }, 1);
   for (;; usleep(kNapMicroseconds)) {
     bool waits = false;
     for (int64_t index = 0; index < strands; ++index) {

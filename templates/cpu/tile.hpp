@@ -2,9 +2,8 @@
 #pragma once
 
 #include "templates/common/loop.hpp"
-#include "templates/cpu/row.hpp"
-#include "templates/cpu/sheet.hpp"
-#include "templates/cpu/slot.hpp"
+#include "templates/cpu/descriptor.hpp"
+#include "templates/cpu/transposed_tile.hpp"
 
 namespace scanjit::kernel {
 
@@ -12,16 +11,16 @@ template <class Op, int kChunkRows>
 class Tile {
  public:
   using State = typename Op::State;
-  using Sheet = kernel::Sheet<Op, kChunkRows>;
+  using Staged = TransposedTile<Op, kChunkRows>;
 
-  /// The sheet's heads must have been marked.
-  Tile(const Run<Op>& run, Sheet& sheet, const Span& span, const Link& link)
-      : run_(run), sheet_(sheet), span_(span), link_(link) {
-    sheet.load(run, span);
+  /// The staged tile's heads must have been marked.
+  Tile(const Run<Op>& run, Staged& staged, const Span& span, const Link& link)
+      : run_(run), staged_(staged), span_(span), link_(link) {
+    staged.load(run, span);
   }
 
   /// Has the passes fetch what this thread will work on next.
-  void look_ahead(const Span& next) { ahead_ = sheet_.look_ahead(run_, next); }
+  void look_ahead(const Span& next) { ahead_ = staged_.look_ahead(run_, next); }
 
   /// The state that enters each chunk and the next tile, as far as it is known.
   Table<State, typename Op::StateFields, kChunks + 1> edges{};
@@ -31,13 +30,13 @@ class Tile {
   /// Runs the user's step from a row of every chunk to its end. `afresh` takes that row for a head.
   void sweep(int from, bool afresh = false) {
     run(typename Op::StateFields{}, typename Op::OutputFields{}, from, afresh, /*shows=*/false,
-        sheet_.rows);
+        staged_.rows);
   }
 
-  /// The same over whole chunks, leaving the outputs on the sheet.
+  /// The same over whole chunks, leaving the outputs staged.
   void replay() {
     run(typename Op::StateFields{}, typename Op::OutputFields{}, 0, /*afresh=*/false,
-        /*shows=*/true, sheet_.rows);
+        /*shows=*/true, staged_.rows);
   }
 
   /// Sweeps the `rows` rows before every edge. They may be more than a chunk, so after each pass
@@ -62,26 +61,27 @@ class Tile {
         state = advance<Op>(state, run_.columns.load(cursor.at(at)), at == first, run_.uniforms);
       edges.set(0, state);
     }
-    lead_in(greater(Op::kHistory, sheet_.heads.tail()), /*afresh=*/false,
+    lead_in(greater(Op::kHistory, staged_.heads.tail()), /*afresh=*/false,
             [&](int chunk) { edges.set(chunk + 1, exits.get(chunk)); });
   }
 
   /// Fills in one level's part of the edges. What follows a head does not wait for earlier tiles.
-  template <class Level>
+  template <LanesLevel Level>
   void carry() {
     Table<typename Level::Map, typename Level::MapFields> maps;
-    summarise<Level>(typename Level::MapFields{}, typename Level::StateFields{}, maps, sheet_.rows);
+    summarise<Level>(typename Level::MapFields{}, typename Level::StateFields{}, maps,
+                     staged_.rows);
     int unknown = 0;
-    while (unknown < kChunks && !sheet_.heads.in(unknown)) ++unknown;
+    while (unknown < kChunks && !staged_.heads.in(unknown)) ++unknown;
 
-    const LevelSlot<Level> slot(link_);
+    const LevelDescriptor<Level> descriptor(link_);
     if (unknown < kChunks) {
       pass_on<Level>(maps, unknown, kChunks);
-      slot.publish(Level::get(edges.get(kChunks)));
+      descriptor.publish(Level::get(edges.get(kChunks)));
     }
-    if (link_.follows) put<Level>(0, slot.await());
+    if (link_.follows) put<Level>(0, descriptor.await());
     pass_on<Level>(maps, 0, unknown);
-    if (unknown == kChunks) slot.publish(Level::get(edges.get(kChunks)));
+    if (unknown == kChunks) descriptor.publish(Level::get(edges.get(kChunks)));
   }
 
   template <class Level>
@@ -95,16 +95,16 @@ class Tile {
   /// tile starts a chain. Gives the count after it.
   int64_t store_kept(int64_t kept) {
     const Problem& problem = run_.problem;
-    const int count = sheet_.rank(span_.size());
-    const KeptSlot<Op> slot(link_);
-    if (link_.follows) kept = slot.await();
-    slot.publish(kept + count);
-    sheet_.store_kept(run_, span_.size(), kept);
+    const int count = staged_.rank(span_.size());
+    const KeptDescriptor<Op> descriptor(link_);
+    if (link_.follows) kept = descriptor.await();
+    descriptor.publish(kept + count);
+    staged_.store_kept(run_, span_.size(), kept);
     if (int64_t* offsets = problem.kept_offsets) {
       const int64_t end = problem.first_from(span_.end);
       for (int64_t segment = problem.first_from(span_.begin); segment < end; ++segment)
         offsets[segment] =
-            kept + sheet_.kept_before(problem.segments.offset(segment) - span_.begin);
+            kept + staged_.kept_before(problem.segments.offset(segment) - span_.begin);
     }
     return kept + count;
   }
@@ -119,24 +119,24 @@ class Tile {
     const Lanes<State, kLanes, kState...> states{{Values<kState, kLanes>{}}...};
     const Lanes<typename Op::Output, kLanes, kOutput...> outputs{{Values<kOutput, kLanes>{}}...};
     const typename Op::Uniforms uniforms = run_.uniforms;
-    Sheet& sheet = sheet_;
+    Staged& staged = staged_;
     auto ahead = ahead_;
-    const bool only_pass = sheet.heads.in_all();  // No summary shares the fetching.
+    const bool only_pass = staged.heads.in_all();  // No summary shares the fetching.
     for (int first = 0; first < kChunks; first += kLanes) {
       states.load(edges, first);
       uint32_t fresh = afresh ? ~0U : 0;
       for (int at = from; at < kChunkRows; ++at) {
         ahead.template fetch<kLanes>();
         if (only_pass) ahead.template fetch<kLanes>();
-        const uint32_t heads = sheet.heads.at(at) >> first | fresh;
+        const uint32_t heads = staged.heads.at(at) >> first | fresh;
         fresh = 0;
         for_lanes<kLanes>([&](int lane) {
           State state = states.get(lane);
-          outputs.set(lane, run_inline<Op>(state, rows[at].get(first + lane),
-                                           (heads & 1U << lane) != 0, uniforms));
+          outputs.set(lane, run_row<Op>(state, rows[at].get(first + lane),
+                                        (heads & 1U << lane) != 0, uniforms));
           states.set(lane, state);
         });
-        if (shows) outputs.store(sheet.outputs[at], first);
+        if (shows) outputs.store(staged.outputs[at], first);
       }
       states.store(exits, first);
     }
@@ -161,7 +161,7 @@ class Tile {
         });
       };
       for (int first = 0; first < kChunks; first += kLanes) {
-        if (sheet_.heads.in_all(first, kLanes)) continue;
+        if (staged_.heads.in_all(first, kLanes)) continue;
         states.load(edges, first);
         take(first, 0,
              [&](int /*lane*/, const State& state, const auto& row)
@@ -184,7 +184,7 @@ class Tile {
     const typename Op::Uniforms uniforms = run_.uniforms;
     auto part = Level::get(edges.get(begin));
     for (int chunk = begin; chunk < end; ++chunk) {
-      if (sheet_.heads.in(chunk)) {
+      if (staged_.heads.in(chunk)) {
         part = Level::get(edges.get(chunk + 1));
       } else {
         auto map = maps.get(chunk);
@@ -195,10 +195,10 @@ class Tile {
   }
 
   const Run<Op>& run_;
-  Sheet& sheet_;
+  Staged& staged_;
   Span span_;
   Link link_;
-  typename Sheet::Ahead ahead_;
+  typename Staged::Ahead ahead_;
 };
 
 }  // namespace scanjit::kernel

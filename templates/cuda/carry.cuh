@@ -8,6 +8,7 @@ namespace scanjit::kernel {
 /// Every thread of a tile of `kWarps` warps calls this. `opens` says whether the thread's first row
 /// is a head. The state that leaves one chunk is, bit for bit, the one that enters the next.
 template <class Level, int kWarps, class Uniforms>
+  requires PostedLevel<Level, Uniforms>
 auto carry(const Summary<Level>& own, bool opens, const Problem& problem, int64_t tile,
            const Uniforms& uniforms) {
   using Edges = typename LookBack<Level, Uniforms>::Edges;

@@ -12,8 +12,8 @@ struct KeptLevel {
   using Map = uint32_t;
   using Varying = Map;
   using Part = int64_t;
-  static constexpr int kFirstWord = Op::kSlotWords;
-  static constexpr int kSlotWords = kKeptSlotWords;
+  static constexpr int kFirstWord = Op::kDescriptorWords;
+  static constexpr int kDescriptorWords = kKeptDescriptorWords;
 
   static Varying varying(Map map) { return map; }
   static Map of_tile(Varying map, const typename Op::Uniforms& /*u*/) { return map; }

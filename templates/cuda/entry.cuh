@@ -3,6 +3,7 @@
 
 #include "templates/common/columns.hpp"
 #include "templates/cuda/intrinsics.cuh"
+#include "templates/placement/cursor.hpp"
 
 #define SCANJIT_ENTRY(name, threads, resident, ...)                                    \
   SCANJIT_KERNEL(threads, resident)                                                    \

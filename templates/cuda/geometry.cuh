@@ -31,9 +31,7 @@ class Span {
   }
 
   /// How many staged rows lie side by side from row `base()` of the columns.
-  [[nodiscard]] int packed_rows() const {
-    return Op::kMapped && problem_.placement.moves() ? 0 : size_;
-  }
+  [[nodiscard]] int packed_rows() const { return Op::Cursor::kMoves ? 0 : size_; }
 
   /// A warp moves its own rows.
   static void sync_movers() { sync_warp(); }
@@ -70,11 +68,12 @@ class Span {
   template <bool kLastOnly, class Visit>
   void for_each(int begin, int end, Visit visit) const {
     if constexpr (!Op::kMapped) {
-      for_each_lane_row(begin, end, [&](int row) { visit(row, PackedCursor::at(base_ + row)); });
+      for_each_lane_row(begin, end, [&](int row) { visit(row, Place::packed(base_ + row)); });
     } else if (begin < end) {
       const int64_t first =
           problem_.segments.holding(base_ + begin, problem_.first_segment[tile_] - 1);
-      for_each_mapped_row<kLastOnly>(problem_, first, base_, begin, end, visit);
+      for_each_mapped_row<typename Op::Cursor, kLastOnly>(problem_, first, base_, begin, end,
+                                                          visit);
     }
   }
 
@@ -123,11 +122,11 @@ class Lines {
     const int64_t base = segment * problem_.segments.length + along_ * Shape::kWarpRows;
     const int staged = line * (Shape::kWarpRows + Shape::kPadding);
     const int rows = size(line);
-    MappedCursor cursor(problem_, segment);
+    typename Op::Cursor cursor(problem_, segment);
     cursor.enter(segment);
     int row = thread_index() / Shape::kWarps;
 #pragma unroll 4
-    for (; row < rows; row += kLanes) visit(staged + row, cursor.course().at(base + row));
+    for (; row < rows; row += kLanes) visit(staged + row, cursor.strided().at(base + row));
 #pragma unroll 1
     for (; row < Shape::kWarpRows; row += kLanes) absent(staged + row);
   }

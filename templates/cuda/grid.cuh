@@ -12,8 +12,6 @@ struct Grid {
 #pragma unroll 1
     for (int64_t index = grid_index(); index < count; index += grid_size()) visit(index);
   }
-
-  static void increment(uint64_t* counter) { add_to(counter, 1); }
 };
 
 }  // namespace scanjit::kernel

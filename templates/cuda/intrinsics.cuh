@@ -126,7 +126,7 @@ class Copies {
     asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
     sync_warp();
     if (threadIdx.x % 32 != 0) return;
-    // Outputs leave the cache first, so that prefetched rows and the slots stay.
+    // Outputs leave the cache first, so that prefetched rows and the descriptors stay.
     asm volatile(
         "{ .reg .b64 policy;"
         "  createpolicy.fractional.L2::evict_first.b64 policy, 1.0;"

@@ -6,13 +6,13 @@
 // work, and it advances a whole group at each step.
 #pragma once
 
-#include "templates/cuda/slot.cuh"
+#include "templates/cuda/descriptor.cuh"
 
 namespace scanjit::kernel {
 
 static_assert(kGroupTiles == kLanes);
 
-/// One warp's view of a level's slots.
+/// One warp's view of a level's descriptors.
 template <class Level, class Uniforms>
 class LookBack {
  public:
@@ -31,7 +31,7 @@ class LookBack {
     const bool mine = lane_index() == position();
     const bool closes_group = mine && position() == kGroupTiles - 1;
     if (mine && (own.known || !closes_group))
-      (closes_group ? of_group(group()) : Slot<Level>(problem_, tile_)).publish(own);
+      (closes_group ? of_group(group()) : Descriptor<Level>(problem_, tile_)).publish(own);
     if (opens) return {{}, own.state};
 
     auto [seen, before, needs_before] = await_siblings(own);
@@ -60,14 +60,14 @@ class LookBack {
 
   [[nodiscard]] int group() const { return int(tile_ / kGroupTiles); }
   [[nodiscard]] int position() const { return int(tile_ % kGroupTiles); }
-  [[nodiscard]] Slot<Level> of_group(int group) const {
-    return Slot<Level>::of_group(problem_, group);
+  [[nodiscard]] Descriptor<Level> of_group(int group) const {
+    return Descriptor<Level>::of_group(problem_, group);
   }
 
   // Trying for the state before the group meanwhile can save a round trip.
   [[nodiscard]] Siblings await_siblings(Posting<Level> seen) const {
     const int lane = lane_index();
-    const Slot<Level> sibling(problem_, tile_ - position() + lane);
+    const Descriptor<Level> sibling(problem_, tile_ - position() + lane);
     for (bool ready = lane >= position();;) {
       const auto reading = of_group(greater(group() - 1, 0)).read_state();
       if (!ready) ready = sibling.read().into(seen);

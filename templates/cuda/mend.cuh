@@ -13,7 +13,7 @@
 namespace scanjit::kernel {
 
 /// A thread for each tile. Only the rows before a tile's first head can be wrong.
-template <class Op, int kStintRows>
+template <ScanOperator Op, int kSliceRows>
 void mend_seams(const Run<Op>& run) {
   const Problem& problem = run.problem;
   const Round& round = problem.round;
@@ -40,18 +40,18 @@ void mend_seams(const Run<Op>& run) {
   bool moved = false;  // Whether the state that enters `tile` has just been replaced.
 #pragma unroll 1
   for (;; ++tile) {
-    while (tile < end && !moved && problem.failed_seams[tile] == 0) ++tile;
+    while (tile < end && !moved && !problem.unsound_tiles[tile]) ++tile;
     const bool mends = tile < end;
     if (ballot(mends) == 0) return;
     const auto state =
-        Walker<Op, kStintRows>(run).walk(mends ? entering[tile] : typename Op::State{}, base(tile),
+        Walker<Op, kSliceRows>(run).walk(mends ? entering[tile] : typename Op::State{}, base(tile),
                                          mends ? lesser(base(tile + 1), segment_end) : 0, segment);
     if (!mends) continue;
 
     moved = base(tile + 1) < segment_end && !Op::same_through_guess(state, entering[tile + 1]);
     // The next reach is another thread's, so a later round has to cross into it.
     const bool unsound = moved && tile + 1 == end;
-    problem.failed_seams[tile] = unsound;
+    problem.unsound_tiles[tile] = unsound;
     if (unsound) control.last_round = round.number + 1;
     if (moved && !unsound) entering[tile + 1] = state;
   }

@@ -7,7 +7,7 @@
 
 namespace scanjit::kernel {
 
-/// Finds each tile's segments, and empties the slots.
+/// Finds each tile's segments, and empties the descriptors.
 SCANJIT_KERNEL(kHelperThreads, 1) prepare(SCANJIT_ARGUMENT(Problem) problem) {
   follow_previous_kernel();
   Grid::for_each(problem.line_tiles > 0 ? 0 : problem.tiles + 1, [&](int64_t tile) {
@@ -15,9 +15,21 @@ SCANJIT_KERNEL(kHelperThreads, 1) prepare(SCANJIT_ARGUMENT(Problem) problem) {
                                       ? problem.live_segments()
                                       : problem.first_from(tile * problem.tile_rows);
   });
-  Grid::for_each(slots_per_level(problem.tiles) * problem.slot_words,
-                 [&](int64_t i) { problem.slots[i] = 0; });
+  Grid::for_each(descriptors_per_level(problem.tiles) * problem.descriptor_words,
+                 [&](int64_t i) { problem.descriptors[i] = 0; });
+  if (!problem.mended && !problem.rehearsed)
+    Grid::for_each(problem.pieces, [&](int64_t piece) { problem.piece_counts[piece] = 0; });
   if (grid_index() == grid_size() - 1) start_run(problem);
+}
+
+inline void note_length(const Problem& problem, int64_t rows) {
+  Control& control = *problem.control;
+  if (problem.give_up_limit > 0 && rows > problem.give_up_limit) control.over_give_up_limit = true;
+  // The report is in the host's memory, so only the first to find such a segment writes there.
+  if (problem.loop_limit > 0 && rows > problem.loop_limit && control.over_loop_limit == 0 &&
+      fetch_increment(&control.over_loop_limit) == 0 && !control.all_serial) {
+    problem.report->handover = Handover::None;
+  }
 }
 
 /// A pass of its own over the offsets, for runs that must not start on bad ones, or that have to
@@ -25,29 +37,27 @@ SCANJIT_KERNEL(kHelperThreads, 1) prepare(SCANJIT_ARGUMENT(Problem) problem) {
 SCANJIT_KERNEL(kHelperThreads, 1) validate(SCANJIT_ARGUMENT(Problem) problem) {
   follow_previous_kernel();
   if (problem.verdict != nullptr && problem.verdict->fault != Fault::None) return;
-  // One thread takes about as long over this many rows as the whole GPU does to guess in vain.
-  const int64_t long_segment = greater<int64_t>(problem.rows / 1024, 2 * problem.tile_rows);
   constexpr int kRun = 8;
   const int64_t segments = problem.live_segments();
   Grid::for_each(divide_up<int64_t>(segments, kRun), [&](int64_t run) {
     int64_t starts[kRun + 1];
     problem.segments.read(run * kRun, int(lesser<int64_t>(segments - run * kRun, kRun)), starts);
     bool valid = true;
-    bool any_long = false;
+    int64_t longest = 0;
 #pragma unroll
     for (int i = 0; i < kRun; ++i) {
       valid &= starts[i] <= starts[i + 1];
-      any_long |= uint64_t(starts[i + 1]) - starts[i] > uint64_t(long_segment);
+      longest = greater(longest, int64_t(uint64_t(starts[i + 1]) - starts[i]));
     }
     if (!valid) stop_run(problem, Fault::Offsets);
-    if (any_long) problem.control->has_long_segment = true;
+    note_length(problem, longest);
   });
 }
 
 /// One block sums the pieces' counts of kept rows.
 SCANJIT_KERNEL(kHelperThreads, 1) rank(SCANJIT_ARGUMENT(Problem) problem) {
   follow_previous_kernel();
-  if (!needs_pieces(problem)) return;
+  if (!loop_has_rows(problem)) return;
   const int64_t share = divide_up<int64_t>(problem.pieces, kHelperThreads);
   const int64_t begin = lesser(thread_index() * share, problem.pieces);
   const int64_t end = lesser(begin + share, problem.pieces);

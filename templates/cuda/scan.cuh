@@ -9,11 +9,12 @@
 
 namespace scanjit::kernel {
 
-template <class Op, class Shape>
+template <ScanOperator Op, class Shape>
 void scan_tile(const Run<Op>& run) {
   using Geometry = typename Tile<Op, Shape>::Geometry;
   constexpr bool kSpan = Geometry::kIsSpan;
   const Problem& problem = run.problem;
+  if (problem.has_short_segments()) return;
   struct Shared {
     Copies copies;
     Heads<Shape> heads;
@@ -39,8 +40,8 @@ void scan_tile(const Run<Op>& run) {
 
   if (warp_index() % Geometry::kTileWarps == Geometry::kTileWarps - 1) {
     Op::Levels::each(
-        [&]<class Level>(Level) { Slot<Level>::prefetch_for(problem, geometry.tile()); });
-    if constexpr (Op::kKeeps) Slot<KeptLevel<Op>>::prefetch_for(problem, geometry.tile());
+        [&]<class Level>(Level) { Descriptor<Level>::prefetch_for(problem, geometry.tile()); });
+    if constexpr (Op::kKeeps) Descriptor<KeptLevel<Op>>::prefetch_for(problem, geometry.tile());
   }
   const Tile<Op, Shape> tile(run.columns, geometry);
   tile.load(shared.copies);

@@ -7,7 +7,7 @@
 #pragma once
 
 #include "templates/cuda/chunk.cuh"
-#include "templates/cuda/slot.cuh"
+#include "templates/cuda/descriptor.cuh"
 
 namespace scanjit::kernel {
 
@@ -52,11 +52,11 @@ class Speculation {
       if (handed) break;
       if (slow && !problem_.mended && thread_index() == 0) count_as_slow();
       published = edges_.leaving;
-      if (is_last) Slot<Level>(problem_, tile).publish({{}, published, true});
+      if (is_last) Descriptor<Level>(problem_, tile).publish({{}, published, true});
       stale = false;
       if (thread_index() == 0 && (heads & 1) == 0 && span_.tile() > 0) {
         Part previous{};
-        while (!Slot<Level>(problem_, tile - 1).read_state().into(previous)) {
+        while (!Descriptor<Level>(problem_, tile - 1).read_state().into(previous)) {
         }
         stale = take(previous) && guesses;
       }
@@ -106,9 +106,11 @@ class Speculation {
   // ticket go on, since they wait for each other. Whether this happens does not depend on timing.
   void count_as_slow() const {
     Control& control = *problem_.control;
-    if (control.has_long_segment || fetch_increment(&control.slow_tiles) != problem_.tiles / 8)
+    if (problem_.give_up_limit == 0 || control.over_give_up_limit ||
+        fetch_increment(&control.slow_tiles) != problem_.tiles / 8)
       return;
     control.all_serial = true;
+    problem_.report->handover = Handover::NotForgotten;
     set_bits(&control.ticket, kNoTiles);
   }
 
@@ -131,7 +133,7 @@ void record_guess(const Problem& problem, const Span<Op, Shape>& span,
   }
   if (thread_index() != 0) return;
   entering_states<Op>(problem)[span.tile()] = entering;
-  problem.failed_seams[span.tile()] = tile_failed;
+  problem.unsound_tiles[span.tile()] = tile_failed;
   if (tile_failed) problem.control->seam_failed = true;
 }
 

@@ -1,5 +1,5 @@
-// The plain loop, with each lane of a warp on rows of its own. The lanes go a stint at a time, and
-// the whole warp moves each one's stint through shared memory, so that loads and stores coalesce.
+// The plain loop, with each lane of a warp on rows of its own. The lanes go a slice at a time, and
+// the whole warp moves each one's slice through shared memory, so that loads and stores coalesce.
 #pragma once
 
 #include "templates/common/loop.hpp"
@@ -8,31 +8,35 @@
 namespace scanjit::kernel {
 
 /// Consecutive rows in scan order.
-struct alignas(16) Stint {
+struct alignas(16) Slice {
   int64_t row;
   int rows;
 };
 
-/// Cuts packed rows into stints, which may hold many segments.
-class PackedRoute {
+template <class Cursor>
+class Slicer;
+
+/// Cuts packed rows into slices, which may hold many segments.
+template <>
+class Slicer<PackedCursor> {
  public:
-  struct Leg : Stint {
+  struct PlacedSlice : Slice {
     [[nodiscard]] Place at(const Problem& /*problem*/, int i) const {
-      return PackedCursor::at(row + i);
+      return Place::packed(row + i);
     }
   };
 
-  PackedRoute(const Problem& problem, int64_t segment)
+  Slicer(const Problem& problem, int64_t segment)
       : segments_(problem.segments), segment_(segment), head_(segments_.offset(segment)) {}
 
-  static Leg leg(const Stint& stint) { return {stint}; }
+  static PlacedSlice cut(const Slice& slice) { return {slice}; }
 
-  /// A bit for each row of the next leg.
-  uint32_t heads(const Leg& leg) {
+  /// A bit for each row of the next slice.
+  uint32_t heads(const PlacedSlice& slice) {
     uint32_t heads = 0;
 #pragma unroll 1
-    for (; head_ < leg.row + leg.rows; head_ = segments_.offset(++segment_)) {
-      if (head_ >= leg.row) heads |= 1U << (head_ - leg.row);
+    for (; head_ < slice.row + slice.rows; head_ = segments_.offset(++segment_)) {
+      if (head_ >= slice.row) heads |= 1U << (head_ - slice.row);
     }
     return heads;
   }
@@ -43,38 +47,32 @@ class PackedRoute {
   int64_t head_;
 };
 
-/// Cuts other rows into stints, each within one segment.
-class MappedRoute {
+/// Cuts other rows into slices, each within one segment.
+template <class Cursor>
+class Slicer {
  public:
-  struct Leg : Stint {
-    Course course;
+  struct PlacedSlice : Slice {
+    StridedRows strided;
 
     [[nodiscard]] Place at(const Problem& problem, int i) const {
-      return indexed(problem, course.at(row + i));
+      return Cursor::Kind::resolve(problem.placement, strided.at(row + i));
     }
   };
 
-  MappedRoute(const Problem& problem, int64_t segment) : cursor_(problem, segment) {}
+  Slicer(const Problem& problem, int64_t segment) : cursor_(problem, segment) {}
 
-  Leg leg(Stint stint) {
-    cursor_.seek(stint.row);
-    stint.rows = int(lesser<int64_t>(stint.rows, cursor_.course().end - stint.row));
-    return {stint, cursor_.course()};
+  PlacedSlice cut(Slice slice) {
+    cursor_.seek(slice.row);
+    slice.rows = int(lesser<int64_t>(slice.rows, cursor_.strided().end - slice.row));
+    return {slice, cursor_.strided()};
   }
 
-  [[nodiscard]] uint32_t heads(const Leg& leg) const { return leg.row == cursor_.begin(); }
+  [[nodiscard]] uint32_t heads(const PlacedSlice& slice) const {
+    return slice.row == cursor_.begin();
+  }
 
  private:
-  MappedCursor cursor_;
-};
-
-template <bool kMapped>
-struct RouteOf {
-  using Type = PackedRoute;
-};
-template <>
-struct RouteOf<true> {
-  using Type = MappedRoute;
+  Cursor cursor_;
 };
 
 /// For a block of one warp. `kRows` is a power of two, and the offsets have been validated.
@@ -88,64 +86,64 @@ class Walker {
   /// Every lane calls this. It runs the lane's rows from `row` up to `end`, writes their outputs,
   /// and gives the state after them. `segment` starts at `row` or holds it.
   State walk(State state, int64_t row, int64_t end, int64_t segment) const {
-    Route route(run_.problem, segment);
+    Slicer slicer(run_.problem, segment);
 #pragma unroll 1
     for (uint32_t active = ballot(row < end); active != 0; active = ballot(row < end)) {
       // Only the lanes that have rows take a place, so that a lone one pays for no others.
       const int place = op::popcount(active & lanes_below(lane_index()));
-      Leg leg{};
+      PlacedSlice slice{};
       if (row < end) {
         const int rows = int(lesser<int64_t>(end - row, kRows - (row & (kRows - 1))));
-        legs()[place] = leg = route.leg({row, rows});
-        read_ahead(leg, end);
+        slices()[place] = slice = slicer.cut({row, rows});
+        read_ahead(slice, end);
       }
       sync_warp();
       load(op::popcount(active));
-      const uint32_t heads = row < end ? route.heads(leg) : 0;
+      const uint32_t heads = row < end ? slicer.heads(slice) : 0;
       await_async_copies();
       sync_warp();
-      state = step_through(state, place * Shape::kChunkRows, leg.rows, heads);
+      state = step_through(state, place * Shape::kChunkRows, slice.rows, heads);
       sync_warp();
       store(op::popcount(active));
       sync_warp();
-      row += leg.rows;
+      row += slice.rows;
     }
     return state;
   }
 
  private:
-  using Route = typename RouteOf<Op::kMapped>::Type;
-  using Leg = typename Route::Leg;
+  using Slicer = kernel::Slicer<typename Op::Cursor>;
+  using PlacedSlice = typename Slicer::PlacedSlice;
   using Shape = TileShape<Span, kLanes, 1, kRows | 1, 0, 0>;
   using Staged = Tile<Op, Shape>;
 
-  static Leg* legs() { return block_shared<Leg[kLanes]>(); }
+  static PlacedSlice* slices() { return block_shared<PlacedSlice[kLanes]>(); }
 
   // A warp has nothing else to do while it waits for memory, so the wait should end in the cache.
-  void read_ahead(const Leg& leg, int64_t end) const {
-    if (Op::kMapped || leg.row + 3 * kRows > end) return;
+  void read_ahead(const PlacedSlice& slice, int64_t end) const {
+    if (Op::kMapped || slice.row + 3 * kRows > end) return;
     Op::Inputs::each([&]<class C>(C column) {
 #pragma unroll
       for (int i = 0; i < kRows; i += 64 / sizeof(typename C::Stored))
-        prefetch(run_.columns.address(column, leg.row + 2 * kRows + i));
+        prefetch(run_.columns.address(column, slice.row + 2 * kRows + i));
     });
   }
 
-  // Calls `visit` with the staged row and the place of this lane's row in each leg. The legs are
-  // read a few at once, since no read of them can be moved past a copy.
+  // Calls `visit` with the staged row and the place of this lane's row in each slice. The slices
+  // are read a few at once, since no read of them can be moved past a copy.
   template <class Visit>
-  void for_each_row(int legs_in_use, Visit visit) const {
+  void for_each_row(int slices_in_use, Visit visit) const {
     constexpr int kAtOnce = Op::kMapped ? 2 : 4;
     const int lane = lane_index();
 #pragma unroll 1
-    for (int first = 0; first < legs_in_use; first += kAtOnce) {
+    for (int first = 0; first < slices_in_use; first += kAtOnce) {
       Place places[kAtOnce];
       int rows[kAtOnce];
 #pragma unroll
       for (int i = 0; i < kAtOnce; ++i) {
-        const Leg leg = legs()[lesser(first + i, legs_in_use - 1)];
-        places[i] = leg.at(run_.problem, lesser(lane, leg.rows - 1));
-        rows[i] = first + i < legs_in_use ? leg.rows : 0;
+        const PlacedSlice slice = slices()[lesser(first + i, slices_in_use - 1)];
+        places[i] = slice.at(run_.problem, lesser(lane, slice.rows - 1));
+        rows[i] = first + i < slices_in_use ? slice.rows : 0;
       }
 #pragma unroll
       for (int i = 0; i < kAtOnce; ++i) {
@@ -154,18 +152,18 @@ class Walker {
     }
   }
 
-  void load(int legs_in_use) const {
-    for_each_row(legs_in_use, [&](int row, const Place& place) {
+  void load(int slices_in_use) const {
+    for_each_row(slices_in_use, [&](int row, const Place& place) {
       Op::Inputs::each([&]<class C>(C column) {
         copy_async(Staged::rows(column) + row, run_.columns.source(column, place));
       });
     });
   }
 
-  void store(int legs_in_use) const {
+  void store(int slices_in_use) const {
     Op::Outputs::each([&]<class C>(C column) {
       if (!run_.columns.wanted(column)) return;
-      for_each_row(legs_in_use, [&](int row, const Place& place) {
+      for_each_row(slices_in_use, [&](int row, const Place& place) {
         run_.columns.put(column, place, Staged::rows(column)[row]);
       });
     });

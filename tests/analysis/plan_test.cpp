@@ -3,8 +3,8 @@
 #include <string>
 #include <tuple>
 
-#include "analysis/describe.hpp"
-#include "analysis/speculation.hpp"
+#include "analysis/plan/describe.hpp"
+#include "analysis/transforms/speculate.hpp"
 #include "tests/analysis/support/reference.hpp"
 #include "tests/support/catch.hpp"
 

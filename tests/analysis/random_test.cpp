@@ -6,9 +6,9 @@
 #include <memory>
 #include <string>
 
-#include "analysis/describe.hpp"
 #include "analysis/ir/build.hpp"
 #include "analysis/ir/print.hpp"
+#include "analysis/plan/describe.hpp"
 #include "tests/analysis/support/laws.hpp"
 #include "tests/support/catch.hpp"
 

@@ -1,5 +1,5 @@
 // Arranging segments, against plain definitions. SCANJIT_TEST_DEVICE=cuda runs it on the GPU.
-#include "engine/launch/arrange.hpp"
+#include "engine/segments/arrange.hpp"
 
 #include <algorithm>
 #include <cmath>

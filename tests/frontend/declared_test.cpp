@@ -2,7 +2,7 @@
 #include <string>
 
 #include "analysis/frontend/frontend.hpp"
-#include "analysis/plan.hpp"
+#include "analysis/plan/plan.hpp"
 #include "tests/support/catch.hpp"
 
 namespace scanjit::analysis {

@@ -7,8 +7,8 @@
 #include <cstdlib>
 #include <string_view>
 
-#include "analysis/describe.hpp"
-#include "analysis/plan.hpp"
+#include "analysis/plan/describe.hpp"
+#include "analysis/plan/plan.hpp"
 
 // NOLINTNEXTLINE(readability-identifier-naming): libFuzzer chose the name.
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {

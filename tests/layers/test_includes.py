@@ -53,8 +53,8 @@ def test_includes_run_one_way():
 @pytest.mark.parametrize(
     ("file", "header"),
     [
-        ("runtime/unit.hpp", "analysis/plan.hpp"),
-        ("analysis/plan.hpp", "engine/include/scanjit/types.hpp"),
+        ("runtime/unit.hpp", "analysis/plan/plan.hpp"),
+        ("analysis/plan/plan.hpp", "engine/include/scanjit/types.hpp"),
         ("engine/cli/main.cpp", "engine/codegen/unit.hpp"),
         ("engine/scan.cpp", "tests/support/catch.hpp"),
     ],

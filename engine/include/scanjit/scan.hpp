@@ -31,10 +31,12 @@ SCANJIT_API std::string_view to_string(CacheResult result);
 
 struct Stats {
   Device device = Device::cpu();
-  Strategy strategy = Strategy::Auto;  ///< The one that was chosen.
+  Strategy strategy = Strategy::Auto;  ///< The one that ran. After preparing, the one expected.
   std::size_t repaired = 0;            ///< Segments that had to be run again as the loop.
   CacheResult cache = CacheResult::Memory;
   double compile_ms = 0;  ///< Generating, compiling or fetching, and loading the module.
+  std::string kernel{};   ///< Its name, such as `scan` or `direct-loop`.
+  std::string reason{};   ///< A phrase on why it was chosen, for people to read.
 };
 
 /// A run that may still be in flight. Dropping it neither waits for the run nor cancels it.

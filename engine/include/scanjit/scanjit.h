@@ -264,6 +264,8 @@ typedef struct scanjit_stats {
   size_t rows;  ///< These three are 0 after preparing.
   size_t segments;
   size_t repaired;
+  char kernel[32];   ///< Its name, such as "scan". Both of these end in a zero.
+  char reason[128];  ///< A phrase on why it was chosen, for people to read.
 } scanjit_stats;
 
 typedef struct scanjit_result scanjit_result;

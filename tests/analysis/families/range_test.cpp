@@ -1,5 +1,5 @@
 // Bounds hold on every row of the loop, and are tight where families need them to be.
-#include "analysis/families/common/range.hpp"
+#include "analysis/facts/range.hpp"
 
 #include <fmt/format.h>
 

@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "analysis/describe.hpp"
+#include "analysis/plan/describe.hpp"
 #include "tests/analysis/support/laws.hpp"
 #include "tests/support/catch.hpp"
 

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "analysis/ir/interpreter.hpp"
-#include "analysis/plan.hpp"
+#include "analysis/plan/plan.hpp"
 
 namespace scanjit::test {
 

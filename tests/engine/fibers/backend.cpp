@@ -6,11 +6,11 @@
 #include <memory>
 
 #include "analysis/frontend/frontend.hpp"
-#include "engine/codegen/tuning.hpp"
-#include "engine/launch/convert.hpp"
-#include "engine/launch/faults.hpp"
-#include "engine/launch/schedule.hpp"
-#include "engine/launch/strategy.hpp"
+#include "engine/backend/cuda/tuning.hpp"
+#include "engine/backend/schedule.hpp"
+#include "engine/core/convert.hpp"
+#include "engine/dispatch/choose.hpp"
+#include "engine/segments/faults.hpp"
 #include "runtime/module_cache.hpp"
 #include "tests/engine/fibers/grid.hpp"
 

@@ -56,7 +56,7 @@ inline uint32_t fetch_increment(uint32_t* counter) { return (*counter)++; }
 inline void add_to(uint64_t* counter, uint64_t amount) { *counter += amount; }
 inline void set_bits(uint32_t* word, uint32_t bits) { *word |= bits; }
 
-// Yielding between the words of a pair lets readers see a slot half written.
+// Yielding between the words of a pair lets readers see a descriptor half written.
 inline void store_pair(uint64_t* to, uint64_t first, uint64_t second) {
   to[0] = first;
   hooks.yield();

@@ -1,5 +1,5 @@
 // Tile shapes against the limits of every GPU that NVRTC knows.
-#include "engine/codegen/tuning.hpp"
+#include "engine/backend/cuda/tuning.hpp"
 
 #include <regex>
 

@@ -1,0 +1,183 @@
+// Lays a sparse matrix out as a map's fields, and writes the matrix products as IR.
+#include "analysis/algebra/linear_monoid.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "analysis/algebra/pattern.hpp"
+
+namespace scanjit::analysis {
+namespace {
+
+using namespace ir;
+
+// Where the entries that vary lie among a map's fields.
+class Layout {
+ public:
+  Layout(Pattern pattern, const Semiring& semiring)
+      : pattern_(std::move(pattern)), zero_(semiring.zero()), one_(semiring.one()) {}
+
+  [[nodiscard]] std::vector<Field> fields() const {
+    std::vector<Field> fields;
+    const std::size_t size = pattern_.size();
+    for_each_word([&](std::size_t i, std::size_t j, std::size_t word) {
+      std::string name = j == size ? "offset" : "scale";
+      if (size > 1) name += j == size ? fmt::format("_{}", i) : fmt::format("_{}{}", i, j);
+      fields.push_back({word == 0 ? name : name + "_low", zero_[word]->type});
+    });
+    return fields;
+  }
+
+  // The matrix that the variables of `role` stand for.
+  [[nodiscard]] Matrix unpack(Role role) const {
+    Matrix matrix;
+    for (const std::vector<Entry>& entries : pattern_) {
+      LinearForm& form = matrix.emplace_back();
+      for (const Entry entry : entries) form.push_back(entry == Entry::One ? one_ : Element());
+    }
+    int field = 0;
+    for_each_word([&](std::size_t i, std::size_t j, std::size_t word) {
+      matrix[i][j].push_back(zero_[word]->graph->variable(role, field++, zero_[word]->type));
+    });
+    return matrix;
+  }
+
+  // `absent` stands in for the entries that have a field here but no value in `matrix`.
+  [[nodiscard]] Tuple pack(const Matrix& matrix, const Element& absent) const {
+    Tuple fields;
+    for_each_word([&](std::size_t i, std::size_t j, std::size_t word) {
+      fields.push_back((matrix[i][j].empty() ? absent : matrix[i][j])[word]);
+    });
+    return fields;
+  }
+
+ private:
+  template <class Visit>
+  void for_each_word(Visit visit) const {
+    for (std::size_t i = 0; i < pattern_.size(); ++i) {
+      for (std::size_t j = 0; j < pattern_[i].size(); ++j) {
+        if (pattern_[i][j] != Entry::Varies) continue;
+        for (std::size_t word = 0; word < zero_.size(); ++word) visit(i, j, word);
+      }
+    }
+  }
+
+  Pattern pattern_;
+  Element zero_;
+  Element one_;
+};
+
+std::vector<Element> offsets_of(const Matrix& matrix) {
+  std::vector<Element> offsets;
+  for (const LinearForm& form : matrix) offsets.push_back(form.back());
+  return offsets;
+}
+
+Element evaluate(const LinearForm& form, const std::vector<Element>& values,
+                 const Semiring& semiring) {
+  Element sum;
+  for (std::size_t k = 0; k < values.size(); ++k) {
+    sum = semiring.add(sum, semiring.act(form[k], values[k]));
+  }
+  return semiring.add(sum, form.back());
+}
+
+Matrix compose(const Matrix& first, const Matrix& then, const Semiring& semiring) {
+  const std::size_t size = first.size();
+  Matrix product(size, LinearForm(size + 1));
+  for (std::size_t i = 0; i < size; ++i) {
+    for (std::size_t j = 0; j < size; ++j) {
+      for (std::size_t k = 0; k < size; ++k) {
+        product[i][j] = semiring.add(product[i][j], semiring.multiply(then[i][k], first[k][j]));
+      }
+    }
+    product[i].back() = evaluate(then[i], offsets_of(first), semiring);
+  }
+  return product;
+}
+
+// A single multiplier is a bare product, which cancels nothing.
+Matrix settled(Matrix matrix, const Semiring& semiring) {
+  if (matrix.size() == 1) return matrix;
+  for (LinearForm& form : matrix) {
+    for (Element& entry : form) {
+      if (!entry.empty()) entry = semiring.settle(entry);
+    }
+  }
+  return matrix;
+}
+
+Matrix extend(const Matrix& map, const Matrix& row, const Component& component,
+              const Semiring& semiring) {
+  Matrix extended = settled(compose(map, row, semiring), semiring);
+  std::vector<Element> offsets = offsets_of(map);
+  for (Element& offset : offsets) {
+    if (offset.empty()) offset = semiring.zero();
+  }
+  if (const auto advanced = semiring.advance(component, offsets)) {
+    for (std::size_t i = 0; i < extended.size(); ++i) extended[i].back() = (*advanced)[i];
+  }
+  return extended;
+}
+
+Tuple decode(const Matrix& map, const Tuple& state, const Semiring& semiring) {
+  std::vector<Element> values;
+  for (const Expr variable : state) values.push_back(semiring.embed(variable));
+  Tuple decoded;
+  for (std::size_t i = 0; i < state.size(); ++i) {
+    decoded.push_back(semiring.project(evaluate(map[i], values, semiring), state[i]->type));
+  }
+  return decoded;
+}
+
+// A map that does not reset. If no row has an offset, its offsets are only room for a reset's
+// state.
+Matrix as_function(Matrix map, const Matrix& row) {
+  if (std::ranges::all_of(offsets_of(row), [](const Element& offset) { return offset.empty(); })) {
+    for (LinearForm& form : map) form.back().clear();
+  }
+  return map;
+}
+
+// After a reset the offsets are the state, and the multipliers mean nothing.
+HeldState held_in_offsets(const Reset& reset, const Layout& layout, const Semiring& semiring) {
+  const std::size_t size = reset.fresh.size();
+  const Matrix map = layout.unpack(Role::Map);
+  Matrix stored(size, LinearForm(size + 1));
+  Tuple loaded;
+  for (std::size_t i = 0; i < size; ++i) {
+    stored[i].back() = semiring.embed(reset.fresh[i]);
+    loaded.push_back(semiring.project(map[i].back(), reset.fresh[i]->type));
+  }
+  return {layout.pack(stored, Element(semiring.zero().size())), loaded};
+}
+
+}  // namespace
+
+Monoid linear_monoid(const Reset& reset, const Matrix& row, const Semiring& semiring) {
+  const Layout layout(closed_pattern(row, semiring, reset.happens()), semiring);
+  const Matrix map = layout.unpack(Role::Map);
+  const Matrix then = as_function(layout.unpack(Role::Then), row);
+  const Element zero = semiring.zero();
+  Monoid monoid{.family = "affine",
+                .algebra = semiring.name(),
+                .fields = layout.fields(),
+                .encode = layout.pack(row, zero),
+                .extend = layout.pack(extend(map, row, reset.rest, semiring), zero),
+                .compose = layout.pack(settled(compose(map, then, semiring), semiring), zero),
+                .decode = decode(as_function(map, row), reset.rest.state(), semiring),
+                .fidelity = semiring.fidelity()};
+  if (!reset.happens()) return monoid;
+  return with_reset(std::move(monoid), reset, held_in_offsets(reset, layout, semiring));
+}
+
+Match match_linear(const Component& component, const Semiring& semiring) {
+  const Reset reset = split_reset(component);
+  const auto row = linearise(reset.rest, semiring);
+  if (const auto* decline = std::get_if<Decline>(&row)) return *decline;
+  return linear_monoid(reset, std::get<Matrix>(row), semiring);
+}
+
+}  // namespace scanjit::analysis

@@ -1,0 +1,64 @@
+// How an operator runs in parallel: its state in stages, and a monoid for each.
+#pragma once
+
+#include <variant>
+#include <vector>
+
+#include "analysis/algebra/monoid.hpp"
+#include "analysis/ir/operator.hpp"
+
+namespace scanjit::analysis {
+
+/// Variables that follow from the last few rows alone, so that no level has to carry them.
+struct Delay {
+  int rows = 0;  ///< Stepping over this many rows from any state gives their true values.
+};
+
+/// Variables that `step` never reads, so that nothing has to carry them.
+struct Unread {};
+
+/// Variables that a speculative plan starts from a guess, and checks bit for bit at the seams.
+struct Guess {};
+
+/// State variables that depend on each other, and otherwise only on earlier stages.
+struct Stage {
+  std::vector<int> variables{};
+  std::variant<Monoid, Delay, Unread, Decline, Guess> method{};
+  int level = -1;  ///< From 0, unless a Delay or Unread. Monoids of one level are independent.
+
+  /// Null if the stage has none.
+  [[nodiscard]] const Monoid* monoid() const { return std::get_if<Monoid>(&method); }
+  [[nodiscard]] bool rounds() const { return monoid() != nullptr && monoid()->rounds(); }
+};
+
+/// Compares the state in which a chunk's replay ends with the one that the maps predicted.
+struct SeamCheck {
+  std::vector<ir::Type> magnitudes{};  ///< The Magnitude variables. Each chunk starts them at 0.
+  ir::Tuple track{};  ///< Magnitude, State (before the row), Column -> the new magnitudes.
+  ir::Expr agrees{};  ///< State, Predicted, Magnitude -> Bool. Null if the plan needs no check.
+};
+
+struct Plan {
+  Operator op{};
+  std::vector<Stage> stages{};  ///< In dependency order. Each variable is in exactly one.
+  int levels = 0;
+  int history = 0;  ///< The longest Delay.
+  SeamCheck seam{};
+  std::vector<Diagnostic> notes{};  ///< Such as an integer that follows rounded state.
+
+  /// The first stage's reason for having no monoid, or null if the operator can be scanned.
+  [[nodiscard]] const Decline* obstacle() const;
+  [[nodiscard]] bool guesses() const;
+  /// Whether a scan differs from the loop by rounding.
+  [[nodiscard]] bool rounds() const;
+};
+
+/// Stages the state and matches each stage with a family. Adds nodes to the operator's graph.
+/// With `exclusive`, `emit` and `keep` see the state before a row, so what they read is not Unread.
+Plan make_plan(Operator op, bool exclusive = false);
+
+/// The plan whose one stage is the monoid that the operator declares. Throws `Refusal` if that
+/// claim is false.
+Plan declared_plan(Operator op);
+
+}  // namespace scanjit::analysis

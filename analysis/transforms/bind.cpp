@@ -1,0 +1,177 @@
+// Rewrites a plan's functions; it never analyses again, so a signature cannot lose a monoid.
+#include "analysis/transforms/bind.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "analysis/facts/rewrite.hpp"
+#include "analysis/ir/traverse.hpp"
+
+namespace scanjit::analysis {
+namespace {
+
+using ir::Expr;
+using ir::Role;
+using ir::Tuple;
+
+// What takes the place of each of the operator's own Column and Parameter variables.
+struct Replacements {
+  Tuple columns;
+  Tuple parameters;
+
+  void apply(Tuple& function) const {
+    function = ir::substitute(function, [&](Expr node) {
+      return node->is(Role::Column)      ? columns[node->variable.index]
+             : node->is(Role::Parameter) ? parameters[node->variable.index]
+                                         : Expr();
+    });
+  }
+
+  void apply(Expr& function) const {
+    if (!function) return;
+    Tuple one{function};
+    apply(one);
+    function = one.front();
+  }
+};
+
+// `compose` and `decode` have no row to read a segment's parameters from. A map never spans two
+// segments, so it can carry those that they need.
+void bind_monoid(Monoid& monoid, const Operator& op, Replacements replacements) {
+  for (Tuple* function :
+       {&monoid.encode, &monoid.extend, &monoid.shortcut, &monoid.tolerance.terms})
+    replacements.apply(*function);
+  Tuple both = monoid.compose;
+  both.insert(both.end(), monoid.decode.begin(), monoid.decode.end());
+  Tuple carried;
+  for (const int index : ir::variables_read(both, Role::Parameter)) {
+    Expr& value = replacements.parameters[index];
+    if (!value->is(Role::Column)) continue;
+    monoid.encode.push_back(value);
+    value = op.graph->variable(Role::Map, add_field(monoid, op.parameters[index].name, value->type),
+                               value->type);
+    carried.push_back(value);
+  }
+  replacements.apply(monoid.compose);
+  replacements.apply(monoid.decode);
+  for (Tuple* function : {&monoid.extend, &monoid.compose})
+    function->insert(function->end(), carried.begin(), carried.end());
+}
+
+class Binder {
+ public:
+  Binder(Plan plan, Signature signature)
+      : bound_{.plan = std::move(plan), .signature = std::move(signature)},
+        op_(bound_.plan.op),
+        replacements_{Tuple(op_.columns.size()), Tuple(op_.parameters.size())},
+        given_(op_.state.size()),
+        started_(truth(bound_.signature.has_initial_state())) {}
+
+  Bound bind() && {
+    for (int position = 0; const Slot& slot : bound_.signature.columns) {
+      auto& columns = slot.is_written() ? bound_.outputs : bound_.inputs;
+      if (!slot.is_written()) read(slot, Role::Column, columns.size());
+      columns.push_back({name_of(slot), slot, position++});
+    }
+    std::vector<Parameter> scalars;
+    for (const Slot& slot : bound_.signature.scalars) {
+      read(slot, Role::Parameter, scalars.size());
+      scalars.push_back({name_of(slot), slot.type});
+    }
+    replace_variables();
+    op_.parameters = std::move(scalars);
+    bind_start();
+    bind_outputs();
+    return std::move(bound_);
+  }
+
+ private:
+  Expr truth(bool value) { return op_.graph->constant(ir::Value::of(value)); }
+
+  [[nodiscard]] std::string name_of(const Slot& slot) const {
+    switch (slot.role) {
+      case Slot::Role::Input: return op_.columns[slot.index].name;
+      case Slot::Role::Parameter: return op_.parameters[slot.index].name;
+      case Slot::Role::Output: return op_.outputs[slot.index].name;
+      case Slot::Role::InitialState:
+      case Slot::Role::FinalState: return op_.state[slot.index].name;
+      case Slot::Role::InitialStarted:
+      case Slot::Role::FinalStarted: return "started";
+      case Slot::Role::Key:
+      case Slot::Role::HeadFlag: break;
+    }
+    return "key";
+  }
+
+  // Notes which variable of the bound functions holds a slot's value.
+  void read(const Slot& slot, Role role, std::size_t index) {
+    const Expr variable = op_.graph->variable(role, static_cast<int>(index), slot.type);
+    if (slot.role == Slot::Role::Input) replacements_.columns[slot.index] = variable;
+    if (slot.role == Slot::Role::Parameter) replacements_.parameters[slot.index] = variable;
+    if (slot.role == Slot::Role::InitialState) given_[slot.index] = variable;
+    if (slot.role == Slot::Role::InitialStarted) started_ = variable;
+  }
+
+  void replace_variables() {
+    SeamCheck& seam = bound_.plan.seam;
+    for (Tuple* function : {&op_.init, &op_.step, &op_.emit, &seam.track})
+      replacements_.apply(*function);
+    if (op_.first) replacements_.apply(*op_.first);
+    replacements_.apply(op_.keep);
+    replacements_.apply(seam.agrees);
+    for (Stage& stage : bound_.plan.stages) {
+      if (auto* monoid = std::get_if<Monoid>(&stage.method))
+        bind_monoid(*monoid, op_, replacements_);
+    }
+  }
+
+  void bind_start() {
+    for (std::size_t i = 0; i < given_.size(); ++i) {
+      if (!given_[i]) given_[i] = op_.init[i];
+    }
+    bound_.initial = select_each(started_, given_, op_.init);
+    bound_.start =
+        select_each(started_, ir::substitute(op_.step, Role::State, given_), state_at_head(op_));
+  }
+
+  void bind_outputs() {
+    const Tuple without_rows = ir::substitute(op_.emit, Role::State, bound_.initial);
+    const auto add = [&](Expr after_row, Expr if_empty) {
+      bound_.emit.push_back(after_row);
+      bound_.empty.push_back(if_empty);
+    };
+    for (const BoundColumn& output : bound_.outputs) {
+      const Slot& slot = output.slot;
+      if (slot.role == Slot::Role::Output) {
+        add(op_.emit[slot.index], without_rows[slot.index]);
+      } else if (slot.role == Slot::Role::FinalState) {
+        add(op_.graph->variable(Role::After, slot.index, slot.type), given_[slot.index]);
+      } else {
+        add(truth(true), started_);
+      }
+    }
+  }
+
+  Bound bound_;
+  Operator& op_;
+  Replacements replacements_;
+  Tuple given_;   // The state that a segment is given,
+  Expr started_;  // and whether it goes on from that.
+};
+
+}  // namespace
+
+Tuple Bound::row() const {
+  const Operator& op = plan.op;
+  Tuple roots = op.step;
+  roots.insert(roots.end(), emit.begin(), emit.end());
+  if (op.first) roots.insert(roots.end(), op.first->begin(), op.first->end());
+  if (op.keep) roots.push_back(op.keep);
+  return roots;
+}
+
+Bound bind(Plan plan, Signature signature) {
+  return Binder(std::move(plan), std::move(signature)).bind();
+}
+
+}  // namespace scanjit::analysis

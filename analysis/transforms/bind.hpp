@@ -1,0 +1,38 @@
+// A plan fitted to one signature. Initial states, parameters per segment, final states and keys all
+// become ordinary columns here, so the kernels need no case for any of them.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "analysis/plan/plan.hpp"
+#include "analysis/transforms/signature.hpp"
+
+namespace scanjit::analysis {
+
+struct BoundColumn {
+  std::string name{};
+  Slot slot{};
+  int position = 0;  ///< Among the signature's columns.
+};
+
+/// Column variable `i` is `inputs[i]`, and Parameter variable `i` is the signature's scalar `i`.
+struct Bound {
+  Plan plan{};
+  Signature signature{};
+  std::vector<BoundColumn> inputs{};
+  std::vector<BoundColumn> outputs{};
+
+  ir::Tuple initial{};  ///< Column -> the state before a segment's first row.
+  ir::Tuple start{};    ///< Column -> the state after it.
+  ir::Tuple emit{};     ///< State (as shown), After, Column -> `outputs`.
+  ir::Tuple empty{};    ///< Column -> the outputs of a segment with no rows.
+
+  /// All that the loop computes on a row.
+  [[nodiscard]] ir::Tuple row() const;
+};
+
+/// Adds nodes to the operator's graph.
+Bound bind(Plan plan, Signature signature);
+
+}  // namespace scanjit::analysis

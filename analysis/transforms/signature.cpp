@@ -1,0 +1,29 @@
+// Questions about a signature's slots.
+#include "analysis/transforms/signature.hpp"
+
+namespace scanjit::analysis {
+
+Signature Signature::ordinary(const Operator& op) {
+  Signature signature;
+  const auto add = [](std::vector<Slot>& slots, const auto& fields, Slot::Role role,
+                      Slot::Source source) {
+    for (int index = 0; const auto& field : fields)
+      slots.push_back({role, index++, field.type, source});
+  };
+  add(signature.columns, op.columns, Slot::Role::Input, Slot::Source::Row);
+  add(signature.columns, op.outputs, Slot::Role::Output, Slot::Source::Row);
+  add(signature.scalars, op.parameters, Slot::Role::Parameter, Slot::Source::Run);
+  return signature;
+}
+
+bool Signature::has_initial_state() const {
+  return has([](const Slot& slot) {
+    return slot.role == Slot::Role::InitialState || slot.role == Slot::Role::InitialStarted;
+  });
+}
+
+bool Signature::has_segment_outputs() const {
+  return has([](const Slot& slot) { return slot.is_written() && slot.is_per_segment(); });
+}
+
+}  // namespace scanjit::analysis

@@ -1,0 +1,86 @@
+// A counter or a total never forgets its past, so every exact monoid that can stay a scan does.
+#include "analysis/transforms/speculate.hpp"
+
+#include <algorithm>
+
+#include "analysis/facts/dependencies.hpp"
+#include "analysis/plan/seam.hpp"
+
+namespace scanjit::analysis {
+namespace {
+
+// Larger maps would leave a GPU block no room for its rows.
+constexpr int kMaxMapBytes = 640;
+
+// For each stage, the others that it reads, which all come before it.
+std::vector<std::vector<std::size_t>> stages_read(const Plan& plan) {
+  std::vector<std::size_t> stage_of(plan.op.state.size());
+  for (std::size_t stage = 0; stage < plan.stages.size(); ++stage) {
+    for (const int variable : plan.stages[stage].variables) stage_of[variable] = stage;
+  }
+  const Dependencies dependencies = find_dependencies(plan.op);
+  std::vector<std::vector<std::size_t>> reads(plan.stages.size());
+  for (std::size_t variable = 0; variable < stage_of.size(); ++variable) {
+    for (const int read : dependencies.reads[variable]) {
+      if (stage_of[read] != stage_of[variable]) reads[stage_of[variable]].push_back(stage_of[read]);
+    }
+  }
+  return reads;
+}
+
+void guess_inexact_stages(Plan& plan) {
+  int map_bytes = 0;
+  for (Stage& stage : plan.stages) {
+    const auto* monoid = stage.monoid();
+    if (monoid != nullptr && !monoid->rounds()) {
+      int bytes = map_bytes;
+      for (const Field& field : monoid->fields) bytes += ir::size_of(field.type);
+      if (bytes <= kMaxMapBytes) {
+        map_bytes = bytes;
+        continue;
+      }
+    }
+    if (stage.level >= 0) stage.method = Guess{};
+  }
+}
+
+}  // namespace
+
+Plan speculate(Plan plan) {
+  guess_inexact_stages(plan);
+  std::vector<Stage>& stages = plan.stages;
+  const auto reads = stages_read(plan);
+
+  // Whether a stage is or reads a guess, and whether it is or is read by one, however indirectly.
+  std::vector<bool> follows(stages.size());
+  std::vector<bool> leads(stages.size());
+  for (std::size_t stage = 0; stage < stages.size(); ++stage) {
+    leads[stage] = std::holds_alternative<Guess>(stages[stage].method);
+    follows[stage] =
+        leads[stage] || std::ranges::any_of(reads[stage], [&](auto read) { return follows[read]; });
+  }
+  int guessed_level = 0;
+  for (std::size_t stage = stages.size(); stage-- > 0;) {
+    for (const std::size_t read : reads[stage]) leads[read] = leads[read] || leads[stage];
+    if (!follows[stage]) guessed_level = std::max(guessed_level, stages[stage].level + 1);
+  }
+
+  plan.levels = guessed_level;
+  for (std::size_t index = 0; index < stages.size(); ++index) {
+    Stage& stage = stages[index];
+    if (!follows[index] || stage.level < 0) continue;
+    stage.level = guessed_level;
+    if (leads[index]) {
+      stage.method = Guess{};
+    } else {
+      for (const std::size_t read : reads[index])
+        stage.level = std::max(stage.level, stages[read].level + 1);
+    }
+    plan.levels = std::max(plan.levels, stage.level + 1);
+  }
+  plan.seam = make_seam_check(plan);
+  plan.notes.clear();
+  return plan;
+}
+
+}  // namespace scanjit::analysis

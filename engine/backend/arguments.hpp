@@ -1,0 +1,24 @@
+// What one run's kernels are told of its rows, with their scratch memory in a single block.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "engine/backend/executor.hpp"
+
+namespace scanjit::engine {
+
+struct Arguments {
+  kernel::Problem problem{};
+  std::vector<kernel::View> views{};  ///< For each of the variant's columns.
+};
+
+/// For a job of up to `most_rows` of its rows.
+std::size_t scratch_bytes(const Generated& code, const Job& job, std::int64_t most_rows);
+
+/// Also arranges the segments, and copies what kernels cannot read where it is: host offsets on
+/// a GPU, and inputs that the run would overwrite too early.
+Arguments make_arguments(const Generated& code, const Job& job, Executor& executor);
+
+}  // namespace scanjit::engine

@@ -1,0 +1,149 @@
+// Runs a schedule on the CPU's threads.
+#include "engine/backend/cpu/backend.hpp"
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <string>
+#include <utility>
+
+#include "engine/backend/cpu/cost.hpp"
+#include "engine/backend/executor.hpp"
+#include "engine/segments/faults.hpp"
+#include "templates/common/control.hpp"
+
+namespace scanjit::engine {
+namespace {
+
+using runtime::host::Module;
+using runtime::host::Workers;
+
+struct Function {
+  void (*address)(const kernel::Problem*, const kernel::View*, const std::uint64_t*,
+                  void*) = nullptr;
+  std::size_t room_bytes = 0;  // For each thread.
+};
+using Functions = std::array<Function, kEntryNames.size()>;
+
+class CpuExecutor final : public HostExecutor {
+ public:
+  CpuExecutor(const Generated& code, const Functions& functions, Workers& workers)
+      : code_(code), functions_(functions), workers_(workers) {}
+
+ private:
+  struct alignas(64) CacheLine {
+    std::array<char, 64> bytes;
+  };
+
+  [[nodiscard]] int threads_for(std::int64_t rows) const {
+    return std::min(useful_threads(rows), workers_.threads());
+  }
+
+  void adapt(kernel::Problem& problem, const Terms& terms) const override {
+    // Each tile gives up for itself, however long its segment.
+    problem.give_up_limit = terms.may_give_up ? problem.rows : 0;
+    // One thread keeps rows in order, with no need to count them first.
+    if (problem.rows <= problem.tile_rows || (!code_.guesses() && threads_for(problem.rows) == 1))
+      problem.pieces = std::min<std::int64_t>(problem.pieces, 1);
+  }
+
+  // The host sees what each call has left, and so wakes no thread for one with nothing to do.
+  void run(std::span<const Call> calls) override {
+    for (const Call& call : calls) {
+      const kernel::Problem& problem = call.problem;
+      if (call.entry == Entry::Prepare) {
+        prepare(problem);
+      } else if (call.entry == Entry::Rank) {
+        kernel::rank_pieces(problem, 0, problem.pieces, 0);
+      } else if (has_work(call)) {
+        share(call);
+      }
+    }
+  }
+
+  [[nodiscard]] bool has_work(const Call& call) const {
+    if (call.entry == Entry::Scan) return !call.problem.all_serial();
+    return kernel::loop_has_rows(call.problem) ||
+           (call.writes && code_.variant.access.signature.has_segment_outputs());
+  }
+
+  void prepare(const kernel::Problem& problem) const {
+    kernel::start_run(problem);
+    check_report(*problem.report);
+    std::fill_n(problem.descriptors,
+                kernel::descriptors_per_level(problem.tiles) * problem.descriptor_words, 0);
+    if (code_.guesses()) std::fill_n(problem.strand_tickets, problem.tiles, 0);
+    if (problem.rehearsed) return;
+    std::fill_n(problem.piece_counts, problem.pieces, 0);
+    // No piece runs without rows.
+    if (problem.kept_offsets != nullptr && problem.live_rows() == 0)
+      std::fill_n(problem.kept_offsets, problem.live_segments() + 1, 0);
+    // Until a tile finds it worth guessing.
+    if (code_.guesses() && !problem.all_serial())
+      problem.report->handover = kernel::Handover::NotForgotten;
+  }
+
+  void share(const Call& call) const {
+    const kernel::Problem& problem = call.problem;
+    // Groups in the order of memory have one thread, with room for the state of each.
+    const bool groups = code_.variant.kernel == Kernel::GroupLoop;
+    const int threads = groups ? 1 : threads_for(problem.live_rows());
+    const Function& function = functions_[static_cast<std::size_t>(call.entry)];
+    const std::size_t bytes = function.room_bytes * (groups ? problem.live_segments() + 1 : 1);
+    const std::size_t lines = kernel::divide_up(bytes, sizeof(CacheLine));
+    const auto rooms = std::make_unique_for_overwrite<CacheLine[]>(threads * lines);
+    std::atomic<std::size_t> taken = 0;
+    problem.control->ticket = 0;
+    workers_.run(threads, [&] {
+      function.address(&problem, call.views, call.uniforms, rooms.get() + taken.fetch_add(lines));
+    });
+  }
+
+  const Generated& code_;
+  const Functions& functions_;
+  Workers& workers_;
+};
+
+class CpuExecutable final : public Executable {
+ public:
+  CpuExecutable(const Generated& code, std::shared_ptr<const Module> module, Workers& workers)
+      : code_(code), module_(std::move(module)), workers_(workers) {
+    using Signature = std::remove_pointer_t<decltype(Function::address)>;
+    for (const Entry entry : code.parts.front().entries) {
+      const std::string name = name_of(entry);
+      functions_[static_cast<std::size_t>(entry)] = {
+          module_->function<Signature>(name), module_->constant<std::uint64_t>(name + "_room")};
+    }
+  }
+
+  [[nodiscard]] PendingRun run(const Job& job, const Terms& terms) const override {
+    PendingRun run;
+    CpuExecutor(code_, functions_, workers_).execute(code_, job, terms, &run.report);
+    return run;
+  }
+
+ private:
+  const Generated& code_;
+  std::shared_ptr<const Module> module_;
+  Workers& workers_;
+  Functions functions_{};
+};
+
+Batch<Modules<Module>> modules_of(Codes codes, runtime::ModuleCache& cache) {
+  return fetch_modules<Module>(codes,
+                               [&](const runtime::Unit& unit) { return cache.for_host(unit); });
+}
+
+}  // namespace
+
+runtime::Origin CpuBackend::fetch(Codes codes) const { return modules_of(codes, cache_).origin; }
+
+Batch<std::unique_ptr<Executable>> CpuBackend::load(Codes codes) const {
+  const auto [modules, origin] = modules_of(codes, cache_);
+  Batch<std::unique_ptr<Executable>> loaded{.origin = origin};
+  for (std::size_t i = 0; i < codes.size(); ++i)
+    loaded.each.push_back(std::make_unique<CpuExecutable>(*codes[i], modules[i].front(), workers_));
+  return loaded;
+}
+
+}  // namespace scanjit::engine

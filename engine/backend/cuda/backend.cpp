@@ -1,0 +1,144 @@
+// Enqueues a job on the caller's CUDA stream.
+#include "engine/backend/cuda/backend.hpp"
+
+#include <array>
+#include <utility>
+
+#include "engine/backend/cuda/grid.hpp"
+#include "engine/core/convert.hpp"
+
+namespace scanjit::engine {
+namespace {
+
+namespace cuda = runtime::cuda;
+
+static_assert(sizeof(kernel::Report) <= cuda::Completion::kMailboxBytes);
+
+using Kernels = std::array<cuda::Kernel, kEntryNames.size()>;
+
+// Scratch from wherever the request says, and work on its stream.
+class CudaExecutor final : public Executor {
+ public:
+  CudaExecutor(const Generated& code, const Kernels& kernels, const cuda::Device& gpu,
+               const Job& job, cuda::Submission& submission)
+      : code_(code), kernels_(kernels), gpu_(gpu), job_(job), submission_(submission) {}
+  CudaExecutor(const CudaExecutor&) = delete;
+  CudaExecutor& operator=(const CudaExecutor&) = delete;
+
+  ~CudaExecutor() override {
+    if (borrowed_.data != nullptr)
+      resource()->deallocate(borrowed_.data, borrowed_.bytes, job_.request.stream);
+  }
+
+  void* allocate(std::size_t bytes) override {
+    if (const auto* buffer = std::get_if<ScratchBuffer>(&job_.request.scratch)) {
+      if (buffer->bytes < bytes)
+        refuse("scratch", "the scratch buffer has {} bytes, but this run needs {}", buffer->bytes,
+               bytes);
+      if (cuda::device_holding(buffer->data) != job_.device.ordinal())
+        refuse("scratch", "the scratch buffer is not on {}", to_string(job_.device));
+      return buffer->data;
+    }
+    if (resource() == nullptr) return submission_.scratch(bytes);
+    borrowed_ = {resource()->allocate(bytes, job_.request.stream), bytes};
+    if (borrowed_.data == nullptr)
+      throw Error(Error::Kind::System, "out-of-memory", "the memory resource gave no memory");
+    return borrowed_.data;
+  }
+
+  void copy(void* to, const void* from, std::size_t bytes) override {
+    submission_.copy(to, from, bytes);
+  }
+
+  void arrange(const Arrangement& arrangement, const Arranged& result, void* work) override {
+    arrange_on_cuda(arrangement, result, work, job_.device.ordinal(), job_.request.stream);
+  }
+
+ private:
+  [[nodiscard]] MemoryResource* resource() const {
+    const auto* resource = std::get_if<MemoryResource*>(&job_.request.scratch);
+    return resource != nullptr ? *resource : nullptr;
+  }
+
+  void adapt(kernel::Problem& problem, const Terms& terms) const override {
+    problem.give_up_limit = give_up_limit(problem, terms);
+  }
+
+  void run(std::span<const Call> calls) override {
+    const bool overlaps = gpu_.architecture >= cuda::kFirstArchitectureToOverlap;
+    std::vector<std::array<const void*, 3>> addresses;
+    std::vector<cuda::Launch> launches;
+    addresses.reserve(calls.size());
+    launches.reserve(calls.size());
+    for (const Call& call : calls) {
+      const auto [blocks, threads, shared_bytes] = grid_for(code_, call, gpu_.multiprocessors);
+      addresses.push_back({&call.problem, call.views, call.uniforms});
+      launches.push_back({kernels_[static_cast<std::size_t>(call.entry)], blocks, threads,
+                          shared_bytes, addresses.back(), overlaps && !launches.empty()});
+    }
+    // A run that is given its scratch allocates nothing, so it makes no graph.
+    if (std::holds_alternative<ScratchBuffer>(job_.request.scratch)) {
+      for (const cuda::Launch& launch : launches) submission_.launch(launch);
+    } else {
+      submission_.launch_all(launches);
+    }
+  }
+
+  const Generated& code_;
+  const Kernels& kernels_;
+  const cuda::Device& gpu_;
+  const Job& job_;
+  cuda::Submission& submission_;
+  ScratchBuffer borrowed_;
+};
+
+class CudaExecutable final : public Executable {
+ public:
+  CudaExecutable(const Generated& code, Modules<cuda::Module> modules, cuda::Device gpu)
+      : code_(code),
+        modules_(std::make_shared<Modules<cuda::Module>>(std::move(modules))),
+        gpu_(std::move(gpu)) {
+    for (std::size_t part = 0; part < code.parts.size(); ++part) {
+      for (const Entry entry : code.parts[part].entries) {
+        kernels_[static_cast<std::size_t>(entry)] =
+            (*modules_)[part]->kernel(name_of(entry), gpu_.ordinal, shared_bytes(code, entry));
+      }
+    }
+  }
+
+  [[nodiscard]] PendingRun run(const Job& job, const Terms& terms) const override {
+    cuda::Submission submission(gpu_.ordinal, job.request.stream, modules_);
+    PendingRun run{.completion = submission.completion()};
+    CudaExecutor(code_, kernels_, gpu_, job, submission)
+        .execute(code_, job, terms, static_cast<kernel::Report*>(run.completion->mailbox()));
+    return run;
+  }
+
+ private:
+  const Generated& code_;
+  std::shared_ptr<const Modules<cuda::Module>> modules_;
+  cuda::Device gpu_;
+  Kernels kernels_{};
+};
+
+Batch<Modules<cuda::Module>> modules_of(Codes codes, runtime::ModuleCache& cache,
+                                        int architecture) {
+  return fetch_modules<cuda::Module>(
+      codes, [&](const runtime::Unit& unit) { return cache.for_cuda(unit, architecture); });
+}
+
+}  // namespace
+
+runtime::Origin CudaBackend::fetch(Codes codes) const {
+  return modules_of(codes, cache_, gpu_.architecture).origin;
+}
+
+Batch<std::unique_ptr<Executable>> CudaBackend::load(Codes codes) const {
+  const auto [modules, origin] = modules_of(codes, cache_, gpu_.architecture);
+  Batch<std::unique_ptr<Executable>> loaded{.origin = origin};
+  for (std::size_t i = 0; i < codes.size(); ++i)
+    loaded.each.push_back(std::make_unique<CudaExecutable>(*codes[i], modules[i], gpu_));
+  return loaded;
+}
+
+}  // namespace scanjit::engine

@@ -1,0 +1,27 @@
+// How many threads each of a GPU's kernels gets.
+#pragma once
+
+#include <cstdint>
+
+#include "engine/backend/executor.hpp"
+
+namespace scanjit::engine {
+
+struct Grid {
+  unsigned blocks;
+  unsigned threads;
+  int shared_bytes;
+};
+
+Grid grid_for(const Generated& code, const Call& call, int multiprocessors);
+
+/// For the rows that a block of the entry stages.
+int shared_bytes(const Generated& code, Entry entry);
+
+/// The threads among which the loop that stages its rows shares them out.
+std::int64_t loop_threads(std::int64_t rows, std::int64_t segments, int multiprocessors);
+
+/// The `Problem`'s limit of this name.
+std::int64_t give_up_limit(const kernel::Problem& problem, const Terms& terms);
+
+}  // namespace scanjit::engine

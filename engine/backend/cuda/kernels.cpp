@@ -1,0 +1,147 @@
+// The GPU's kernels: which of them suit a job, and the templates that they are made from.
+#include <fmt/format.h>
+
+#include "engine/backend/cuda/backend.hpp"
+#include "engine/backend/cuda/cost.hpp"
+#include "engine/backend/cuda/tuning.hpp"
+
+namespace scanjit::engine {
+namespace {
+
+class Offer {
+ public:
+  Offer(const analysis::Plan& plan, const Form& form, const runtime::cuda::Device& gpu)
+      : plan_(plan),
+        form_(form),
+        gpu_(gpu),
+        bound_(bind_for(plan, Kernel::Scan, form.access.signature)) {}
+
+  std::vector<Candidate> candidates() && {
+    if (plan_.obstacle() == nullptr) add_scans();
+    add_speculation();
+    add_loops();
+    return std::move(candidates_);
+  }
+
+ private:
+  // Null if the operator's rows or maps are too large for a block.
+  Candidate* add(std::string_view name, Strategy strategy, Kernel kernel, const Bound& bound) {
+    const std::optional<TileShape> tile = choose_tile(bound, kernel, gpu_.architecture);
+    if (!tile) return nullptr;
+    Variant variant{gpu_.architecture, kernel, form_.access, *tile};
+    variant.access.signature = bound.signature;
+    return &candidates_.emplace_back(
+        Candidate{.name = name,
+                  .strategy = strategy,
+                  .cost = cost_on_cuda(bound, variant, form_, gpu_),
+                  .rounds = strategy == Strategy::Scan && plan_.rounds(),
+                  .variant = variant});
+  }
+
+  [[nodiscard]] bool is_crosswise() const {
+    return form_.interleaved && form_.access.placement == Placement::Axis;
+  }
+
+  void add_scans() {
+    if (is_crosswise() && plan_.history == 0 && !plan_.op.keep)
+      add("axis-scan", Strategy::Scan, Kernel::AxisScan, bound_);
+    // Heads that a scan finds for itself cost no pass of their own, but have no numbers or offsets.
+    if (form_.key && !form_.access.is_mapped() && !plan_.op.keep &&
+        !(form_.in_place && plan_.seam.agrees)) {
+      Signature keyed = form_.access.signature;
+      keyed.columns.push_back(*form_.key);
+      add_sizes("keyed-scan", "small-keyed-scan", bind_for(plan_, Kernel::Scan, keyed));
+    }
+    add_sizes("scan", "small-scan", bound_);
+  }
+
+  void add_sizes(std::string_view name, std::string_view small_name, const Bound& bound) {
+    Candidate* large = add(name, Strategy::Scan, Kernel::Scan, bound);
+    if (large == nullptr) return;
+    Candidate small = *large;
+    large->takes_loop = !bound.signature.has_key();
+    small.name = small_name;
+    small.most_rows = kSmallRows;
+    small.variant.tile = small_tile(small.variant.tile);
+    if (small.variant != large->variant) candidates_.insert(candidates_.end() - 1, small);
+  }
+
+  void add_speculation() {
+    const Bound bound = bind_for(plan_, Kernel::Speculate, form_.access.signature);
+    const bool guesses = bound.plan.guesses();
+    Candidate* added =
+        add(guesses ? "speculation" : "scan", Strategy::Speculative, Kernel::Speculate, bound);
+    if (added == nullptr) return;
+    added->takes_loop = true;
+    added->variant.with_loop = guesses;
+    // With nothing to guess, it is the scan again.
+    added->on_request = !guesses || is_slow_to_copy(plan_);
+  }
+
+  void add_loops() {
+    const Candidate* staged = add("loop", Strategy::Serial, Kernel::Loop, bound_);
+    if (staged == nullptr || (is_crosswise() && !plan_.op.keep))
+      add("direct-loop", Strategy::Serial, Kernel::DirectLoop, bound_);
+  }
+
+  const analysis::Plan& plan_;
+  const Form& form_;
+  const runtime::cuda::Device& gpu_;
+  Bound bound_;
+  std::vector<Candidate> candidates_;
+};
+
+Instance finish(Entry entry, const Generated& code, bool loops) {
+  return {entry, "cuda/finish.cuh",
+          fmt::format("kHelperThreads, 1, finish_run<Operator, {}, {}>",
+                      code.variant.tile.chunk_rows(), loops)};
+}
+
+Instance loop(const Generated& code) {
+  if (code.keeps) return finish(Entry::Loop, code, true);
+  const int slice = code.variant.tile.slice;
+  return {Entry::Loop, "cuda/serial.cuh",
+          slice > 0 ? fmt::format("kLanes, 1, run_segments<Operator, {}>", slice)
+                    : "kHelperThreads, 1, run_directly<Operator>"};
+}
+
+std::vector<Instance> instances_of(const Generated& code) {
+  const Variant& variant = code.variant;
+  if (variant.is_loop()) return {loop(code)};
+  const TileShape& tile = variant.tile;
+  std::vector<Instance> instances{
+      {Entry::Scan, "cuda/scan.cuh",
+       fmt::format("{0}, {1}, scan_tile<Operator, TileShape<{2}, {0}, {3}, {4}, {5}, {6}>>",
+                   tile.chunks, tile.resident,
+                   variant.kernel == Kernel::AxisScan ? "Lines" : "Span", tile.batch, tile.batches,
+                   tile.halo, tile.padding)}};
+  if (code.guesses())
+    instances.push_back({Entry::Mend, "cuda/mend.cuh",
+                         fmt::format("kLanes, 1, mend_seams<Operator, {}>", tile.slice)});
+
+  // With `keep`, the kernel that finishes is the loop itself.
+  const bool has_loop = variant.with_loop && !code.keeps;
+  const bool finishes = has_loop ? code.checked && !code.guesses()
+                                 : code.checked || code.keeps || variant.access.is_mapped() ||
+                                       variant.access.signature.has_key();
+  if (finishes) instances.push_back(finish(Entry::Finish, code, !has_loop));
+  if (has_loop) instances.push_back(loop(code));
+  return instances;
+}
+
+}  // namespace
+
+std::vector<Candidate> CudaBackend::offer(const analysis::Plan& plan, const Form& form) const {
+  return Offer(plan, form, gpu_).candidates();
+}
+
+Generated CudaBackend::generate(const Bound& bound, const Variant& variant) const {
+  auto [code, text] = generate_operator(bound, variant);
+  for (const Instance& instance : instances_of(code))
+    code.parts.push_back(make_part({&instance, 1}, text, variant));
+  code.parts.push_back({make_unit("#include \"templates/cuda/prepare.cuh\"\n", variant),
+                        {Entry::Prepare, Entry::Validate, Entry::Rank}});
+  return std::move(code);
+}
+
+}  // namespace scanjit::engine

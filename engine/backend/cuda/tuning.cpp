@@ -1,0 +1,151 @@
+// The one table of tile shapes.
+#include "engine/backend/cuda/tuning.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "analysis/ir/traverse.hpp"
+#include "templates/common/types.hpp"
+
+namespace scanjit::engine {
+namespace {
+
+constexpr int kKiB = 1024;
+constexpr int kMaxGpuChunkRows = 63;  // A chunk's heads are the bits of one word.
+
+// Resident blocks take turns to load, compute and store. Fewer of them have longer chunks, which
+// spread a carry over more rows, and more registers, without which large maps spill. An operator
+// gets the last rule whose three least values it reaches.
+struct Rule {
+  int map_bytes;
+  int row_bytes;
+  int levels;
+  int resident;  // Blocks of 128 threads. Those of 64 to 256 were no better.
+};
+
+// Beside each: percent of a copy on one segment on an H100, with that many blocks and with six.
+
+constexpr auto kRules = std::to_array<Rule>({
+    {0, 0, 0, 6},    // The EMA in float: 96.
+    {0, 0, 2, 5},    // Maximum segment sum: 85, 82.
+    {0, 9, 0, 5},    // EWM variance: 79, 78.
+    {64, 0, 0, 5},   // RSI: 48, 43.
+    {64, 9, 0, 4},   // A Kalman filter: 68, 56.
+    {96, 0, 0, 4},   // A biquad in double: 84, 63. A filter of order 4 in float: 68, 21.
+    {0, 32, 0, 3},   // Four columns of doubles: 90, 83.
+    {256, 0, 0, 2},  // A filter of order 4 in double: 24, 2.
+});
+
+// A small run lasts as long as one tile does. On an H100, sums of 2^12 to 2^16 rows took 16 to 18
+// us with chunks of 60 rows, 15 with 28, and 14 to 15 with 12 or 4. From 2^18 rows, 12 gained
+// nothing.
+constexpr int kSmallChunkRows = 12;
+
+// The most batches within so many rows. An odd number keeps a warp's lanes on different banks.
+int batches_within(int rows, int batch) { return (rows / batch - 1) | 1; }
+
+// Shared memory on one multiprocessor. Unlisted architectures get the least of their era.
+int shared_bytes(int architecture) {
+  switch (architecture) {
+    case 80:
+    case 87: return 164 * kKiB;
+    case 90:
+    case 100:
+    case 103: return 228 * kKiB;
+    default: return (architecture < 80 ? 64 : 100) * kKiB;
+  }
+}
+
+int wanted_blocks(const std::vector<Level>& levels, int row_bytes) {
+  int map_bytes = 0;
+  for (const Level& level : levels) map_bytes = std::max(map_bytes, level.map_bytes);
+  const auto scanned = std::ranges::count(levels, false, &Level::guessed);
+  const auto applies = [&](const Rule& rule) {
+    return map_bytes >= rule.map_bytes && row_bytes >= rule.row_bytes && scanned >= rule.levels;
+  };
+  return std::find_if(kRules.rbegin(), kRules.rend(), applies)->resident;
+}
+
+// What a block needs besides its rows: the driver's reserve, the heads, and the warps' summaries.
+int overhead_bytes(const std::vector<Level>& levels, const TileShape& shape, bool keeps) {
+  int bytes = kKiB + 256 + shape.staged_rows() / 8 + (keeps ? 16 * shape.chunks + 256 : 0);
+  for (const Level& level : levels) {
+    bytes += (shape.chunks / 32 + 1) * (level.map_bytes + 2 * level.state_bytes + 24);
+  }
+  return bytes;
+}
+
+// A row for each lane of the warp that moves them, or as many as a block holds on any GPU.
+int slice_rows(const Staging& staging) {
+  TileShape shape{.slice = 32};
+  while (shape.slice > 0 && shape.slice_staged_rows() * staging.row_bytes > 40 * kKiB)
+    shape.slice /= 2;
+  return shape.slice;
+}
+
+}  // namespace
+
+bool is_slow_to_copy(const analysis::Plan& plan) {
+  constexpr std::size_t kMostOperations = 2000;
+  return ir::post_order(plan.op.step).size() > kMostOperations;
+}
+
+TileShape small_tile(TileShape tile) {
+  tile.batches = std::min(tile.batches, batches_within(kSmallChunkRows, tile.batch));
+  return tile;
+}
+
+std::optional<TileShape> choose_tile(const Bound& bound, Kernel kernel, int architecture) {
+  const analysis::Plan& plan = bound.plan;
+  if (kernel == Kernel::DirectLoop || (kernel == Kernel::Loop && plan.op.keep)) return TileShape{};
+  const Staging staging = stage_columns(bound);
+  // Mending cannot do without slices.
+  const int slice =
+      plan.guesses() || !(is_slow_to_copy(plan) || plan.op.keep) ? slice_rows(staging) : 0;
+  if ((kernel == Kernel::Loop || plan.guesses()) && slice == 0) return std::nullopt;
+  if (kernel == Kernel::Loop) return TileShape{.slice = slice};
+
+  const std::vector<Level> levels = levels_of(plan);
+  // Past this, a warp's maps live in local memory and take NVRTC many seconds.
+  constexpr int kMaxCarriedBytes = 1024;
+  int carried = 0;
+  for (const Level& level : levels) carried += level.map_bytes + level.state_bytes;
+  if (carried > kMaxCarriedBytes) return std::nullopt;
+
+  const int halo = kernel::divide_up(plan.history + (bound.signature.has_key() ? 1 : 0), 32) * 32;
+  const int batch = std::min(4, 16 / staging.widest);
+
+  const int wanted = wanted_blocks(levels, staging.row_bytes);
+  const int room = std::clamp(shared_bytes(architecture) / (32 * kKiB), 3, 6);
+  const int resident = std::min(wanted, room);
+  std::vector<TileShape> spans{{.chunks = 128, .batch = batch, .halo = halo, .resident = resident},
+                               {.chunks = 128, .batch = batch, .halo = halo, .resident = 2},
+                               {.chunks = 32, .batch = 1, .halo = halo, .resident = 1}};
+  // Eight lines of floats fill a 32-byte sector. Over 256 to 65,536 channels on an H100, four
+  // resident blocks were 2 to 9% faster than three, and sixteen lines were no better.
+  const std::vector<TileShape> lines{
+      {.chunks = 256, .batch = batch, .padding = 4, .resident = std::clamp(wanted - 2, 1, room)},
+      {.chunks = 256, .batch = batch, .padding = 4, .resident = 1}};
+  // Every chunk pays for the rows that a guess takes to be forgotten, so wide rows give up threads
+  // for longer chunks. On an H100, parabolic SAR on one segment reached 48% of a copy with blocks
+  // of 128 threads, 51% with 64 and 53% with 32.
+  if (plan.guesses() && staging.row_bytes > 8)
+    spans.front() = {
+        .chunks = staging.row_bytes > 16 ? 32 : 64, .batch = batch, .halo = halo, .resident = room};
+
+  const bool along_axis = kernel == Kernel::AxisScan;
+  for (TileShape shape : along_axis ? lines : spans) {
+    shape.slice = slice;
+    shape.tiles_per_block = along_axis ? shape.chunks / 32 : 1;
+    const int most_batches = batches_within(kMaxGpuChunkRows, shape.batch);
+    const int fewest_batches = shape.resident > 2 ? 3 : 1;
+    for (shape.batches = most_batches; shape.batches >= fewest_batches; shape.batches -= 2) {
+      const int bytes = shape.staged_rows() * staging.row_bytes +
+                        overhead_bytes(levels, shape, static_cast<bool>(plan.op.keep));
+      if (bytes * shape.resident <= shared_bytes(architecture)) return shape;
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace scanjit::engine

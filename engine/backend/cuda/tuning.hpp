@@ -1,0 +1,21 @@
+// Tile shapes. A shape decides where results round, so it depends on nothing that can vary from
+// one run of the same data to the next.
+#pragma once
+
+#include <optional>
+
+#include "engine/codegen/layout.hpp"
+
+namespace scanjit::engine {
+
+/// None if the operator's rows or maps are too large for a block on that GPU.
+std::optional<TileShape> choose_tile(const Bound& bound, Kernel kernel, int architecture);
+
+/// Runs of up to this many rows have tiles with shorter chunks.
+inline constexpr std::int64_t kSmallRows = 1 << 17;
+TileShape small_tile(TileShape tile);
+
+/// Whether the step is so long that a kernel should hold only one copy of it.
+bool is_slow_to_copy(const analysis::Plan& plan);
+
+}  // namespace scanjit::engine

@@ -1,0 +1,54 @@
+// Measures a plan by its expressions alone.
+#include "engine/backend/profile.hpp"
+
+#include <algorithm>
+
+#include "analysis/algebra/cost.hpp"
+#include "analysis/plan/levels.hpp"
+#include "engine/codegen/lanes.hpp"
+
+namespace scanjit::engine {
+namespace {
+
+using analysis::Work;
+
+Profile::Pass pass_over(const ir::Tuple& roots) { return {Work(roots), vectorises(roots)}; }
+
+}  // namespace
+
+Profile::Profile(const Bound& bound, bool scans)
+    : row(pass_over(bound.row())),
+      step(pass_over(bound.plan.op.step)),
+      guesses(bound.plan.guesses()),
+      keeps(bound.plan.op.keep),
+      history(bound.plan.history) {
+  for (const analysis::Field& variable : bound.plan.op.state)
+    state_bytes += ir::size_of(variable.type);
+  for (const Slot& slot : bound.signature.columns) {
+    if (slot.is_per_segment()) continue;
+    ++columns;
+    row_bytes += slot.stored_bytes();
+  }
+  if (!scans) return;
+  for (const Level& level : levels_of(bound.plan)) {
+    if (level.guessed) continue;
+    const analysis::Monoid monoid = level.product();
+    levels.push_back({pass_over(extension_of(monoid, bound.plan.op.step).roots),
+                      Work(monoid.compose), Work(monoid.decode), level.map_bytes});
+  }
+}
+
+double longest_chain(const analysis::Plan& plan, const analysis::Prices& latencies) {
+  double longest = 0;
+  for (const analysis::Stage& stage : plan.stages)
+    longest =
+        std::max(longest, longest_chain(analysis::Component(plan.op, stage.variables), latencies));
+  return longest;
+}
+
+double chance_of_no_head(double rows, double mean_length) {
+  const double spare = std::max(0.0, 1 - rows / (2 * mean_length));
+  return spare * spare;
+}
+
+}  // namespace scanjit::engine

@@ -1,0 +1,54 @@
+// What a module is compiled for, besides its operator.
+#pragma once
+
+#include <cstdint>
+
+#include "engine/request/form.hpp"
+
+namespace scanjit::engine {
+
+/// How the rows are shared among threads, and what each does with its own.
+enum class Kernel : std::uint8_t {
+  Scan,        ///< Tiles of rows in scan order, joined by maps.
+  AxisScan,    ///< On a GPU, the same with a warp's tile to each line of a strided axis.
+  Speculate,   ///< Tiles of rows in scan order, started from guesses.
+  Loop,        ///< Whole segments. A GPU stages their rows, unless it keeps only some.
+  DirectLoop,  ///< On a GPU, a thread to each segment, with no staging.
+  BandLoop,    ///< On a CPU, neighbouring lines of a strided axis side by side.
+  GroupLoop,   ///< On a CPU, shuffled groups in the order of memory.
+};
+
+struct TileShape {
+  int chunks = 0;  ///< On a GPU, the threads of a block.
+  int batch = 1;   ///< Rows that a thread reads at once.
+  int batches = 1;
+  int halo = 0;      ///< Rows before the tile that are staged with it.
+  int padding = 0;   ///< Unused rows after each warp's.
+  int resident = 1;  ///< Blocks that should fit on a multiprocessor at once.
+  int slice = 0;     ///< Rows that a GPU thread stages at once in the plain loop, or 0 for none.
+  int tiles_per_block = 1;
+
+  [[nodiscard]] int slice_staged_rows() const { return slice > 0 ? 32 * (slice | 1) : 0; }
+  [[nodiscard]] int chunk_rows() const { return batch * batches; }
+  [[nodiscard]] int tile_chunks() const { return chunks / tiles_per_block; }
+  [[nodiscard]] int rows() const { return tile_chunks() * chunk_rows(); }
+  [[nodiscard]] int staged_rows() const {
+    return halo + chunks * chunk_rows() + chunks / 32 * padding;
+  }
+  auto operator<=>(const TileShape&) const = default;
+};
+
+struct Variant {
+  int architecture = 0;  ///< 90 for sm_90, or 0 for this CPU.
+  Kernel kernel = Kernel::Scan;
+  Access access{};
+  TileShape tile{};
+  /// On a GPU: whether the `Loop` kernel comes too, for the device to turn to.
+  bool with_loop = false;
+
+  [[nodiscard]] bool is_cuda() const { return architecture != 0; }
+  [[nodiscard]] bool is_loop() const { return kernel >= Kernel::Loop; }
+  auto operator<=>(const Variant&) const = default;
+};
+
+}  // namespace scanjit::engine

@@ -1,0 +1,215 @@
+// The pipeline after planning: offer, choose, generate, compile, load, run.
+#include "engine/dispatch/dispatcher.hpp"
+
+#include <algorithm>
+
+#include "analysis/ir/traverse.hpp"
+#include "engine/backend/arguments.hpp"
+#include "engine/core/convert.hpp"
+#include "engine/core/stopwatch.hpp"
+#include "engine/dispatch/stats.hpp"
+#include "engine/dispatch/workload.hpp"
+#include "engine/segments/faults.hpp"
+#include "runtime/trace.hpp"
+
+namespace scanjit::engine {
+namespace {
+
+// Which of two NaNs an operation passes on is up to the compiler, so even kernels that both give
+// the loop's numbers can differ there.
+bool computes_floats(const analysis::Operator& op) {
+  ir::Tuple roots = op.step;
+  for (const ir::Tuple& more : {op.emit, analysis::state_at_head(op)})
+    roots.insert(roots.end(), more.begin(), more.end());
+  return std::ranges::any_of(ir::post_order(roots), [](ir::Expr node) {
+    return ir::is_float(node->type) && node->op >= ir::Op::Neg;
+  });
+}
+
+Variant with_loop(Variant variant) {
+  variant.with_loop = true;
+  return variant;
+}
+
+Stats stats_of(const Backend& backend, std::optional<runtime::Origin> origin,
+               const Stopwatch& watch) {
+  if (!origin) return {.device = backend.device()};
+  return {.device = backend.device(),
+          .cache = origin == runtime::Origin::Compiler ? CacheResult::Miss
+                   : origin == runtime::Origin::Disk   ? CacheResult::Disk
+                                                       : CacheResult::Memory,
+          .compile_ms = watch.ms()};
+}
+
+// With what a choice will lead to, if its guess about the segments holds.
+Stats expecting(const Choice& choice, Stats stats) {
+  using kernel::Handover;
+  describe(choice, choice.loop != nullptr ? Handover::ShortSegments : Handover::None, stats);
+  return stats;
+}
+
+}  // namespace
+
+kernel::Report Dispatched::wait() const {
+  const kernel::Report report = run_.wait();
+  check_report(report);
+  return report;
+}
+
+Stats Dispatched::stats() const {
+  const kernel::Report report = wait();
+  Stats stats = stats_;
+  stats.repaired = report.repaired;
+  describe(choice_, report.handover, stats);
+  return stats;
+}
+
+Choice Dispatcher::Shortlist::choose(const Workload& workload) const {
+  return engine::choose(candidates, conditions, workload).value();
+}
+
+std::map<Variant, std::int64_t> Dispatcher::Shortlist::variants() const {
+  const auto is_loop = [](const Candidate& each) { return each.variant.is_loop(); };
+  const bool pairs = !longest_is_seen && std::ranges::any_of(candidates, is_loop) &&
+                     !std::ranges::all_of(candidates, is_loop);
+  std::map<Variant, std::int64_t> variants;
+  for (const Candidate& candidate : candidates) {
+    if (!pairs || !is_loop(candidate)) variants.emplace(candidate.variant, candidate.most_rows);
+    if (pairs && candidate.takes_loop)
+      variants.emplace(with_loop(candidate.variant), candidate.most_rows);
+  }
+  return variants;
+}
+
+Dispatcher::Dispatcher(analysis::Plan plan, const Preference& preference,
+                       std::shared_ptr<std::mutex> mutex)
+    : plan_(std::move(plan)),
+      preference_(preference),
+      kernels_differ_(plan_.rounds() || computes_floats(plan_.op)),
+      mutex_(std::move(mutex)) {}
+
+Dispatched Dispatcher::run(const Backend& backend, const Job& job) {
+  const Stopwatch watch;
+  Dispatched dispatched;
+  const auto list = shortlist(backend, job.form);
+  const Choice& choice = dispatched.choice_ = list->choose(workload_of(job, list->longest_is_seen));
+  dispatched.candidates_ = list;
+
+  std::unique_lock lock(*mutex_);
+  const Variant& variant = choice.candidate->variant;
+  const Generated& code =
+      choice.loop != nullptr ? generate(backend, with_loop(variant)) : generate(backend, variant);
+  const std::unique_ptr<Executable>& executable = devices_[&backend].executables[&code];
+  const bool is_loaded = executable != nullptr;
+  lock.unlock();
+  dispatched.stats_ = stats_of(backend, is_loaded ? std::nullopt : load(backend, {&code}), watch);
+
+  const runtime::TraceRange range("scanjit run");
+  dispatched.run_ = executable->run(job, choice.terms);
+  return dispatched;
+}
+
+Stats Dispatcher::prepare(const Backend& backend, const Job& job) {
+  const Stopwatch watch;
+  const auto list = shortlist(backend, job.form);
+  return expecting(list->choose(workload_of(job, list->longest_is_seen)),
+                   stats_of(backend, load(backend, generate_all(backend, *list)), watch));
+}
+
+std::size_t Dispatcher::scratch_bytes(const Backend& backend, const Job& job) {
+  const auto list = shortlist(backend, job.form);
+  const std::scoped_lock lock(*mutex_);
+  std::size_t bytes = 0;
+  for (const auto& [variant, most_rows] : list->variants())
+    bytes = std::max(bytes, engine::scratch_bytes(generate(backend, variant), job, most_rows));
+  return bytes;
+}
+
+Stats Dispatcher::fetch(const Backend& backend) {
+  const Stopwatch watch;
+  const auto list = shortlist(backend, ordinary_form(true));
+  std::vector<const Generated*> codes = generate_all(backend, *list);
+  for (const Generated* code : generate_all(backend, *shortlist(backend, ordinary_form(false)))) {
+    if (std::ranges::count(codes, code) == 0) codes.push_back(code);
+  }
+  const runtime::TraceRange range("scanjit compile");
+  return expecting(list->choose(kOneLongSegment), stats_of(backend, backend.fetch(codes), watch));
+}
+
+const Generated& Dispatcher::code(const Backend& backend) {
+  const auto list = shortlist(backend, ordinary_form(true));
+  const std::scoped_lock lock(*mutex_);
+  return generate(backend, list->choose(kOneLongSegment).candidate->variant);
+}
+
+Form Dispatcher::ordinary_form(bool regular) const {
+  return {.access = {Signature::ordinary(plan_.op)}, .regular = regular};
+}
+
+const analysis::Plan& Dispatcher::plan_for(const Signature& signature) {
+  if (!signature.exclusive) return plan_;
+  if (!exclusive_plan_) exclusive_plan_ = analysis::make_plan(plan_.op, true);
+  return *exclusive_plan_;
+}
+
+std::shared_ptr<const Dispatcher::Shortlist> Dispatcher::shortlist(const Backend& backend,
+                                                                   const Form& form) {
+  const std::scoped_lock lock(*mutex_);
+  auto& shortlists = devices_[&backend].shortlists;
+  if (const auto found = shortlists.find(form); found != shortlists.end()) return found->second;
+
+  const analysis::Plan& plan = plan_for(form.access.signature);
+  const std::vector<Candidate> offered = backend.offer(plan, form);
+  Shortlist list{{preference_.strategy, preference_.exact, backend.threads(),
+                  kernels_differ_ || plan.rounds()},
+                 {},
+                 form.regular || !backend.device().is_cuda()};
+  list.candidates = contenders(offered, list.conditions, list.longest_is_seen);
+  if (list.candidates.empty() && !preference_.insists) {
+    list.conditions.strategy = Strategy::Auto;
+    list.candidates = contenders(offered, list.conditions, list.longest_is_seen);
+  }
+  if (list.candidates.empty()) {
+    refuse("strategy",
+           "the operator's rows or maps are too large for the '{}' strategy on this device",
+           to_string(preference_.strategy));
+  }
+  return shortlists[form] = std::make_shared<const Shortlist>(std::move(list));
+}
+
+const Generated& Dispatcher::generate(const Backend& backend, const Variant& variant) {
+  auto& codes = devices_[&backend].codes;
+  if (const auto found = codes.find(variant); found != codes.end()) return found->second;
+  const Signature& signature = variant.access.signature;
+  const Bound bound = bind_for(plan_for(signature), variant.kernel, signature);
+  return codes.emplace(variant, backend.generate(bound, variant)).first->second;
+}
+
+std::vector<const Generated*> Dispatcher::generate_all(const Backend& backend,
+                                                       const Shortlist& shortlist) {
+  const std::scoped_lock lock(*mutex_);
+  std::vector<const Generated*> codes;
+  for (const auto& [variant, most_rows] : shortlist.variants())
+    codes.push_back(&generate(backend, variant));
+  return codes;
+}
+
+std::optional<runtime::Origin> Dispatcher::load(const Backend& backend,
+                                                std::vector<const Generated*> codes) {
+  std::unique_lock lock(*mutex_);
+  auto& executables = devices_[&backend].executables;
+  std::erase_if(codes, [&](const Generated* code) { return executables[code] != nullptr; });
+  if (codes.empty()) return std::nullopt;
+  lock.unlock();
+
+  const runtime::TraceRange range("scanjit compile");
+  auto [loaded, origin] = backend.load(codes);
+  lock.lock();
+  for (std::size_t i = 0; i < codes.size(); ++i) {
+    // Another thread may have got there first, and be running its own.
+    if (auto& executable = executables[codes[i]]; !executable) executable = std::move(loaded[i]);
+  }
+  return origin;
+}
+
+}  // namespace scanjit::engine

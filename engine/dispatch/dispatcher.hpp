@@ -1,0 +1,97 @@
+// Runs one plan's jobs: gathers candidates, chooses, generates, loads, and remembers each of those.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <utility>
+
+#include "analysis/plan/plan.hpp"
+#include "engine/backend/backend.hpp"
+#include "engine/dispatch/choose.hpp"
+
+namespace scanjit::engine {
+
+struct Preference {
+  Strategy strategy = Strategy::Auto;
+  bool exact = false;
+  bool insists = true;  ///< If not, a strategy that does not fit the device gives way to `Auto`.
+};
+
+/// A run that has been started. It may outlive its dispatcher.
+class Dispatched {
+ public:
+  /// Throws `Error` for what the device found.
+  [[nodiscard]] kernel::Report wait() const;
+  [[nodiscard]] Stats stats() const;
+
+ private:
+  friend class Dispatcher;
+
+  PendingRun run_;
+  std::shared_ptr<const void> candidates_;  // That the choice points into.
+  Choice choice_;
+  Stats stats_;
+};
+
+/// Safe to call from many threads. Each back end must outlive it.
+class Dispatcher {
+ public:
+  /// All that add nodes to one operator's graph share `mutex`.
+  Dispatcher(analysis::Plan plan, const Preference& preference,
+             std::shared_ptr<std::mutex> mutex = std::make_shared<std::mutex>());
+
+  [[nodiscard]] const analysis::Plan& plan() const { return plan_; }
+  [[nodiscard]] const Preference& preference() const { return preference_; }
+  [[nodiscard]] const std::shared_ptr<std::mutex>& mutex() const { return mutex_; }
+
+  Dispatched run(const Backend& backend, const Job& job);
+
+  /// Loads what the job needs, and what it would with any other counts.
+  Stats prepare(const Backend& backend, const Job& job);
+  /// Enough for the job, and for any like it with fewer rows.
+  std::size_t scratch_bytes(const Backend& backend, const Job& job);
+
+  /// These two are for inclusive scans of packed rows. `fetch` fills the cache for any counts, and
+  /// `code` is what one long segment gets.
+  Stats fetch(const Backend& backend);
+  const Generated& code(const Backend& backend);
+
+ private:
+  struct Shortlist {
+    Conditions conditions;
+    std::vector<Candidate> candidates;
+    bool longest_is_seen;
+
+    [[nodiscard]] Choice choose(const Workload& workload) const;
+    /// Each that a choice can lead to, with the most rows that it takes.
+    [[nodiscard]] std::map<Variant, std::int64_t> variants() const;
+  };
+  struct OnDevice {
+    std::map<Form, std::shared_ptr<const Shortlist>> shortlists;
+    std::map<Variant, Generated> codes;
+    std::map<const Generated*, std::unique_ptr<Executable>> executables;
+  };
+
+  // These two need the mutex to be held.
+  const analysis::Plan& plan_for(const Signature& signature);
+  const Generated& generate(const Backend& backend, const Variant& variant);
+
+  std::shared_ptr<const Shortlist> shortlist(const Backend& backend, const Form& form);
+  [[nodiscard]] Form ordinary_form(bool regular) const;
+  std::vector<const Generated*> generate_all(const Backend& backend, const Shortlist& shortlist);
+  /// None if all were loaded already.
+  std::optional<runtime::Origin> load(const Backend& backend, std::vector<const Generated*> codes);
+
+  const analysis::Plan plan_;
+  const Preference preference_;
+  const bool kernels_differ_;
+
+  // Guards what follows, and the operator's graph. It is not held while a compiler runs.
+  std::shared_ptr<std::mutex> mutex_;
+  std::optional<analysis::Plan> exclusive_plan_;
+  std::map<const Backend*, OnDevice> devices_;
+};
+
+}  // namespace scanjit::engine

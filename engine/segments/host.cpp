@@ -1,0 +1,155 @@
+// Arranges segments on the CPU.
+#include <algorithm>
+#include <numeric>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include "engine/request/segments.hpp"
+#include "engine/segments/arrange.hpp"
+#include "engine/segments/keys.hpp"
+#include "engine/segments/numbering.hpp"
+#include "engine/segments/ranges.hpp"
+
+namespace scanjit::engine {
+namespace {
+
+using kernel::Fault;
+using kernel::Verdict;
+
+bool outputs_overlap(const Ranges& ranges, std::int64_t count) {
+  std::vector<Range> written;
+  for (std::int64_t index = 0; index < count; ++index) {
+    if (const Range range = ranges[index]; range.length > 0) written.push_back(range);
+  }
+  std::ranges::sort(written, {}, &Range::output);
+  return std::ranges::adjacent_find(written, [](const Range& a, const Range& b) {
+           return a.output + a.length > b.output;
+         }) != written.end();
+}
+
+Verdict arrange_ranges(const Arrangement& arrangement, std::int64_t* offsets) {
+  const Ranges ranges(arrangement);
+  std::uint64_t total = 0;
+  std::uint64_t written_to = 0;
+  bool ascending = true;
+  offsets[0] = 0;
+  for (std::int64_t index = 0; index < arrangement.count; ++index) {
+    const Range range = ranges[index];
+    total = add_lengths(total, range.length);
+    offsets[index + 1] = static_cast<std::int64_t>(total);
+    if (range.length == 0) continue;
+    ascending = ascending && range.output >= written_to;
+    written_to = range.output + range.length;
+  }
+  if (total == kOutside) return {arrangement.count, Fault::RangeOutside};
+  const bool overlap =
+      arrangement.output_rows >= 0 && !ascending && outputs_overlap(ranges, arrangement.count);
+  return {arrangement.count, overlap ? Fault::OverlappingOutputs : Fault::None};
+}
+
+Verdict arrange_runs(const Arrangement& arrangement, std::int64_t* offsets) {
+  const Keys keys(arrangement.columns[0]);
+  const bool are_flags = arrangement.form == Segments::Form::Heads;
+  std::int64_t found = 0;
+  std::uint64_t previous = 0;
+  for (std::int64_t row = 0; row < arrangement.rows; ++row) {
+    const std::uint64_t key = keys[row];
+    if (row == 0 || key != (are_flags ? keys.zero() : previous)) {
+      if (found < arrangement.count) offsets[found] = row;
+      ++found;
+    }
+    previous = key;
+  }
+  if (found > arrangement.count) return {found, Fault::TooManySegments};
+  std::fill(offsets + found, offsets + arrangement.count + 1, arrangement.rows);
+  return {found, Fault::None};
+}
+
+void sort_segments(const Keys& order, std::int64_t segments, const Arranged& result) {
+  std::vector<std::pair<std::uint64_t, std::int64_t>> keyed;
+  for (std::int64_t segment = 0; segment < segments; ++segment) {
+    const std::span rows(result.index + result.offsets[segment],
+                         result.index + result.offsets[segment + 1]);
+    keyed.clear();
+    for (const std::int64_t row : rows) keyed.emplace_back(order[row], row);
+    std::ranges::sort(keyed);
+    std::ranges::transform(keyed, rows.begin(), [](const auto& entry) { return entry.second; });
+  }
+}
+
+/// A counting sort of the rows by `segment_of(row)`, which is less than `segments`.
+template <class SegmentOf>
+Verdict gather(const Arrangement& arrangement, std::int64_t segments, const SegmentOf& segment_of,
+               const Arranged& result) {
+  const std::span offsets(result.offsets, arrangement.count + 1);
+  std::ranges::fill(offsets, 0);
+  for (std::int64_t row = 0; row < arrangement.rows; ++row) ++offsets[segment_of(row)];
+  std::partial_sum(offsets.begin(), offsets.end(), offsets.begin());
+  for (std::int64_t row = arrangement.rows; row-- > 0;) {
+    result.index[--offsets[segment_of(row)]] = row;
+  }
+  if (arrangement.columns.size() > 1) sort_segments(Keys(arrangement.columns[1]), segments, result);
+  return {segments, Fault::None};
+}
+
+Verdict arrange_groups(const Arrangement& arrangement, const Arranged& result) {
+  const Keys keys(arrangement.columns[0]);
+  Numbering numbers;
+  std::vector<std::int64_t> groups(arrangement.rows);
+  for (std::int64_t row = 0; row < arrangement.rows; ++row) groups[row] = numbers(keys[row]);
+  const std::int64_t found = numbers.size();
+  if (found > arrangement.count) return {found, Fault::TooManySegments};
+  return gather(arrangement, found, [&](std::int64_t row) { return groups[row]; }, result);
+}
+
+Verdict arrange_ids(const Arrangement& arrangement, const Arranged& result) {
+  const Keys ids(arrangement.columns[0]);
+  for (std::int64_t row = 0; row < arrangement.rows; ++row) {
+    if (std::cmp_greater_equal(ids.integer(row), arrangement.count)) {
+      return {arrangement.count, Fault::IdOutside};
+    }
+  }
+  return gather(
+      arrangement, arrangement.count, [&](std::int64_t row) { return ids.integer(row); }, result);
+}
+
+Verdict arrange(const Arrangement& arrangement, const Arranged& result) {
+  switch (arrangement.form) {
+    case Segments::Form::Ranges: return arrange_ranges(arrangement, result.offsets);
+    case Segments::Form::Groups: return arrange_groups(arrangement, result);
+    case Segments::Form::Ids: return arrange_ids(arrangement, result);
+    default: return arrange_runs(arrangement, result.offsets);
+  }
+}
+
+}  // namespace
+
+void arrange_on_host(const Arrangement& arrangement, const Arranged& result) {
+  *result.verdict = arrange(arrangement, result);
+}
+
+[[gnu::flatten]] kernel::Segments number_on_host(const Arrangement& arrangement,
+                                                 const Arranged& result, bool lasts) {
+  const Column column = arrangement.columns[0];
+  const Keys keys(column);
+  const std::span index(result.index, arrangement.rows);
+  if (arrangement.form == Segments::Form::Groups) {
+    Numbering numbers;
+    for (std::int64_t row = 0; std::int64_t& id : index) id = numbers(keys[row++]);
+    const bool fit = numbers.size() <= arrangement.count;
+    *result.verdict = {numbers.size(), fit ? Fault::None : Fault::TooManySegments};
+    return as_offsets(index);
+  }
+  const bool reuses = lasts && column.stride() == 1 && size_of(column.type()) >= 4;
+  bool fit = true;
+  for (std::size_t row = 0; row < index.size(); ++row) {
+    const std::uint64_t id = keys.integer(static_cast<std::int64_t>(row));
+    fit &= std::cmp_less(id, arrangement.count);
+    if (!reuses) index[row] = static_cast<std::int64_t>(id);
+  }
+  *result.verdict = {arrangement.count, fit ? Fault::None : Fault::IdOutside};
+  return as_offsets(reuses ? column : Column(index));
+}
+
+}  // namespace scanjit::engine

@@ -1,0 +1,112 @@
+// All that a kernel may ask of the generated struct `Operator`. engine/codegen writes it, and each
+// kernel names the concept that it needs. Functions are static, and take the uniforms last.
+#pragma once
+
+#include "templates/common/types.hpp"
+
+namespace scanjit::kernel {
+
+/// Enough for the plain loop.
+template <class Op>
+concept LoopOperator =
+    requires(typename Op::State state, typename Op::Row row, typename Op::Output output,
+             typename Op::Uniforms uniforms, bool flag) {
+      typename Op::Inputs;   // A `List` of the `Column`s that fill a `Row`,
+      typename Op::Outputs;  // and of those that an `Output` is written to.
+      typename Op::Cursor;   // From templates/placement: where scan order lies in memory.
+
+      flag = Op::kMapped;          // The cursor knows each row's segment.
+      flag = Op::kSegmentOutputs;  // Some output has a value for each segment.
+      flag = Op::kExclusive;       // A row shows the state before it.
+      flag = Op::kKeeps;           // An `Output` has the Bool `kept`.
+      flag = Op::kHasFirst;        // `start` is not `step` from `initial`.
+      flag = Op::kChecked;         // Seams can fail.
+      flag = Op::kKeyed;           // Heads are found in the `Row`'s member `key`.
+
+      state = Op::initial(row, uniforms);              // Before a segment's first row.
+      state = Op::start(row, uniforms);                // After it.
+      state = Op::step(state, row, uniforms);          // After any other row.
+      state = Op::choose(flag, state, state);          // `flag ? a : b`, member by member.
+      output = Op::emit(state, state, row, uniforms);  // From the state shown, and the one after.
+
+      // The outputs of a segment with no rows.
+      requires !Op::kSegmentOutputs || requires { output = Op::empty(row, uniforms); };
+      requires !Op::kKeyed || requires {
+        typename Op::Key;                      // Its `Column`.
+        flag = Op::is_head(row.key, row.key);  // From the key before, and the row's own.
+      };
+    };
+
+/// The stages that one carry between tiles serves. A `Part` is their share of the state.
+template <class Level, class Op>
+concept LevelOf =
+    requires(typename Level::Map map, typename Level::Part part, typename Op::State state,
+             typename Op::Row row, typename Op::Uniforms uniforms, bool flag, int number) {
+      number = Level::kFirstWord;        // Its place among a tile's descriptors,
+      number = Level::kDescriptorWords;  // and its size.
+      part = Level::get(state);
+      Level::set(state, part);
+
+      requires !Level::kGuessed || requires { flag = Level::same(part, part); };  // Bit for bit.
+      requires Level::kGuessed || requires {
+        // `state` is the one before the row, and is right in its delays and its earlier levels.
+        map = Level::encode(state, row, uniforms);
+        map = Level::extend(map, state, row, uniforms);
+        Level::finish(map, uniforms);  // Sets the fields that are the same for every whole chunk.
+        map = Level::compose(map, map, uniforms);
+        part = Level::decode(map, part, uniforms);
+      };
+    };
+
+template <class Op, class Levels>
+inline constexpr bool kAreLevels = false;
+template <class Op, class... Level>
+inline constexpr bool kAreLevels<Op, List<Level...>> = (LevelOf<Level, Op> && ...);
+
+/// Enough to scan or to speculate.
+template <class Op>
+concept ScanOperator =
+    LoopOperator<Op> && kAreLevels<Op, typename Op::Levels> &&
+    requires(typename Op::State state, typename Op::Row row, typename Op::Magnitudes largest,
+             typename Op::Uniforms uniforms, bool flag, int number) {
+      number = Op::kDescriptorWords;  // Over all levels.
+      number = Op::kHistory;          // The rows that make every delay right.
+
+      // The seam check: whether the state that a chunk ended in is the one that was predicted.
+      largest = Op::track(largest, state, row, uniforms);
+      flag = Op::agrees(state, state, largest, uniforms);
+
+      requires !Op::kGuesses || requires {
+        flag = Op::same(state, state);                // In every variable that is carried.
+        flag = Op::same_through_guess(state, state);  // In those up to the guessed level.
+      };
+    };
+
+/// What a GPU adds to a level with maps. Tiles post only the fields that their rows decide.
+template <class Level, class Uniforms>
+concept PostedLevel =
+    requires(typename Level::Map map, typename Level::Varying varying, Uniforms uniforms) {
+      varying = Level::varying(map);
+      map = Level::of_tile(varying, uniforms);
+      map = Level::of_group(varying, uniforms);
+    };
+
+/// What a CPU adds, to run chunks in vector lanes. `Fields` lists the members to keep in arrays.
+template <class Op>
+concept LanesOperator = ScanOperator<Op> && requires(bool flag, int number) {
+  typename Op::StateFields;
+  typename Op::RowFields;
+  typename Op::OutputFields;
+  number = Op::kLanes;     // The chunks that run at once.
+  flag = Op::kVectorises;  // Whether lanes are quicker than the loop.
+};
+
+/// The same for a level with maps: the fields, and the state, that its summary carries along.
+template <class Level>
+concept LanesLevel = requires(int number) {
+  typename Level::MapFields;
+  typename Level::StateFields;
+  number = Level::kLanes;
+};
+
+}  // namespace scanjit::kernel

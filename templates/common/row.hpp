@@ -1,0 +1,46 @@
+// What one row does, which is an operator's meaning. Every kernel on every device goes through
+// this.
+#pragma once
+
+#include "templates/common/contract.hpp"
+
+namespace scanjit::kernel {
+
+/// Says whether a row starts a segment, where the kernel knows that as it is compiled. Elsewhere a
+/// `bool` does, and both cases are computed, since a branch costs more.
+template <bool kIsHead>
+struct Known {};
+
+template <class Op, class State>
+SCANJIT_INLINE State if_head(bool head, const State& at_head, const State& otherwise) {
+  return Op::choose(head, at_head, otherwise);
+}
+
+template <class Op, class State, bool kIsHead>
+SCANJIT_INLINE const State& if_head(Known<kIsHead> /*head*/, const State& at_head,
+                                    const State& otherwise) {
+  return kIsHead ? at_head : otherwise;
+}
+
+/// The state after a row.
+template <class Op, class Head>
+SCANJIT_INLINE typename Op::State advance(const typename Op::State& state,
+                                          const typename Op::Row& row, Head head,
+                                          const typename Op::Uniforms& uniforms) {
+  if constexpr (Op::kHasFirst) {
+    return if_head<Op>(head, Op::start(row, uniforms), Op::step(state, row, uniforms));
+  } else {
+    return Op::step(if_head<Op>(head, Op::initial(row, uniforms), state), row, uniforms);
+  }
+}
+
+/// Advances `state` over a row, and gives the row's outputs.
+template <class Op, class Head>
+SCANJIT_INLINE typename Op::Output run_row(typename Op::State& state, const typename Op::Row& row,
+                                           Head head, const typename Op::Uniforms& uniforms) {
+  const typename Op::State before = if_head<Op>(head, Op::initial(row, uniforms), state);
+  state = advance<Op>(state, row, head, uniforms);
+  return Op::emit(Op::kExclusive ? before : state, state, row, uniforms);
+}
+
+}  // namespace scanjit::kernel
