@@ -20,6 +20,13 @@ if(SCANJIT_HAS_CUDA)
   rebuilt_program(cub cpp/cub.cpp CUDA::cudart_static)
 endif()
 
+add_test(NAME release_binaries
+  COMMAND Python3::Interpreter ${pytest} ${CMAKE_CURRENT_SOURCE_DIR}/test_binaries.py)
+set(dlpack $<TARGET_PROPERTY:dlpack::dlpack,INTERFACE_INCLUDE_DIRECTORIES>)
+set(environment ${cache} CC=${CMAKE_C_COMPILER} DLPACK_INCLUDE=$<JOIN:${dlpack},:>
+  SCANJIT_LIBRARY=$<TARGET_FILE:scanjit> SCANJIT_CPP_PROGRAM=$<TARGET_FILE:release_cpp>)
+set_tests_properties(release_binaries PROPERTIES ENVIRONMENT "${environment}")
+
 foreach(name command files)
   add_test(NAME release_${name}
     COMMAND Python3::Interpreter ${pytest} ${CMAKE_CURRENT_SOURCE_DIR}/test_${name}.py)
