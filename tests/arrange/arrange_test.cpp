@@ -195,8 +195,10 @@ TEST_CASE("an id outside the count, or a group too many, is a fault") {
   }
 }
 
-TEST_CASE("runs may pass 2^32 rows") {
-  if (!device().is_cuda()) return;  // It takes a CPU seconds.
+// It takes a CPU seconds, so it is hidden, and has its own entry in CTest.
+TEST_CASE("runs may pass 2^32 rows", "[.][gpu]") {
+  const std::string why_no_gpu = inspect_machine().why_no_gpu;
+  if (device().is_cuda() && !why_no_gpu.empty()) test::skip_program(why_no_gpu);
   constexpr std::int64_t kRows = (1L << 32) + 3;
   const int key = 7;
   CHECK(arrange({Form::Runs, {{&key, kRows, 0}}, kRows, 2}).offsets == Numbers{0, kRows, kRows});

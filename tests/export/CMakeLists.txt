@@ -6,6 +6,8 @@ find_path(SCANJIT_THRUST_INCLUDE_DIR thrust/zip_function.h
   PATH_SUFFIXES cccl)
 if(NOT SCANJIT_THRUST_INCLUDE_DIR OR NOT TARGET scanjit_cli)
   message(STATUS "scanjit: no Thrust; exported headers are not compiled by the tests")
+  add_test(NAME export COMMAND sh -c "exit 77")
+  set_tests_properties(export PROPERTIES SKIP_RETURN_CODE 77)
   return()
 endif()
 
