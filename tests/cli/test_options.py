@@ -10,6 +10,7 @@ from operators import EMA, OPAQUE, SUM
 # Its result spells the order in which it saw the rows.
 DIGITS = "long step(long s, long x) { return 10 * s + x; }"
 POSITIVE = SUM + " bool keep(long s, long x) { return x > 0; }"
+CPU_SCAN = ("--device", "cpu", "--strategy", "scan")
 TABLE = "k,j,t,head,x\nb,1,3,0,1\na,1,2,0,2\nb,1,1,7,3\nb,2,0,0,4\n"
 
 
@@ -180,11 +181,12 @@ def test_an_expression_on_text(scanjit):
 
 
 def test_check_reports_the_error(scanjit):
-    report = scanjit("check", "-e", EMA, "--set", "k=0.01", "--device", "cpu").stdout
+    report = scanjit("check", "-e", EMA, "--set", "k=0.01", *CPU_SCAN).stdout
     assert report.startswith("scan on cpu") and re.search(
         "out: (within rounding|identical)", report
     )
-    assert "out: identical" in scanjit("check", "-e", OPAQUE).stdout
+    report = scanjit("check", "-e", OPAQUE, "--strategy", "speculative").stdout
+    assert report.startswith("speculative on") and "out: identical" in report
     assert "4 rows of <stdin> in 2 segments" in (
         scanjit("check", "-e", SUM, "-", "--by", "k", input=TABLE.encode()).stdout
     )
@@ -192,7 +194,7 @@ def test_check_reports_the_error(scanjit):
 
 def test_check_allows_a_wide_output_the_rounding_of_its_state(scanjit):
     source = "float step(float s, float x) { return s + x; } double emit(float s) { return s; }"
-    assert "out: within rounding" in scanjit("check", "-e", source, "--device", "cpu").stdout
+    assert "out: within rounding" in scanjit("check", "-e", source, *CPU_SCAN).stdout
 
 
 def test_check_fails_where_the_results_part(scanjit, save):
@@ -201,5 +203,5 @@ def test_check_fails_where_the_results_part(scanjit, save):
         "float step(float s, float x) { return s + x; } float emit(float s) { return s - 0x1p24f; }"
     )
     line = ("check", "-e", source, save(x=np.ones(100_000, "f4")), "--start", 2**24)
-    assert "out: MISMATCH" in scanjit(*line, status=1).stdout
+    assert "out: MISMATCH" in scanjit(*line, "--strategy", "scan", status=1).stdout
     assert "out: identical" in scanjit(*line, "--exact").stdout

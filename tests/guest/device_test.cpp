@@ -43,7 +43,8 @@ void check_scratch_from_c(const Array& x, const Array& out) {
   scanjit_engine* engine = nullptr;
   scanjit_scan* scan = nullptr;
   REQUIRE(scanjit_engine_create(nullptr, &engine) == SCANJIT_OK);
-  REQUIRE(scanjit_compile(engine, hash_source(3).c_str(), nullptr, &scan) == SCANJIT_OK);
+  const scanjit_options options{.struct_size = sizeof options, .strategy = SCANJIT_STRATEGY_SCAN};
+  REQUIRE(scanjit_compile(engine, hash_source(3).c_str(), &options, &scan) == SCANJIT_OK);
   const scanjit_named_column input{"x", {SCANJIT_UINT32, x.data(), x.size()}};
   const scanjit_named_column output{"out", {SCANJIT_UINT32, out.data(), out.size()}};
   const scanjit_allocator empty{nullptr, [](void*, std::size_t, void*) -> void* { return nullptr; },
@@ -84,7 +85,7 @@ TEST_CASE("the engine outlasts a missing NVRTC, a missing driver and a full GPU"
   const auto folder =
       std::filesystem::temp_directory_path() / ("scanjit-device-" + std::to_string(::getpid()));
   ::setenv("SCANJIT_CACHE_DIR", folder.c_str(), /*overwrite=*/1);
-  const Scan scan = Engine().compile(hash_source(3));
+  const Scan scan = compile_hash(Engine(), 3);
 
   hidden_library = "libnvrtc";
   check_system_error("unavailable", "no NVRTC", [&] { scan.prepare_for("sm_86"); });
@@ -103,7 +104,7 @@ TEST_CASE("the engine outlasts a missing NVRTC, a missing driver and a full GPU"
   const Array x(Type::UInt32, 100'000, Device::cuda());
   const Array out(Type::UInt32, x.size(), Device::cuda());
   const Request request{.inputs = {{"x", x}}, .outputs = {{"out", out}}};
-  CHECK(Engine().compile(hash_source(3)).prepare(request).cache == CacheResult::Disk);
+  CHECK(compile_hash(Engine(), 3).prepare(request).cache == CacheResult::Disk);
 
   MockDriver& mock = mock_driver();
   const std::size_t room = std::exchange(mock.largest_allocation, 0);

@@ -53,11 +53,14 @@ TEST_CASE("signal handlers and limits stay as they were") {
 }
 
 TEST_CASE("the host's floating-point mode is neither used nor changed") {
-  const auto smooth = [] {
-    const std::vector<double> x{1, 0, 0.3, 1e308};
+  // Enough rows for the engine's threads, which begin in the mode of the thread that starts them.
+  std::vector<double> x(300'000, 0.3);
+  x.back() = 1e308;
+  const auto smooth = [&] {
     std::vector<double> out(x.size());
     cold_engine()
-        .compile("float k; double step(double s, double x) { return s * (1.0 / 3) + x * k * 99; }")
+        .compile("float k; double step(double s, double x) { return s * (1.0 / 3) + x * k * 99; }",
+                 {.strategy = Strategy::Scan})
         .run({.inputs = {{"x", x}}, .outputs = {{"out", out}}, .parameters = {{"k", 0.7}}});
     return out;
   };
@@ -72,7 +75,7 @@ TEST_CASE("the host's floating-point mode is neither used nor changed") {
                                ::fegetexcept()};
   std::fesetenv(FE_DFL_ENV);
   CHECK(after == std::vector<int>{FE_UPWARD, 0, traps});
-  CHECK(got == expected);
+  CHECK((got == expected));
 }
 
 /// A child that hangs is ended by an alarm.
@@ -93,7 +96,7 @@ bool holds_in_a_child(const std::function<bool()>& check) {
 
 TEST_CASE("a forked child runs its parent's scans, compiles its own, and drops the engine") {
   std::optional engine = cold_engine();
-  std::optional scan = engine->compile(hash_source(3));
+  std::optional scan = compile_hash(*engine, 3);
   REQUIRE(matches_the_loop(*scan, 3));
   CHECK(holds_in_a_child([&] {
     const bool right = matches_the_loop(*scan, 3) && compiles_and_matches(*engine, 5);

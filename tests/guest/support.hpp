@@ -18,19 +18,24 @@ inline std::string hash_source(unsigned factor) {
          "u + x; }";
 }
 
+/// As a scan, since the plain loop of one segment would leave the engine's threads idle.
+inline Scan compile_hash(const Engine& engine, unsigned factor) {
+  return engine.compile(hash_source(factor), {.strategy = Strategy::Scan});
+}
+
 /// Over enough rows to need the engine's threads.
 inline bool matches_the_loop(const Scan& scan, unsigned factor) {
   std::vector<unsigned> x(300'000);
   for (std::size_t row = 0; row < x.size(); ++row) x[row] = row * 2654435761U;
   std::vector<unsigned> out(x.size());
-  scan.run({.inputs = {{"x", x}}, .outputs = {{"out", out}}}).wait();
+  const Stats stats = scan.run({.inputs = {{"x", x}}, .outputs = {{"out", out}}}).stats();
   unsigned state = 0;
   for (unsigned& value : x) value = state = state * factor + value;
-  return out == x;
+  return out == x && stats.strategy == Strategy::Scan && stats.repaired == 0;
 }
 
 inline bool compiles_and_matches(const Engine& engine, unsigned factor) {
-  return matches_the_loop(engine.compile(hash_source(factor)), factor);
+  return matches_the_loop(compile_hash(engine, factor), factor);
 }
 
 }  // namespace scanjit::test

@@ -40,7 +40,8 @@ def test_sixteen_processes_on_a_cold_cache(folder):
 
 
 def test_a_limit_on_file_size_only_costs_a_compile(folder):
-    assert scan(folder, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (9, 9)))
+    found = scan(folder, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (9, 9)))
+    assert found == "miss"
     assert list(folder.glob("*")) == []
 
 

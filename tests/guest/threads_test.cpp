@@ -33,7 +33,7 @@ unsigned count_on_threads(Work work) {
 
 TEST_CASE("threads compile and run their own operators and a shared one", "[threads]") {
   const Engine engine = cold_engine();
-  const Scan shared = engine.compile(hash_source(101));
+  const Scan shared = compile_hash(engine, 101);
   CHECK(count_on_threads([&](unsigned thread) {
           return compiles_and_matches(engine, 3 + 2 * (thread % 4)) &&
                  matches_the_loop(shared, 101);
@@ -46,7 +46,7 @@ TEST_CASE("engines come and go on one folder while it is cleared", "[threads]") 
       std::filesystem::temp_directory_path() / ("scanjit-guest-" + std::to_string(::getpid()));
   CHECK(count_on_threads([&](unsigned thread) {
           const EngineOptions options{.threads = 2, .cache_folder = folder};
-          const Scan orphan = Engine(options).compile(hash_source(3));
+          const Scan orphan = compile_hash(Engine(options), 3);
           const bool right = matches_the_loop(orphan, 3);
           if (thread % 4 == 0) Engine(options).clear_cache();
           return right && Engine(options).cache_info().entries <= 1;

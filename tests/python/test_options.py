@@ -1,5 +1,6 @@
 """Each keyword, on NumPy arrays, against a plain loop or values worked out by hand."""
 
+import itertools
 import pickle
 
 import numpy as np
@@ -170,7 +171,7 @@ def test_a_variable_called_started_leaves_the_flag_its_own_name():
     assert counter.scan(X, initial_state=state)[-1] == 16
 
 
-def test_strategies_and_statistics(tmp_path):
+def test_exact_and_statistics(tmp_path):
     engine = scanjit.Engine(threads=1, cache_folder=tmp_path)
     x = np.random.default_rng(0).normal(size=100_000)
     rows, stats = scanjit.scan("acc + x", x, exact=True, engine=engine, return_stats=True)
@@ -178,9 +179,17 @@ def test_strategies_and_statistics(tmp_path):
     assert (stats.device, stats.cache) == ("cpu", "miss")
     assert stats.strategy != "scan"
     assert list(tmp_path.iterdir())
-    for strategy in ("scan", "speculative", "serial"):
-        _, stats = scanjit.scan("acc / 2 + x", x, strategy=strategy, return_stats=True)
-        assert stats.strategy == strategy
+
+
+@pytest.mark.parametrize("strategy", ["scan", "speculative", "serial"])
+def test_each_strategy_runs_and_follows_the_loop(strategy):
+    x = np.random.default_rng(0).normal(size=100_000)
+    loop = np.array(list(itertools.accumulate(x, lambda acc, x: acc * 0.9 + x)))
+    rows, stats = scanjit.scan("acc * 0.9 + x", x, start=0, strategy=strategy, return_stats=True)
+    assert (stats.strategy, stats.repaired) == (strategy, 0)
+    assert_allclose(rows, loop, rtol=0, atol=1e-13)
+    # Only a scan rounds differently, so this shows that the label is true.
+    assert np.array_equal(rows, loop) == (strategy != "scan")
 
 
 def test_explain():

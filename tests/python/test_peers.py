@@ -1,5 +1,6 @@
 """Results agree with pandas, Polars, SciPy and zlib."""
 
+import functools
 import zlib
 
 import numpy as np
@@ -40,6 +41,21 @@ Moments emit(State s) { return {s.mean, s.spread / (s.weight - s.squared_weight 
 """
 
 
+def scanned(call, *arguments, **options):
+    """The result of a call that has to go through the monoid, with no segment run as the loop."""
+    result, stats = call(*arguments, **options, return_stats=True)
+    assert (stats.strategy, stats.repaired) == ("scan", 0)
+    return result
+
+
+@pytest.fixture(params=["auto", "scan"])
+def scan(request):
+    """Shuffled groups may run as the loop unless a scan is forced."""
+    if request.param == "auto":
+        return scanjit.scan
+    return functools.partial(scanned, scanjit.scan, strategy="scan")
+
+
 def agree(result, in_pandas, in_polars):
     """`result` gives ours for either frame."""
     pd.testing.assert_series_equal(
@@ -50,9 +66,9 @@ def agree(result, in_pandas, in_polars):
     assert_allclose(ours.to_numpy(), POLARS.select(in_polars).to_series().to_numpy(), 1e-10, 1e-12)
 
 
-def test_grouped_ema():
+def test_grouped_ema(scan):
     agree(
-        lambda frame: scanjit.scan(
+        lambda frame: scan(
             "acc + k * (x - acc)", frame, by="g", start="first", parameters={"k": 0.1}
         ),
         PANDAS.groupby("g").x.ewm(alpha=0.1, adjust=False).mean().droplevel(0),
@@ -65,31 +81,31 @@ def test_adjusted_ewm(moment):
     ewm = scanjit.compile(EWM, parameters={"k": 0.05}, strategy="scan")
     in_polars = getattr(pl.col("x"), f"ewm_{moment}")(alpha=0.05, min_samples=1 + (moment == "var"))
     agree(
-        lambda frame: ewm.scan(frame, by="g")[moment],
+        lambda frame: scanned(ewm.scan, frame, by="g")[moment],
         getattr(PANDAS.groupby("g").x.ewm(alpha=0.05), moment)().droplevel(0),
         in_polars.over("g"),
     )
 
 
-def test_cumsum_by_two_keys():
+def test_cumsum_by_two_keys(scan):
     agree(
-        lambda frame: scanjit.scan("acc + n", frame, by=["g", "h"]),
+        lambda frame: scan("acc + n", frame, by=["g", "h"]),
         PANDAS.groupby(["g", "h"]).n.cumsum(),
         pl.col("n").cum_sum().over("g", "h"),
     )
 
 
-def test_cummax():
+def test_cummax(scan):
     agree(
-        lambda frame: scanjit.scan(np.maximum, frame, by="h", start="first"),
+        lambda frame: scan(np.maximum, frame, by="h", start="first"),
         PANDAS.groupby("h").x.cummax(),
         pl.col("x").cum_max().over("h"),
     )
 
 
-def test_ffill():
+def test_ffill(scan):
     agree(
-        lambda frame: scanjit.scan(
+        lambda frame: scan(
             lambda last, gaps: where(np.isnan(gaps), last, gaps), frame, by="g", start=np.nan
         ),
         PANDAS.groupby("g").gaps.ffill(),
@@ -109,7 +125,9 @@ def test_lfilter_along_an_axis():
     biquad = scanjit.compile(
         lambda s, x: section(b, a, s[1:], x), start=(0, 0, 0), emit=lambda s: s[0], strategy="scan"
     )
-    assert_allclose(biquad.scan(grid, axis=0), signal.lfilter(b, a, grid, axis=0), atol=1e-12)
+    assert_allclose(
+        scanned(biquad.scan, grid, axis=0), signal.lfilter(b, a, grid, axis=0), atol=1e-12
+    )
 
 
 def test_sosfilt():
@@ -122,7 +140,7 @@ def test_sosfilt():
             delays += after
         return *delays, x
 
-    ours = scanjit.scan(step, X, start=(0,) * 7, emit=lambda s: s[-1], strategy="scan")
+    ours = scanned(scanjit.scan, step, X, start=(0,) * 7, emit=lambda s: s[-1], strategy="scan")
     assert_allclose(ours, signal.sosfilt(sections, X), atol=1e-11)
 
 
@@ -135,11 +153,12 @@ def test_crc32():
             crc = where(crc & 1, (crc >> 1) ^ polynomial, crc >> 1)
         return crc
 
-    crc32 = scanjit.compile(step, start=np.uint32(2**32 - 1), emit=lambda crc: ~crc)
+    crc32 = scanjit.compile(
+        step, start=np.uint32(2**32 - 1), emit=lambda crc: ~crc, strategy="scan"
+    )
     offsets = [0, 0, 9, 30_000, ROWS]
-    ours, stats = crc32.reduce(BYTES, offsets=offsets, return_stats=True)
+    ours = scanned(crc32.reduce, BYTES, offsets=offsets)
     assert_array_equal(ours, [zlib.crc32(part) for part in np.split(BYTES, offsets[1:-1])])
-    assert stats.strategy == "scan"
 
 
 def test_adler32():
@@ -148,7 +167,7 @@ def test_adler32():
         return low, (sums[1] + low) % 65521
 
     start = (np.uint32(1), np.uint32(0))
-    ours = scanjit.reduce(
-        step, BYTES, start=start, emit=lambda s: s[1] << 16 | s[0], strategy="scan"
+    ours = scanned(
+        scanjit.reduce, step, BYTES, start=start, emit=lambda s: s[1] << 16 | s[0], strategy="scan"
     )
     assert ours == zlib.adler32(BYTES)
