@@ -1,6 +1,6 @@
 # scanjit_engine holds everything, for tests that look inside. libscanjit.so exports only the API.
 file(GLOB sources CONFIGURE_DEPENDS api/*.cpp codegen/*.cpp config/*.cpp export/*.cpp launch/*.cpp
-  partition/*.cpp)
+  partition/*.cpp segments/*.cpp)
 scanjit_layer(scanjit_engine ${sources})
 target_include_directories(scanjit_engine PUBLIC include)
 target_link_libraries(scanjit_engine PUBLIC scanjit_frontend scanjit_analysis scanjit_runtime)
