@@ -1,4 +1,4 @@
-// Keys are hashed as text, so that those of a CSV file and of a .npy file can meet.
+// Reads order columns, which may hold times as text, and copies cells.
 #include "engine/cli/keys.hpp"
 
 #include <algorithm>
@@ -55,15 +55,10 @@ bool all_integers(const Series& column) {
 
 }  // namespace
 
-std::size_t KeyIndex::id_of(const Columns& keys, std::size_t row) {
-  NumberBuffer buffer{};
-  joined_.clear();
-  for (const SharedSeries& column : keys) {
-    const std::string_view key = column->key(row, buffer);
-    if (keys.size() > 1) joined_.append(std::to_string(key.size())) += ':';
-    joined_ += key;
-  }
-  return ids_.try_emplace(joined_, ids_.size()).first->second;
+KeyColumns as_keys(const Columns& columns) {
+  KeyColumns keys;
+  for (const SharedSeries& column : columns) keys.push_back(column->as_key());
+  return keys;
 }
 
 Array order_of(const Series& column) {

@@ -1,25 +1,15 @@
-// Numbering the rows of key columns, ordering rows, and picking rows out.
+// A table's columns as the library's keys and orders, and picking rows out.
 #pragma once
 
-#include <string>
-#include <unordered_map>
-
 #include "engine/cli/io/table.hpp"
+#include "scanjit/keys.hpp"
 
 namespace scanjit::cli {
 
 using Rows = std::vector<std::size_t>;
 
-/// Gives keys dense ids, by first appearance. They may come from several tables.
-class KeyIndex {
- public:
-  std::size_t id_of(const Columns& keys, std::size_t row);
-  [[nodiscard]] std::size_t size() const { return ids_.size(); }
-
- private:
-  std::unordered_map<std::string, std::size_t> ids_;
-  std::string joined_;
-};
+/// Views, which last as long as `columns` do.
+KeyColumns as_keys(const Columns& columns);
 
 /// Numbers that sort as the column's numbers or ISO 8601 times do.
 Array order_of(const Series& column);

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <unordered_map>
 
 #include "engine/cli/failure.hpp"
 #include "engine/cli/io/file.hpp"
@@ -13,6 +14,9 @@
 
 namespace scanjit::cli {
 namespace {
+
+/// The first row of each segment.
+using Heads = std::vector<std::int64_t>;
 
 /// The library checks the values.
 Array read_offsets(const std::filesystem::path& path) {
@@ -27,19 +31,10 @@ Array read_offsets(const std::filesystem::path& path) {
   return array_series("offsets", *offsets, path)->as(Type::Int64);
 }
 
-/// The first row, and each for which `is_head` holds.
-template <class IsHead>
-Rows heads_among(std::size_t rows, IsHead is_head) {
-  Rows heads;
-  for (std::size_t row = 0; row < rows; ++row) {
-    if (row == 0 || is_head(row)) heads.push_back(row);
-  }
-  return heads;
-}
-
-/// The keys of the segments that start at `firsts`. They compare as text, so a stray space makes a
+/// The keys of the segments that start at `heads`. They compare as text, so a stray space makes a
 /// key of its own, which nobody would see.
-Columns keys_at(const Columns& columns, const Rows& firsts) {
+Columns keys_at(const Columns& columns, const Heads& heads) {
+  const Rows firsts(heads.begin(), heads.end());
   Columns keys;
   NumberBuffer buffer{};
   for (const SharedSeries& column : columns) {
@@ -60,8 +55,8 @@ Columns keys_at(const Columns& columns, const Rows& firsts) {
   return keys;
 }
 
-Division from_heads(const Rows& heads, std::size_t rows, const Columns& keys = {}) {
-  std::vector<std::int64_t> offsets(heads.begin(), heads.end());
+Division from_heads(const Heads& heads, std::size_t rows, const Columns& keys = {}) {
+  std::vector<std::int64_t> offsets = heads;
   offsets.push_back(static_cast<std::int64_t>(rows));
   Division division = divide_at({offsets, Device::cpu()});
   division.keys = keys_at(keys, heads);
@@ -76,25 +71,15 @@ Division from_flags(const Series& column) {
     if (!std::isnan(parse_number<double>(cell).value_or(NAN))) return true;
     refuse("{}: the head flag {} is not a number, true or false", column.place(row), quote(cell));
   };
-  return from_heads(heads_among(column.size(), is_set), column.size());
+  Heads heads;
+  for (std::size_t row = 0; row < column.size(); ++row) {
+    if (row == 0 || is_set(row)) heads.push_back(static_cast<std::int64_t>(row));
+  }
+  return from_heads(heads, column.size());
 }
 
 Division from_runs(const SharedSeries& keys) {
-  const auto differs = [&](std::size_t row) { return !keys->equal(row - 1, row); };
-  return from_heads(heads_among(keys->size(), differs), keys->size(), {keys});
-}
-
-/// Gives each row the id of its group, and returns each group's first row.
-Rows number_groups(const Columns& keys, std::vector<std::int64_t>& ids) {
-  Progress progress("Grouping", ids.size());
-  KeyIndex index;
-  Rows firsts;
-  for (std::size_t row = 0; row < ids.size(); ++row) {
-    ids[row] = static_cast<std::int64_t>(index.id_of(keys, row));
-    if (index.size() > firsts.size()) firsts.push_back(row);
-    progress.reach(row);
-  }
-  return firsts;
+  return from_heads(find_runs({keys->as_key()}), keys->size(), {keys});
 }
 
 Division from_groups(const Segmentation& options, const Table& table) {
@@ -103,14 +88,17 @@ Division from_groups(const Segmentation& options, const Table& table) {
   std::optional<Array> order;
   if (options.order_by) order = order_of(*table.at(*options.order_by));
 
-  std::vector<std::int64_t> ids(table.rows);
-  const Rows firsts = number_groups(keys, ids);
+  const auto [ids, firsts] = [&] {
+    const Progress progress("Grouping");
+    return find_groups(as_keys(keys));
+  }();
   // Groups that already lie end to end need no sorting.
-  if (table.rows == 0 || (!order && std::ranges::is_sorted(ids))) {
+  const std::span numbers(static_cast<const std::int64_t*>(ids.data()), ids.size());
+  if (table.rows == 0 || (!order && std::ranges::is_sorted(numbers))) {
     return from_heads(firsts, table.rows, keys);
   }
   Division division{.segments = Segments::ids({}, firsts.size()),
-                    .memory = {Array(ids, Device::cpu())},
+                    .memory = {ids},
                     .count = firsts.size(),
                     .keys = keys_at(keys, firsts),
                     .shape = {firsts.size()}};

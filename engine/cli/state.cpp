@@ -90,14 +90,16 @@ void SavedState::read(const std::filesystem::path& path) {
 
 void SavedState::match_keys() {
   KeyIndex index;
-  for (std::size_t row = 0; row < saved_rows_; ++row) {
-    if (index.id_of(saved_keys_, row) == row) continue;
+  std::vector<std::int64_t> saved;
+  if (!saved_keys_.empty()) saved = index.add(as_keys(saved_keys_));
+  for (std::size_t row = 0; row < saved.size(); ++row) {
+    if (std::cmp_equal(saved[row], row)) continue;
     refuse("{}: the key {} has an earlier row", saved_keys_.front()->place(row),
            key_text(saved_keys_, row));
   }
+  std::ranges::copy(index.add(as_keys(division_.keys)), slots_.begin());
   std::vector<bool> claimed(saved_rows_ + slots_.size());
   for (std::size_t segment = 0; segment < slots_.size(); ++segment) {
-    slots_[segment] = index.id_of(division_.keys, segment);
     if (claimed[slots_[segment]]) {
       refuse("the key {} has several runs, but a saved state has one row for each key; use --by",
              key_text(division_.keys, segment));

@@ -75,9 +75,7 @@ class ArraySeries final : public Series {
     return fmt::format("{}: row {}", origin_, row);
   }
 
-  [[nodiscard]] bool equal(std::size_t row, std::size_t other) const override {
-    return at(row) == at(other) || (std::isnan(at(row)) && std::isnan(at(other)));
-  }
+  [[nodiscard]] KeyColumn as_key() const override { return {Column(stored_)}; }
 
  private:
   [[nodiscard]] T at(std::size_t row) const { return static_cast<const T*>(values_.data())[row]; }

@@ -11,6 +11,7 @@
 
 #include "engine/cli/io/numbers.hpp"
 #include "scanjit/array.hpp"
+#include "scanjit/keys.hpp"
 
 namespace scanjit::cli {
 
@@ -32,12 +33,11 @@ class Series {
   [[nodiscard]] virtual const Array* array() const { return nullptr; }
   /// A cell's text, which may be kept in `buffer`.
   [[nodiscard]] virtual std::string_view text(std::size_t row, NumberBuffer& buffer) const = 0;
-  /// Text that equal keys share. Text compares as text, and numbers by value; NaN equals NaN.
+  /// A cell's text as a key, which is the same for equal keys.
   [[nodiscard]] virtual std::string_view key(std::size_t row, NumberBuffer& buffer) const {
     return text(row, buffer);
   }
-  /// Whether two rows have the same `key`.
-  [[nodiscard]] virtual bool equal(std::size_t row, std::size_t other) const = 0;
+  [[nodiscard]] virtual KeyColumn as_key() const = 0;
   /// Where a cell is, to start a message.
   [[nodiscard]] virtual std::string place(std::size_t row) const = 0;
 

@@ -52,8 +52,8 @@ class TextSeries final : public Series {
     return cells_[row];
   }
 
-  [[nodiscard]] bool equal(std::size_t row, std::size_t other) const override {
-    return cells_[row] == cells_[other];
+  [[nodiscard]] KeyColumn as_key() const override {
+    return {TextColumn{size(), [this](std::size_t row) { return cells_[row]; }}};
   }
 
   [[nodiscard]] std::string place(std::size_t row) const override {
