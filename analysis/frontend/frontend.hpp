@@ -1,6 +1,7 @@
 // From an operator's source to its IR. This folder is the only code that sees Clang's AST.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <variant>
@@ -25,5 +26,8 @@ struct LowerOptions {
 
 /// Throws `Refusal`. Safe to call from many threads.
 Operator lower(std::string_view source, const LowerOptions& options = {});
+
+/// The columns that a bare expression would have with no parameters. None for any other source.
+std::optional<std::vector<std::string>> expression_names(std::string_view source);
 
 }  // namespace scanjit::analysis

@@ -96,19 +96,35 @@ ir::Type parameter_type(const std::vector<Field>& columns, std::optional<ir::Typ
   return size_of(*state) < 4 ? ir::Type::I32 : *state;
 }
 
+// The names that an expression takes as columns or as `parameters`, in order of first use.
+std::vector<std::string> free_names(std::span<const Token> tokens,
+                                    std::span<const std::string> parameters) {
+  llvm::SetVector<llvm::StringRef> used;
+  for (std::size_t i = 0; i < tokens.size(); ++i) {
+    if (is_free_name(tokens, i) && tokens[i].text != kState) used.insert(tokens[i].text);
+  }
+  std::vector<std::string> names;
+  std::size_t columns = 0;
+  for (const std::string_view name : used) {
+    if (std::ranges::count(parameters, name) == 0) {
+      // Past the limit the source will be refused, so the prelude need not be searched.
+      if (columns <= kMaxColumns && is_macro_or_type(name)) continue;
+      ++columns;
+    }
+    names.emplace_back(name);
+  }
+  return names;
+}
+
 std::vector<Reading> read_expression(std::span<const Token> tokens, const std::string& text,
                                      const LowerOptions& options) {
-  llvm::SetVector<llvm::StringRef> names;
-  for (std::size_t i = 0; i < tokens.size(); ++i) {
-    if (is_free_name(tokens, i) && tokens[i].text != kState) names.insert(tokens[i].text);
-  }
   std::vector<Field> columns;
-  std::vector<std::string_view> parameters;
-  for (const std::string_view name : names) {
+  std::vector<std::string> parameters;
+  for (const std::string& name : free_names(tokens, options.parameters)) {
     if (std::ranges::count(options.parameters, name) != 0) {
       parameters.push_back(name);
-    } else if (columns.size() > kMaxColumns || !is_macro_or_type(name)) {
-      columns.push_back({std::string(name), given_type(name, options).value_or(ir::Type::F64)});
+    } else {
+      columns.push_back({name, given_type(name, options).value_or(ir::Type::F64)});
     }
   }
 
@@ -161,3 +177,14 @@ std::vector<Reading> readings_of(const std::string& text, const LowerOptions& op
 }
 
 }  // namespace scanjit::analysis::frontend
+
+namespace scanjit::analysis {
+
+std::optional<std::vector<std::string>> expression_names(std::string_view source) {
+  const std::string text(source);  // The lexer needs a zero at the end.
+  const std::vector<frontend::Token> tokens = frontend::short_form_tokens(text);
+  if (tokens.empty() || tokens.front().kind == clang::tok::l_square) return std::nullopt;
+  return frontend::free_names(tokens, {});
+}
+
+}  // namespace scanjit::analysis

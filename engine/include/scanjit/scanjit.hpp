@@ -8,6 +8,7 @@
 #include "scanjit/device.hpp"      // IWYU pragma: export
 #include "scanjit/engine.hpp"      // IWYU pragma: export
 #include "scanjit/error.hpp"       // IWYU pragma: export
+#include "scanjit/explain.hpp"     // IWYU pragma: export
 #include "scanjit/keys.hpp"        // IWYU pragma: export
 #include "scanjit/request.hpp"     // IWYU pragma: export
 #include "scanjit/scan.hpp"        // IWYU pragma: export
