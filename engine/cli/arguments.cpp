@@ -198,7 +198,8 @@ void define_check(CLI::App& app) {
 void define_explain(CLI::App& app) {
   const auto options = std::make_shared<ExplainOptions>();
   add_operator_options(app, options->op);
-  app.add_flag("--json", options->json, "Print JSON");
+  app.add_flag("--maps", options->maps, "Print every stage and its map, however long");
+  app.add_flag("--json", options->json, "Print JSON, which has every map");
   app.callback([options] {
     require_one_operator(options->op);
     explain(*options);

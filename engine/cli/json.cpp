@@ -69,8 +69,7 @@ std::string dump(const Json& json, int indent) {
 }
 
 Json describe(const Operator& op) {
-  Analysis analysis = op.scan.analysis();
-  for (Diagnostic& diagnostic : analysis.diagnostics) diagnostic = op.entry.locate(diagnostic);
+  const Analysis analysis = located_analysis(op);
   return {
       {"schema", kSchema},
       {"parallel", analysis.parallel},

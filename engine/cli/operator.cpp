@@ -174,10 +174,16 @@ Operator load_operator(const Engine& engine, const OperatorOptions& options) {
   return load_operators(engine, std::move(entries), options).front();
 }
 
+Analysis located_analysis(const Operator& op) {
+  Analysis analysis = op.scan.analysis();
+  for (Diagnostic& diagnostic : analysis.diagnostics) diagnostic = op.entry.locate(diagnostic);
+  return analysis;
+}
+
 void print_warnings(const Operator& op) {
-  for (const Diagnostic& diagnostic : op.scan.analysis().diagnostics) {
-    if (diagnostic.severity != Severity::Warning) continue;
-    print_aside(to_string(op.entry.locate(diagnostic)));
+  const Analysis analysis = located_analysis(op);
+  for (const Diagnostic& diagnostic : analysis.diagnostics) {
+    if (diagnostic.severity == Severity::Warning) print_aside(to_string(diagnostic));
   }
 }
 

@@ -47,6 +47,8 @@ std::vector<Operator> load_operators(const Engine& engine, std::vector<ConfigEnt
 /// For a command that takes just one.
 Operator load_operator(const Engine& engine, const OperatorOptions& options);
 
+/// With its diagnostics at their places in the config, if the operator is from one.
+Analysis located_analysis(const Operator& op);
 /// To standard error.
 void print_warnings(const Operator& op);
 

@@ -170,6 +170,36 @@ def test_explain_shows_the_monoid(scanjit):
     assert plan["parameters"] == [{"name": "k", "type": "float32", "default": 0.5}]
 
 
+RING = """
+struct State { long at; float ring[8]; float total; };
+State step(State s, float x) { s.total += x - s.ring[s.at % 8]; s.ring[s.at++ % 8] = x; return s; }
+"""
+
+
+def test_explain_groups_like_stages_and_keeps_long_maps_for_a_flag(scanjit):
+    text = scanjit("explain", "-e", RING).stdout
+    assert len(text.splitlines()) <= 24
+    assert "Stages 2 to 9, at level 1: ring_0 to ring_7\n" in text
+    assert "--maps" in text and "struct Map" not in text
+    whole = scanjit("explain", "-e", RING, "--maps").stdout
+    stages = json.loads(scanjit("explain", "-e", RING, "--json").stdout)["stages"]
+    assert whole.count("struct Map") == sum(bool(stage["map"]) for stage in stages) == 10
+
+
+@pytest.mark.parametrize(
+    "source, options, line",
+    [
+        (EMA, [], "auto: scan, speculative or serial,"),
+        (EMA, ["--exact"], "auto: speculative or serial,"),
+        (SUM, ["--exact"], "auto: scan, speculative or serial,"),
+        (OPAQUE, [], "auto: speculative or serial,"),
+        (EMA, ["--strategy", "serial"], "serial, as asked"),
+    ],
+)
+def test_explain_names_the_strategies_that_a_run_may_take(scanjit, source, options, line):
+    assert f"\nStrategy    {line}" in scanjit("explain", "-e", source, *options).stdout
+
+
 def test_explain_points_at_what_prevents_a_monoid(scanjit):
     text = scanjit("explain", "-e", OPAQUE).stdout
     assert "speculative" in text and re.search(r"<operator>:1:\d+: note: .*\n.*\n.*\^", text)

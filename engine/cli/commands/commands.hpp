@@ -21,6 +21,7 @@ void check(const JobOptions& options);
 struct ExplainOptions {
   OperatorOptions op{};
   bool json = false;
+  bool maps = false;
 };
 void explain(const ExplainOptions& options);
 
