@@ -14,16 +14,24 @@ target_link_libraries(scanjit_python PRIVATE scanjit)
 scanjit_strict(scanjit_python)
 
 file(MAKE_DIRECTORY ${package})
-file(GLOB modules CONFIGURE_DEPENDS scanjit/*.py scanjit/*.pyi scanjit/py.typed)
+file(GLOB modules CONFIGURE_DEPENDS scanjit/*.py scanjit/py.typed)
 foreach(module IN LISTS modules)
   cmake_path(GET module FILENAME name)
   file(CREATE_LINK ${module} ${package}/${name} SYMBOLIC)
 endforeach()
 file(CREATE_LINK ${PROJECT_BINARY_DIR}/bin ${package}/bin SYMBOLIC)
 
+# The stub is read from the module itself, so the two cannot differ. It is removed first, so that
+# nothing is written through a link.
+set(stub ${package}/_core.pyi)
+add_custom_command(TARGET scanjit_python POST_BUILD BYPRODUCTS ${stub} VERBATIM
+  COMMAND ${CMAKE_COMMAND} -E rm -f ${stub}
+  COMMAND Python::Interpreter -B ${nanobind_DIR}/../stubgen.py -q -i ${package} -m _core -o ${stub})
+
 if(SKBUILD)
   # A wheel has no links, so the library's one file takes the name that its users ask for.
   set_property(TARGET scanjit PROPERTY VERSION)
   set_target_properties(scanjit_python PROPERTIES INSTALL_RPATH $ORIGIN/lib)
   install(TARGETS scanjit_python DESTINATION .)
+  install(FILES ${stub} DESTINATION .)
 endif()

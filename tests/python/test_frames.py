@@ -109,6 +109,49 @@ def test_a_null_integer_is_refused(column):
         scanjit.scan(DIGITS, column)
 
 
+@pytest.mark.parametrize(
+    "keys",
+    [
+        pd.Series([1, None, None], dtype="Int64"),
+        pl.Series([True, None, None]),
+        pl.Series([DAYS[0], None, None]),
+        pa.array([1, None, None]),
+        pa.array([0, None, 0, None]).slice(1),
+        pa.array(["a", None, None], pa.string_view()),
+        np.ma.array([1, 2, 3], mask=[0, 1, 1]),
+        np.ma.array(["a", "b", "c"], mask=[0, 1, 1]),
+        np.array(["2020", "NaT", "NaT"], "datetime64[D]"),
+        np.array(["a", None, np.nan], object),
+    ],
+)
+def test_null_keys_and_orders_are_refused(keys):
+    for options in ({"by": keys}, {"runs": [np.zeros(3), keys]}):
+        with pytest.raises(scanjit.ArgumentError, match=r"the key has nulls \(2\)") as caught:
+            scanjit.scan(DIGITS, np.arange(3), **options)
+        assert caught.value.code == "null"
+    with pytest.raises(scanjit.ArgumentError, match=r"order_by has nulls \(2\)"):
+        scanjit.scan(DIGITS, np.arange(3), by=np.zeros(3), order_by=keys)
+
+
+def test_a_masked_float_key_is_nan():
+    keys = np.ma.array([1.0, np.nan, 1.0, 2.0], mask=[0, 0, 1, 1])
+    assert listed(scanjit.scan(DIGITS, np.arange(1, 5), by=keys)) == [1, 2, 23, 234]
+    reduced = scanjit.reduce(DIGITS, {"x": np.arange(1, 5), "g": keys[::-1]}, by="g")
+    np.testing.assert_array_equal(reduced["g"], [np.nan, 1])
+
+
+@pytest.mark.parametrize("dtype", ["<U2", ">U2", "T", object])
+def test_numpy_text_sorts_by_character(dtype):
+    order = np.array(["\u0100", "", "b", "", "ab", "", "a", ""], dtype)[::2]
+    assert listed(scanjit.reduce(DIGITS, np.arange(1, 5), by=[0] * 4, order_by=order)) == [4321]
+
+
+def test_a_reduction_over_runs_has_their_keys(make):
+    result = BOTH.reduce(make(COLUMNS), runs=["g", "h"])
+    result = result.reset_index() if isinstance(result, pd.DataFrame) else result
+    assert (listed(result["g"]), listed(result["h"])) == (list("babba"), COLUMNS["h"])
+
+
 def test_pandas_keeps_its_index_and_name():
     series = pd.Series([1, 2, 3], index=list("zzy"), name="price")
     pd.testing.assert_series_equal(scanjit.scan(lambda o, i: o + i, series), series.cumsum())

@@ -190,6 +190,20 @@ def test_explain():
     assert "none" in scanjit.compile("sin(acc) + x", start=0).explain()
 
 
+def test_long_maps_are_explained_on_request():
+    wide = scanjit.compile(lambda s, x: tuple(each + x for each in s), start=(0.0,) * 6)
+    assert wide.explain() == str(wide.analysis)
+    assert "maps=True" in wide.explain() and "struct Map" not in wide.explain()
+    assert wide.explain(maps=True).count("struct Map") == 6
+
+
+@pytest.mark.parametrize(
+    "source", ["acc + static_cast<long>(x) * y", "acc + (true ? x : INT_MAX) * y /* z */"]
+)
+def test_keywords_and_macros_are_not_columns(source):
+    assert scanjit.scan(source, (np.array([1, 2]), np.array([3, 4]))).tolist() == [3, 11]
+
+
 def test_scans_and_errors_can_be_pickled():
     digits = scanjit.compile(DIGITS, engine=scanjit.Engine(threads=1))
     assert pickle.loads(pickle.dumps(digits)).reduce(X[:3]) == 314

@@ -49,6 +49,8 @@ class Tensor {
 };
 
 [[noreturn]] void refuse(std::string code, std::string message);
+/// A caret's line, or a cut through a long one, need not be UTF-8.
+nb::str text(std::string_view bytes);
 Type type_from(std::string_view name);
 /// From a `bool`, an `int` or a `float`.
 Scalar scalar_from(nb::handle number);
@@ -57,6 +59,7 @@ nb::list to_python(const std::vector<Diagnostic>& diagnostics);
 nb::dict to_python(const Analysis& analysis);
 
 void bind_engine(nb::module_& module);
+void bind_keys(nb::module_& module);
 void bind_request(nb::module_& module);
 void bind_summariser(nb::module_& module);
 void bind_tensor(nb::module_& module);

@@ -39,14 +39,25 @@ Scan compile(const Engine& engine, const std::string& source, std::string file, 
 
 void bind_scan(nb::module_& module) {
   nb::class_<Scan>(module, "Scan")
-      .def("analysis", [](const Scan& scan) { return to_python(scan.analysis()); })
-      .def("run", &Scan::run, WithoutGil())
+      .def(
+          "analysis", [](const Scan& scan) { return to_python(scan.analysis()); },
+          nb::sig("def analysis(self) -> dict[str, typing.Any]"))
+      .def(
+          "explain",
+          [](const Scan& scan, std::string_view strategy, bool exact, bool maps) {
+            std::string lines = to_string(
+                scan.analysis(), {strategy_from(strategy), exact, maps, "explain(maps=True)"});
+            lines.pop_back();  // `print` ends the last line.
+            return text(lines);
+          },
+          "strategy"_a, "exact"_a, "maps"_a)
+      .def("run", &Scan::run, "request"_a, WithoutGil())
       .def(
           "scratch_bytes",
           [](const Scan& scan, const Request& request, int gpu) {
             return scan.scratch_bytes(request, Device::cuda(gpu));
           },
-          WithoutGil());
+          "request"_a, "gpu"_a, WithoutGil());
 }
 
 }  // namespace
@@ -64,6 +75,7 @@ void bind_engine(nb::module_& module) {
       .def("compile", compile, "source"_a, "file"_a, "start"_a.none(), "strategy"_a, "exact"_a,
            "types"_a, "parameters"_a);
 
+  module.def("expression_names", expression_names, "source"_a, WithoutGil());
   module.def("version", version);
   module.def(
       "devices",

@@ -33,6 +33,7 @@ NB_MODULE(_core, module) {
   nb::set_leak_warnings(false);
   nb::register_exception_translator(translate);
   bind_tensor(module);
+  bind_keys(module);
   bind_request(module);
   bind_engine(module);
   bind_summariser(module);

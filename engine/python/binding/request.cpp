@@ -1,4 +1,6 @@
 // Segments, requests and results. As in C++ they own no memory: the package holds their tensors.
+#include <nanobind/stl/tuple.h>
+
 #include <cstdint>
 
 #include "engine/python/binding/binding.hpp"
@@ -21,18 +23,26 @@ Setting setting_from(std::string name, nb::handle value) {
 void bind_segments(nb::module_& module) {
   nb::class_<Segments>(module, "Segments")
       .def(nb::init<>())
-      .def_static("offsets", [](const Tensor& rows) { return Segments::offsets(rows.column()); })
+      .def_static(
+          "offsets", [](const Tensor& rows) { return Segments::offsets(rows.column()); },
+          "offsets"_a)
       .def_static(
           "ranges",
           [](const Tensor& begin, const Tensor& end, const Tensor* output_begin) {
             return Segments::ranges(begin.column(), end.column(), column_if(output_begin));
           },
           "begin"_a, "end"_a, "output_begin"_a = nb::none())
-      .def_static("length", &Segments::length)
-      .def_static("axis", [](std::vector<std::size_t> shape,
-                             std::size_t axis) { return Segments::axis(std::move(shape), axis); })
-      .def_static("heads", [](const Tensor& flags) { return Segments::heads(flags.column()); })
-      .def_static("runs", [](const Tensor& keys) { return Segments::runs(keys.column()); })
+      .def_static("length", &Segments::length, "length"_a)
+      .def_static(
+          "axis",
+          [](std::vector<std::size_t> shape, std::size_t axis) {
+            return Segments::axis(std::move(shape), axis);
+          },
+          "shape"_a, "axis"_a)
+      .def_static(
+          "heads", [](const Tensor& flags) { return Segments::heads(flags.column()); }, "flags"_a)
+      .def_static(
+          "runs", [](const Tensor& keys) { return Segments::runs(keys.column()); }, "keys"_a)
       .def_static(
           "groups",
           [](const Tensor& keys, const Tensor* order) {
@@ -57,8 +67,8 @@ void bind_result(nb::module_& module) {
           const nb::gil_scoped_release released;
           return result.stats();
         }();
-        return nb::make_tuple(to_string(stats.device), to_string(stats.strategy), stats.repaired,
-                              to_string(stats.cache), stats.compile_ms);
+        return std::tuple(to_string(stats.device), to_string(stats.strategy), stats.repaired,
+                          to_string(stats.cache), stats.compile_ms);
       });
 }
 
@@ -68,46 +78,65 @@ void bind_request(nb::module_& module) {
   bind_segments(module);
   bind_result(module);
   nb::class_<Request>(module, "Request")
-      .def("__init__",
-           [](Request* self, Segments segments, bool final, bool exclusive, bool reverse,
-              std::uintptr_t stream) {
-             const Mode rows = exclusive ? Mode::Exclusive : Mode::Inclusive;
-             // NOLINTNEXTLINE(performance-no-int-to-ptr): Python knows a stream as a number.
-             auto* handle = reinterpret_cast<CUstream_st*>(stream);
-             new (self) Request{.segments = std::move(segments),
-                                .stream = handle,
-                                .mode = final ? Mode::Final : rows,
-                                .direction = reverse ? Direction::Reverse : Direction::Forward};
-           })
-      .def("add_input",
-           [](Request& request, std::string name, const Tensor& tensor) {
-             request.inputs.push_back({std::move(name), tensor.column()});
-           })
-      .def("add_output",
-           [](Request& request, std::string name, const Tensor& tensor) {
-             request.outputs.push_back({std::move(name), tensor.mutable_column()});
-           })
-      .def("add_parameter",
-           [](Request& request, std::string name, nb::handle value) {
-             request.parameters.push_back(setting_from(std::move(name), value));
-           })
-      .def("add_initial_state",
-           [](Request& request, std::string name, nb::handle value) {
-             request.initial_state.push_back(setting_from(std::move(name), value));
-           })
-      .def("add_final_state",
-           [](Request& request, std::string name, const Tensor& tensor) {
-             request.final_state.push_back({std::move(name), tensor.mutable_column()});
-           })
-      .def("set_kept_offsets",
-           [](Request& request, const Tensor& tensor) {
-             request.kept_offsets = tensor.mutable_column();
-           })
-      .def("set_scratch", [](Request& request, const Tensor& tensor) {
-        const MutableColumn memory = tensor.mutable_column();
-        if (memory.stride() != 1) refuse("scratch", "the scratch buffer must be contiguous");
-        request.scratch = ScratchBuffer{memory.data(), memory.size() * size_of(memory.type())};
-      });
+      .def(
+          "__init__",
+          [](Request* self, Segments segments, bool final, bool exclusive, bool reverse,
+             std::uintptr_t stream) {
+            const Mode rows = exclusive ? Mode::Exclusive : Mode::Inclusive;
+            // NOLINTNEXTLINE(performance-no-int-to-ptr): Python knows a stream as a number.
+            auto* handle = reinterpret_cast<CUstream_st*>(stream);
+            new (self) Request{.segments = std::move(segments),
+                               .stream = handle,
+                               .mode = final ? Mode::Final : rows,
+                               .direction = reverse ? Direction::Reverse : Direction::Forward};
+          },
+          "segments"_a, "final"_a, "exclusive"_a, "reverse"_a, "stream"_a)
+      .def(
+          "add_input",
+          [](Request& request, std::string name, const Tensor& tensor) {
+            request.inputs.push_back({std::move(name), tensor.column()});
+          },
+          "name"_a, "tensor"_a)
+      .def(
+          "add_output",
+          [](Request& request, std::string name, const Tensor& tensor) {
+            request.outputs.push_back({std::move(name), tensor.mutable_column()});
+          },
+          "name"_a, "tensor"_a)
+      .def(
+          "add_parameter",
+          [](Request& request, std::string name, nb::handle value) {
+            request.parameters.push_back(setting_from(std::move(name), value));
+          },
+          "name"_a, "value"_a,
+          nb::sig("def add_parameter(self, name: str, value: Tensor | float) -> None"))
+      .def(
+          "add_initial_state",
+          [](Request& request, std::string name, nb::handle value) {
+            request.initial_state.push_back(setting_from(std::move(name), value));
+          },
+          "name"_a, "value"_a,
+          nb::sig("def add_initial_state(self, name: str, value: Tensor | float) -> None"))
+      .def(
+          "add_final_state",
+          [](Request& request, std::string name, const Tensor& tensor) {
+            request.final_state.push_back({std::move(name), tensor.mutable_column()});
+          },
+          "name"_a, "tensor"_a)
+      .def(
+          "set_kept_offsets",
+          [](Request& request, const Tensor& tensor) {
+            request.kept_offsets = tensor.mutable_column();
+          },
+          "tensor"_a)
+      .def(
+          "set_scratch",
+          [](Request& request, const Tensor& tensor) {
+            const MutableColumn memory = tensor.mutable_column();
+            if (memory.stride() != 1) refuse("scratch", "the scratch buffer must be contiguous");
+            request.scratch = ScratchBuffer{memory.data(), memory.size() * size_of(memory.type())};
+          },
+          "tensor"_a);
 }
 
 }  // namespace scanjit::python

@@ -7,6 +7,8 @@
 namespace scanjit::python {
 namespace {
 
+using namespace nb::literals;
+
 std::span<const std::byte> span_of(const nb::bytes& summary) {
   return {static_cast<const std::byte*>(summary.data()), summary.size()};
 }
@@ -37,11 +39,11 @@ bool agrees(const Summariser& summariser, const nb::bytes& summary, const Reques
 
 void bind_summariser(nb::module_& module) {
   nb::class_<Summariser>(module, "Summariser")
-      .def(nb::init<const Scan&>())
+      .def(nb::init<const Scan&>(), "scan"_a)
       .def_prop_ro("rounds", &Summariser::rounds)
-      .def("summarise", summarise)
-      .def("apply", apply)
-      .def("agrees", agrees);
+      .def("summarise", summarise, "partition"_a, "round"_a)
+      .def("apply", apply, "summary"_a, "partition"_a)
+      .def("agrees", agrees, "summary"_a, "predicted"_a, "actual"_a);
 }
 
 }  // namespace scanjit::python

@@ -9,6 +9,8 @@
 namespace scanjit::python {
 namespace {
 
+using namespace nb::literals;
+
 using Description = nb::dlpack::dltensor;
 
 // CuPy divides a negative stride as an unsigned number, which only the way back to bytes undoes.
@@ -46,7 +48,7 @@ nb::ndarray<nb::ro> import(nb::handle source, const char* otherwise) {
   return nb::ndarray<nb::ro>(array);
 }
 
-nb::tuple tuple_of(const std::int64_t* values, std::size_t count) {
+nb::typed<nb::tuple, int, nb::ellipsis> tuple_of(const std::int64_t* values, std::size_t count) {
   auto tuple = nb::steal<nb::tuple>(PyTuple_New(static_cast<Py_ssize_t>(count)));
   for (std::size_t i = 0; i < count; ++i)
     PyTuple_SetItem(tuple.ptr(), static_cast<Py_ssize_t>(i), PyLong_FromLongLong(values[i]));
@@ -137,8 +139,8 @@ MutableColumn Tensor::mutable_column() const {
 
 void bind_tensor(nb::module_& module) {
   nb::class_<Tensor>(module, "Tensor")
-      .def(nb::init<nb::handle, bool>())
-      .def("transposed", &Tensor::transposed)
+      .def(nb::init<nb::handle, bool>(), "source"_a, "writable"_a)
+      .def("transposed", &Tensor::transposed, "order"_a)
       .def_prop_ro("flat", &Tensor::is_flat)
       .def_prop_ro("type", [](const Tensor& tensor) { return to_string(tensor.type()); })
       .def_prop_ro("shape",
@@ -146,7 +148,7 @@ void bind_tensor(nb::module_& module) {
                      return tuple_of(tensor.array().shape_ptr(), tensor.array().ndim());
                    })
       .def_prop_ro("strides", [](const Tensor& tensor) { return tensor.strides(); });
-  module.def("allocate", allocate, nb::arg(), nb::arg(), nb::arg().none(), nb::arg());
+  module.def("allocate", allocate, "shape"_a, "type"_a, "gpu"_a.none(), "zeroed"_a);
 }
 
 }  // namespace scanjit::python

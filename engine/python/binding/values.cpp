@@ -6,12 +6,6 @@
 namespace scanjit::python {
 namespace {
 
-// A caret's line, or a cut through a long one, need not be UTF-8.
-nb::object text(std::string_view bytes) {
-  return nb::steal(
-      PyUnicode_DecodeUTF8(bytes.data(), static_cast<Py_ssize_t>(bytes.size()), "replace"));
-}
-
 const char* name_of(Severity severity) {
   return severity == Severity::Note ? "note" : severity == Severity::Warning ? "warning" : "error";
 }
@@ -26,6 +20,11 @@ nb::list to_python(const std::vector<Field>& fields) {
 
 void refuse(std::string code, std::string message) {
   throw Error(Error::Kind::Argument, std::move(code), std::move(message));
+}
+
+nb::str text(std::string_view bytes) {
+  return nb::steal<nb::str>(
+      PyUnicode_DecodeUTF8(bytes.data(), static_cast<Py_ssize_t>(bytes.size()), "replace"));
 }
 
 Type type_from(std::string_view name) {

@@ -1,7 +1,6 @@
 """What scanjit found out about an operator, as data and as text."""
 
-import textwrap
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Self
 
 from ._errors import Diagnostic
@@ -36,6 +35,7 @@ class Analysis:
     parameters: dict[str, str]
     defaults: dict[str, float]  #: Of the parameters that have one.
     diagnostics: list[Diagnostic]
+    text: str = field(default="", repr=False, compare=False)  #: As `Scan.explain` gives it.
 
     @classmethod
     def _from_library(cls, report: dict[str, Any]) -> Self:
@@ -50,23 +50,4 @@ class Analysis:
         return cls(**report | converted)
 
     def __str__(self) -> str:
-        facts = {
-            "Inputs": self._declared(self.inputs),
-            "Parameters": self._declared(self.parameters),
-            "State": self._declared(self.state),
-            "Outputs": self._declared(self.outputs),
-            "Start": self.start,
-            "Monoid": "found, so it can be a scan" if self.parallel else f"none: {self.reason}",
-            "Rows": "only those for which `keep` holds" if self.compacts else "",
-        }
-        parts = ["\n".join(f"{label:<12}{fact}" for label, fact in facts.items() if fact)]
-        for number, stage in enumerate(self.stages, 1):
-            family = ": ".join(filter(None, (stage.family, stage.summary)))
-            parts.append(f"Stage {number}: {', '.join(stage.state)}\n  Family    {family}")
-            monoid = (stage.map, stage.encode, stage.compose, stage.decode)
-            parts += [textwrap.indent(code.rstrip(), "  ") for code in monoid if code]
-        return "\n\n".join(parts + [each.text for each in self.diagnostics])
-
-    @staticmethod
-    def _declared(types: dict[str, str]) -> str:
-        return ", ".join(f"{type} {name}" for name, type in types.items())
+        return self.text

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from . import _core
-from ._engine import Recipe, shared_engine
 from ._errors import ArgumentError
 from ._inputs import Inputs
 from ._memory import Memory
@@ -19,7 +18,6 @@ from ._state import State
 from ._table import Table
 
 _STATE_KEYWORDS = ("initial_state", "final_state", "return_state")
-_LAST_ROW = Recipe("[](int64_t, int64_t row) { return row; }")
 
 
 @dataclass(frozen=True)
@@ -139,15 +137,5 @@ class Call:
             return values if len(values) > 1 else values.popitem()[1]
         labelled = table.frames or (table.names is not None and self.space.library == "numpy")
         if self._layout.keys and labelled:
-            return table.wrap_groups(outputs, self._layout.keys, self._row_of_each(rows or 0))
+            return table.wrap_groups(outputs, self._layout.keys, self._layout.first_rows())
         return table.wrap(outputs, False)
-
-    def _row_of_each(self, segments: int) -> Any:
-        """Some row of each segment, at which its keys can be read."""
-        every = np.arange(self._inputs.shape[0], dtype=np.int64)
-        rows, tensor = self._memory.new((segments,), "int64")
-        request = _core.Request(self._layout.segments, True, False, False, 0)
-        request.add_input("row", self._memory.borrow(every, "the rows"))
-        request.add_output("out", tensor)
-        shared_engine()._program(_LAST_ROW).scan.run(request)
-        return rows

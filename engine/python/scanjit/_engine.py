@@ -62,7 +62,8 @@ def shared_engine(threads: int = 0, folder: str | None = None, budget: int | Non
 def _compile(engine: _core.Engine, recipe: Recipe) -> Program:
     source, file, start, _, strategy, exact, types, parameters = recipe
     scan = engine.compile(source, file, start, strategy, exact, types, parameters)
-    analysis = Analysis._from_library(scan.analysis())
+    text = scan.explain(strategy, exact, maps=False)
+    analysis = Analysis._from_library(scan.analysis() | {"text": text})
     for diagnostic in analysis.diagnostics:
         if diagnostic.severity == "warning":
             warn(diagnostic)

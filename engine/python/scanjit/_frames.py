@@ -22,8 +22,9 @@ class Frames(Protocol):
     def array(self, column: Any, label: str) -> Any:
         """Numbers, times or text, with no copy where NumPy can share the memory."""
 
-    def codes(self, column: Any, label: str, ordered: bool) -> Any:
-        """Like `array`, but with integers in place of text and categories."""
+    def key(self, column: Any, label: str, ordered: bool) -> tuple[Any, Any]:
+        """An array in which the frame library's own codes stand for text, and sort as it does if
+        `ordered`; and flags for the rows that are null, or none."""
 
     def wrap(self, outputs: Columns, like: Any, aligned: bool) -> Any:
         """A series or a frame. If `aligned`, its rows are those of `like`."""
@@ -36,6 +37,13 @@ def null_error(label: str, count: int) -> ArgumentError:
     return ArgumentError(
         "null", f"{label} has nulls ({count}) and is not floating-point; fill or drop them"
     )
+
+
+def spread(values: Any, nulls: Any) -> Any:
+    """`values` in the rows that are not null, since NumPy has no integer for those."""
+    array = np.zeros(len(nulls), values.dtype)
+    array[~nulls] = values
+    return array
 
 
 def beside(keys: Columns, outputs: Columns) -> Columns:
@@ -70,20 +78,19 @@ class Pandas:
             raise null_error(label, nulls)
         return column.to_numpy(getattr(dtype, "numpy_dtype", None))
 
-    def codes(self, column: Any, label: str, ordered: bool) -> Any:
+    def key(self, column: Any, label: str, ordered: bool) -> tuple[Any, Any]:
         import pandas as pd
 
         if isinstance(column, pd.api.extensions.ExtensionArray):
             column = pd.Series(column, copy=False)
-        if column.dtype.kind in "biuf":
-            return self.array(column, label)
+        kind, plain = column.dtype.kind, isinstance(column.dtype, np.dtype)
+        if kind == "f" or (kind in "biu" and (plain or not column.hasnans)):
+            return self.array(column, label), None
         if column.dtype.name == "category":
             codes = column.array.codes
         else:
             codes = column.factorize(sort=ordered)[0]
-        if nulls := np.count_nonzero(codes < 0):
-            raise null_error(label, int(nulls))
-        return codes
+        return codes, codes < 0
 
     def wrap(self, outputs: Columns, like: Any, aligned: bool) -> Any:
         import pandas as pd
@@ -124,17 +131,22 @@ class Polars:
             raise ArgumentError("column-type", f"{label} is {column.dtype}, which no column can be")
         return column.to_numpy()
 
-    def codes(self, column: Any, label: str, ordered: bool) -> Any:
+    def key(self, column: Any, label: str, ordered: bool) -> tuple[Any, Any]:
         import polars as pl
 
         dtype = column.dtype
-        if dtype == pl.String and not ordered:
+        if dtype == pl.Null:
+            column = column.cast(pl.Int8)
+        elif dtype == pl.String and not ordered:
             column = column.cast(pl.Categorical(pl.Categories.random())).to_physical()
         elif dtype.is_temporal() or dtype == pl.Enum or (dtype == pl.Categorical and not ordered):
             column = column.to_physical()
         elif dtype in (pl.String, pl.Categorical, pl.Binary) or dtype.is_decimal():
             column = column.rank("dense")
-        return self.array(column, label)
+        if dtype.is_float() or not column.null_count():
+            return self.array(column, label), None
+        nulls = column.is_null().to_numpy()
+        return spread(self.array(column.drop_nulls(), label), nulls), nulls
 
     def wrap(self, outputs: Columns, like: Any, aligned: bool) -> Any:
         import polars as pl
@@ -167,7 +179,7 @@ class Arrow:
             raise null_error(label, column.null_count)
         return column.to_numpy(zero_copy_only=False)
 
-    def codes(self, column: Any, label: str, ordered: bool) -> Any:
+    def key(self, column: Any, label: str, ordered: bool) -> tuple[Any, Any]:
         import pyarrow as pa
         import pyarrow.compute as pc
 
@@ -176,13 +188,19 @@ class Arrow:
         if pa.types.is_dictionary(column.type):
             # Chunks may differ in their dictionaries, and one may hold a value twice.
             column = column.cast(column.type.value_type)
-        if pa.types.is_primitive(column.type) or column.null_count:
-            return self.array(column, label)
+        if column.null_count and not pa.types.is_floating(column.type):
+            if str(column.type) in ("string_view", "binary_view"):
+                column = column.cast(pa.large_binary())  # Arrow cannot filter views.
+            nulls = column.is_null().to_numpy(zero_copy_only=False)
+            return spread(self.key(column.drop_null(), label, ordered)[0], nulls), nulls
         if len(column) == 0:
-            return np.empty(0, np.int32)
+            return np.empty(0, np.int32), None
+        if pa.types.is_primitive(column.type):
+            return self.array(column, label), None
         if ordered:
-            return pc.rank(column, tiebreaker="dense").to_numpy()
-        return pa.chunked_array(column).dictionary_encode().combine_chunks().indices.to_numpy()
+            return pc.rank(column, tiebreaker="dense").to_numpy(), None
+        encoded = pa.chunked_array(column).dictionary_encode().combine_chunks()
+        return encoded.indices.to_numpy(), None
 
     def wrap(self, outputs: Columns, like: Any, aligned: bool) -> Any:
         import pyarrow as pa

@@ -5,7 +5,9 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from ._segments import _combined
+from . import _core
+from ._arrays import HOST
+from ._keys import key_columns
 
 #: For each variable and for `started`, an array with a value for each segment.
 State = dict[str, Any]
@@ -29,10 +31,10 @@ class Link(NamedTuple):
         known = before.keys if before else keys.iloc[:0]
         order = slice(None, None, -1 if reverse else 1)
         both = _joined([known, keys.iloc[order]])
-        numbers = _numbers(form, _columns(both))
+        numbers, _ = _numbered(form, _columns(both))
         own = numbers[len(known) :][order]
         # Of runs, only the last can go on.
-        latest = _places(numbers, last=True)[-1 if form == "runs" else 0 :]
+        latest = _last_rows(numbers)[-1 if form == "runs" else 0 :]
         places = np.concatenate([np.arange(len(known)), len(known) + np.arange(len(keys))[order]])
         return cls(np.where(own < len(known), own, -1), places[latest], both.iloc[latest])
 
@@ -47,8 +49,7 @@ def number_rows(form: str, columns: Sequence[Any]) -> tuple[Any, dict[str, Any]]
     """The keys of a partition's segments, and the keywords that give a call those segments."""
     import pandas as pd
 
-    numbers = _numbers(form, columns)
-    rows = _places(numbers, last=False)
+    numbers, rows = _numbered(form, columns)
     taken = (getattr(column, "array", column)[rows] for column in columns)
     keys = pd.DataFrame(dict(enumerate(taken)))
     if form == "runs":
@@ -59,8 +60,8 @@ def number_rows(form: str, columns: Sequence[Any]) -> tuple[Any, dict[str, Any]]
 def last_rows(keys: Sequence[Any], form: str, reverse: bool) -> tuple[Any, Any]:
     """From each partition's keys, those of the whole segments, and where among them each ends."""
     every = _joined(keys)
-    numbers = _numbers(form, _columns(every))
-    return every.iloc[_places(numbers, last=False)], _places(numbers, last=not reverse)
+    numbers, rows = _numbered(form, _columns(every))
+    return every.iloc[rows], rows if reverse else _last_rows(numbers)
 
 
 def _taken(first: State, then: State, places: Any) -> State:
@@ -78,16 +79,17 @@ def _columns(keys: Any) -> list[Any]:
     return [column for _, column in keys.items()]
 
 
-def _numbers(form: str, columns: Sequence[Any]) -> Any:
-    """Each row's group or run, numbered by first appearance."""
-    import pandas as pd
+def _numbered(form: str, columns: Sequence[Any]) -> tuple[Any, Any]:
+    """Each row's group or run, numbered by first appearance, and the first row of each."""
+    keys = key_columns(columns, "the key", HOST)
+    if form != "runs":
+        return _core.find_groups(keys)
+    rows = _core.find_runs(keys)
+    return np.repeat(np.arange(len(rows)), np.diff(rows, append=len(columns[0]))), rows
 
-    numbers = pd.factorize(_combined(columns, "the key", False), use_na_sentinel=False)[0]
-    return np.cumsum(np.diff(numbers, prepend=0) != 0) if form == "runs" else numbers
 
-
-def _places(numbers: Any, last: bool) -> Any:
-    """Where each number first or last appears."""
-    places = np.full(numbers.max(initial=-1) + 1, 0 if last else len(numbers))
-    (np.maximum if last else np.minimum).at(places, numbers, np.arange(len(numbers)))
-    return places
+def _last_rows(numbers: Any) -> Any:
+    """Where each number last appears."""
+    rows = np.zeros(numbers.max(initial=-1) + 1, np.int64)
+    np.maximum.at(rows, numbers, np.arange(len(numbers)))
+    return rows

@@ -1,17 +1,20 @@
 """Operators as the caller gave them, and how each becomes a program once it meets its data."""
 
 import functools
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from . import _core
 from ._arrays import type_name
 from ._engine import Engine, Program, Recipe, shared_engine
 from ._errors import ArgumentError, OperatorError
 from ._tape import WEAK
+
+#: Each call asks, and reading the tokens would take longer than a small scan does.
+expression_names = functools.lru_cache(256)(_core.expression_names)
 
 
 class Fitted(NamedTuple):
@@ -88,7 +91,7 @@ class Expression(Operator):
     text: str
 
     def columns(self, parameters: Mapping[str, Any]) -> Sequence[str]:
-        return [name for name in free_names(self.text) or () if name not in parameters]
+        return [name for name in expression_names(self.text) or () if name not in parameters]
 
     def fit(self, columns: dict[str, str], parameters: Mapping[str, Any]) -> Fitted:
         types = columns | self.types
@@ -113,13 +116,3 @@ def type_of(value: Any) -> str:
     if not hasattr(value, "dtype"):
         raise ArgumentError("parameter-value", f"{value!r} is not a number or an array of numbers")
     return type_name(value.dtype)
-
-
-@functools.lru_cache(256)
-def free_names(text: str) -> tuple[str, ...] | None:
-    """The names that an expression may take from its data, or none if the text is no expression."""
-    code = re.sub(r"//.*|/\*(?s:.*?)\*/|'(?:\\.|[^'])'", " ", text)
-    if re.search(r"^\s*\[|#\s*define|;\s*\S|\)\s*\{", code):
-        return None
-    names = re.findall(r"(?<![\w.])(?<!::)[^\W\d]\w*\b(?!\s*(?:\(|::))", code)
-    return tuple(name for name in dict.fromkeys(names) if name != "acc")

@@ -13,7 +13,7 @@ from ._call import Call
 from ._engine import Engine
 from ._errors import ArgumentError
 from ._functions import Function
-from ._operators import Expression, Operator, Source, free_names
+from ._operators import Expression, Operator, Source, expression_names
 from ._options import (
     COMPILE_KEYWORDS,
     OPERATOR_KEYWORDS,
@@ -90,9 +90,10 @@ class Scan:
         """Columns whose types the data would decide are `float64` here, unless `types` has them."""
         return self._operator.untyped().analysis
 
-    def explain(self) -> str:
-        """The state's stages and the monoid of each, or why there is none."""
-        return str(self.analysis)
+    def explain(self, *, maps: bool = False) -> str:
+        """The stages and the monoid of each, or why there is none. Long maps need `maps`."""
+        scan, _, recipe = self._operator.untyped()
+        return scan.explain(recipe.strategy, recipe.exact, maps)
 
 
 def compile(operator: str | Callable[..., Any], /, **options: Unpack[CompileOptions]) -> Scan:
@@ -162,7 +163,7 @@ def _operator_from(
         start = start.item()
     if not isinstance(start, str | int | float | None):
         raise ArgumentError("start", "a C++ operator's start is one number; or define 'init' in it")
-    if free_names(operator) is not None:
+    if expression_names(operator) is not None:
         return Expression(file, start, *rest, operator)
     source = Source(file, start, *rest, operator)
     source.untyped()

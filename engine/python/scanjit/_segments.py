@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from . import _core
-from ._arrays import Space, library_of
+from ._arrays import Space
 from ._errors import ArgumentError
-from ._frames import FRAMES, null_error
+from ._keys import key_columns
 from ._table import Table, array_of
 
 _FORMS = frozenset(["by", "runs", "heads", "ids", "offsets", "ranges", "length", "axis"])
@@ -49,7 +49,7 @@ def key_names(options: Mapping[str, Any]) -> list[Any]:
 class Layout:
     """The segments of one call."""
 
-    __slots__ = ("form", "segments", "shape", "keys", "checked_late", "_held")
+    __slots__ = ("form", "segments", "shape", "keys", "checked_late", "_held", "_combined")
 
     def __init__(
         self,
@@ -101,7 +101,8 @@ class Layout:
             columns = [
                 table.column(key, "order_by") for key in key_list(options["order_by"], table.names)
             ]
-            order = self._column(_combined(columns, "order_by", True), "order_by", space)
+            order = _core.rank_keys(key_columns(columns, "order_by", space, ordered=True))
+            self._held.append(order)
         if form in ("heads", "ids"):
             values = self._column(array_of(table.column(options[form], form), form), form, space)
             if form == "heads":
@@ -116,9 +117,16 @@ class Layout:
             name = key if isinstance(key, str | int) else getattr(key, "name", None)
             name = f"key_{number}" if name in (None, "", *self.keys) else name
             self.keys[name] = table.column(key, "the key")
-        keys = self._column(_combined(list(self.keys.values()), "the key", False), form, space)
+        keys = self._combined = _core.combine_keys(
+            key_columns(self.keys.values(), "the key", space)
+        )
         runs = form == "runs"
         self.segments = _core.Segments.runs(keys) if runs else _core.Segments.groups(keys, order)
+
+    def first_rows(self) -> Any:
+        """Of each group or run, where its keys can be read."""
+        keys = [_core.KeyColumn(self._combined, "the key")]
+        return _core.find_runs(keys) if self.form == "runs" else _core.find_groups(keys)[1]
 
     def _column(self, array: Any, label: str, space: Space) -> _core.Tensor:
         tensor = space.view(array, label)
@@ -149,47 +157,3 @@ def _count(options: Mapping[str, Any], name: str) -> int:
     if not 0 <= count < 2**63:
         raise ArgumentError("segments", f"the {name} cannot be {count}")
     return count
-
-
-def _codes(column: Any, label: str, ordered: bool) -> Any:
-    """Numbers that are equal where the keys are, and if `ordered` also sort as they do."""
-    frames = FRAMES.get(library_of(column))
-    array = frames.codes(column, label, ordered) if frames else array_of(column, label)
-    if not isinstance(array, np.ndarray) or array.dtype.kind in "biuf":
-        return array
-    if array.dtype.kind in "mM":
-        if nulls := int(np.count_nonzero(np.isnat(array))):
-            raise null_error(label, nulls)
-        return array.astype(array.dtype.newbyteorder("="), copy=False).view(np.int64)
-    if array.dtype.kind == "O" and (nulls := sum(key is None or key != key for key in array)):
-        raise null_error(label, nulls)
-    return np.unique(array, return_inverse=True)[1]
-
-
-def _combined(columns: Sequence[Any], label: str, ordered: bool) -> Any:
-    """Several keys as the digits of one."""
-    codes = [_codes(column, label, ordered) for column in columns]
-    if len(codes) == 1:
-        return codes[0]
-    if any(each.__dlpack_device__()[0] != 1 for each in codes):
-        raise ArgumentError("segments", "on a GPU there is one key; combine them into one column")
-    codes = list(map(np.asarray, codes))
-    if len({each.shape for each in codes}) > 1:
-        raise ArgumentError("column-length", "the keys differ in length")
-    combined, span = _digits(codes[0])
-    for each in codes[1:]:
-        digits, base = _digits(each)
-        if span * base >= 2**63:
-            combined, span = _digits(combined)
-        combined, span = combined * base + digits, span * base
-    return combined
-
-
-def _digits(keys: Any) -> tuple[Any, int]:
-    """Numbers from 0 in the keys' order, and a bound on them that is at most the rows."""
-    if keys.size and keys.dtype.kind in "iu":
-        least = keys.min()
-        if (span := int(keys.max()) - int(least) + 1) <= keys.size:
-            return np.subtract(keys, least, dtype=np.int64, casting="unsafe"), span
-    distinct, digits = np.unique(keys, return_inverse=True)
-    return digits, max(len(distinct), 1)

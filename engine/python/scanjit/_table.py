@@ -105,6 +105,8 @@ class Table:
         return outputs if len(outputs) > 1 else next(iter(outputs.values()))
 
     def wrap_groups(self, outputs: Columns, keys: Columns, rows: Any) -> Any:
+        masked = (name for name, key in keys.items() if isinstance(key, np.ma.MaskedArray))
+        keys = keys | {name: array_of(keys[name], "the key") for name in masked}
         if self.frames:
             own = library_of(self.data)
             keys = {
