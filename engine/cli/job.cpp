@@ -49,18 +49,18 @@ Array read_input(const Table& table, const ConfigEntry& entry, const Field& inpu
 
 /// For a request with no column of the table's length, where only offsets in host memory can say
 /// how many rows there are.
-Division with_host_offsets(const Division& division, std::size_t rows, Device device) {
-  const Segments::Form form = division.segments.form();
-  if (form == Segments::Form::Ids || form == Segments::Form::Axis) return division.on(device);
+TableSegments with_host_offsets(const TableSegments& divided, std::size_t rows, Device device) {
+  const Segments::Form form = divided.segments.form();
+  if (form == Segments::Form::Ids || form == Segments::Form::Axis) return divided.on(device);
   if (form == Segments::Form::Offsets) {
-    const SharedSeries offsets = array_series("offsets", division.memory.front());
+    const SharedSeries offsets = array_series("offsets", divided.memory.front());
     NumberBuffer buffer{};
-    if (offsets->text(division.count, buffer) == std::to_string(rows)) return division;
+    if (offsets->text(divided.count, buffer) == std::to_string(rows)) return divided;
     refuse("offsets must end at the number of rows, {}", rows);
   }
   std::vector<std::int64_t> offsets;
-  for (std::size_t i = 0; i < division.count; ++i) {
-    offsets.push_back(static_cast<std::int64_t>(i * division.segments.number()));
+  for (std::size_t i = 0; i < divided.count; ++i) {
+    offsets.push_back(static_cast<std::int64_t>(i * divided.segments.number()));
   }
   offsets.push_back(static_cast<std::int64_t>(rows));
   return divide_at({offsets, Device::cpu()});
@@ -109,14 +109,14 @@ std::vector<Field> state_fields(const Analysis& analysis) {
   return fields;
 }
 
-Outcome scan_table(const Operator& op, const Table& table, const Division& division,
+Outcome scan_table(const Operator& op, const Table& table, const TableSegments& divided,
                    const std::vector<Array>& initial_state) {
   const auto& [entry, scan] = op;
   const Analysis& analysis = scan.analysis();
   const Device device = entry.device.value();
-  const Division placed = analysis.inputs.empty() && entry.mode == Mode::Final
-                              ? with_host_offsets(division, table.rows, device)
-                              : division.on(device);
+  const TableSegments placed = analysis.inputs.empty() && entry.mode == Mode::Final
+                                   ? with_host_offsets(divided, table.rows, device)
+                                   : divided.on(device);
   Request request{.segments = placed.segments,
                   .parameters = entry.parameters,
                   .mode = entry.mode,
@@ -140,11 +140,11 @@ Outcome scan_table(const Operator& op, const Table& table, const Division& divis
     return arrays;
   };
   const std::vector<Array> outputs = allocate(
-      analysis.outputs, entry.mode == Mode::Final ? division.count : table.rows, request.outputs);
+      analysis.outputs, entry.mode == Mode::Final ? divided.count : table.rows, request.outputs);
   Outcome outcome;
-  if (entry.final_state) outcome.final_state = allocate(state, division.count, request.final_state);
+  if (entry.final_state) outcome.final_state = allocate(state, divided.count, request.final_state);
   if (analysis.compacts) {
-    outcome.kept_offsets = Array(Type::Int64, division.count + 1, device);
+    outcome.kept_offsets = Array(Type::Int64, divided.count + 1, device);
     request.kept_offsets = MutableColumn(outcome.kept_offsets);
   }
 

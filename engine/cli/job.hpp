@@ -50,7 +50,7 @@ struct Outcome {
 };
 
 /// `initial_state` is as `state_fields`, or empty.
-Outcome scan_table(const Operator& op, const Table& table, const Division& division,
+Outcome scan_table(const Operator& op, const Table& table, const TableSegments& divided,
                    const std::vector<Array>& initial_state);
 
 }  // namespace scanjit::cli

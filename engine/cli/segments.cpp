@@ -55,15 +55,15 @@ Columns keys_at(const Columns& columns, const Heads& heads) {
   return keys;
 }
 
-Division from_heads(const Heads& heads, std::size_t rows, const Columns& keys = {}) {
+TableSegments from_heads(const Heads& heads, std::size_t rows, const Columns& keys = {}) {
   std::vector<std::int64_t> offsets = heads;
   offsets.push_back(static_cast<std::int64_t>(rows));
-  Division division = divide_at({offsets, Device::cpu()});
-  division.keys = keys_at(keys, heads);
-  return division;
+  TableSegments divided = divide_at({offsets, Device::cpu()});
+  divided.keys = keys_at(keys, heads);
+  return divided;
 }
 
-Division from_flags(const Series& column) {
+TableSegments from_flags(const Series& column) {
   NumberBuffer buffer{};
   const auto is_set = [&](std::size_t row) {
     const std::string_view cell = column.text(row, buffer);
@@ -78,11 +78,11 @@ Division from_flags(const Series& column) {
   return from_heads(heads, column.size());
 }
 
-Division from_runs(const SharedSeries& keys) {
+TableSegments from_runs(const SharedSeries& keys) {
   return from_heads(find_runs({keys->as_key()}), keys->size(), {keys});
 }
 
-Division from_groups(const Segmentation& options, const Table& table) {
+TableSegments from_groups(const Segmentation& options, const Table& table) {
   Columns keys;
   for (const std::string& name : options.by) keys.push_back(table.at(name));
   std::optional<Array> order;
@@ -97,29 +97,29 @@ Division from_groups(const Segmentation& options, const Table& table) {
   if (table.rows == 0 || (!order && std::ranges::is_sorted(numbers))) {
     return from_heads(firsts, table.rows, keys);
   }
-  Division division{.segments = Segments::ids({}, firsts.size()),
-                    .memory = {ids},
-                    .count = firsts.size(),
-                    .keys = keys_at(keys, firsts),
-                    .shape = {firsts.size()}};
-  if (order) division.memory.push_back(*order);
-  return division.on(Device::cpu());
+  TableSegments divided{.segments = Segments::ids({}, firsts.size()),
+                        .memory = {ids},
+                        .count = firsts.size(),
+                        .keys = keys_at(keys, firsts),
+                        .shape = {firsts.size()}};
+  if (order) divided.memory.push_back(*order);
+  return divided.on(Device::cpu());
 }
 
-Division from_axis(int number, const Table& table) {
+TableSegments from_axis(int number, const Table& table) {
   const auto dimensions = std::ssize(table.shape);
   if (number < -dimensions || number >= dimensions) {
     refuse("{} has the shape {}, which has no axis {}", table.origin, shape_text(table.shape),
            number);
   }
   const auto axis = number < 0 ? number + dimensions : number;
-  Division division{.segments = Segments::axis(table.shape, axis), .shape = table.shape};
-  division.shape.erase(division.shape.begin() + axis);
-  for (const std::size_t extent : division.shape) {
-    if (__builtin_mul_overflow(division.count, extent, &division.count)) throw std::bad_alloc();
+  TableSegments divided{.segments = Segments::axis(table.shape, axis), .shape = table.shape};
+  divided.shape.erase(divided.shape.begin() + axis);
+  for (const std::size_t extent : divided.shape) {
+    if (__builtin_mul_overflow(divided.count, extent, &divided.count)) throw std::bad_alloc();
   }
-  if (division.shape.empty()) division.shape = {1};
-  return division;
+  if (divided.shape.empty()) divided.shape = {1};
+  return divided;
 }
 
 }  // namespace
@@ -135,8 +135,8 @@ Names columns_used(const Segmentation& options) {
   return names;
 }
 
-Division Division::on(Device device) const {
-  Division moved = *this;
+TableSegments TableSegments::on(Device device) const {
+  TableSegments moved = *this;
   for (Array& column : moved.memory) {
     if (column.device() != device) column = Array(column, device);
   }
@@ -150,7 +150,7 @@ Division Division::on(Device device) const {
   return moved;
 }
 
-Division divide_at(const Array& offsets) {
+TableSegments divide_at(const Array& offsets) {
   const std::size_t count = offsets.size() - 1;
   return {.segments = Segments::offsets(offsets),
           .memory = {offsets},
@@ -158,7 +158,7 @@ Division divide_at(const Array& offsets) {
           .shape = {count}};
 }
 
-Division divide(const Segmentation& options, const Table& table) {
+TableSegments divide(const Segmentation& options, const Table& table) {
   if (options.axis) return from_axis(*options.axis, table);
   if (table.shape.size() != 1) {
     refuse("the columns of {} have {}; say which to scan along with --axis", table.origin,

@@ -11,7 +11,7 @@ Names key_names(const Segmentation& options);
 /// Every column of the table that the options refer to.
 Names columns_used(const Segmentation& options);
 
-struct Division {
+struct TableSegments {
   Segments segments{};          ///< Its columns are in host memory.
   std::vector<Array> memory{};  ///< Those columns.
   std::size_t count = 1;
@@ -19,10 +19,10 @@ struct Division {
   Shape shape{};   ///< Of a column with a row for each segment.
 
   /// The same, with its columns on `device`.
-  [[nodiscard]] Division on(Device device) const;
+  [[nodiscard]] TableSegments on(Device device) const;
 };
 
-Division divide(const Segmentation& options, const Table& table);
-Division divide_at(const Array& offsets);
+TableSegments divide(const Segmentation& options, const Table& table);
+TableSegments divide_at(const Array& offsets);
 
 }  // namespace scanjit::cli

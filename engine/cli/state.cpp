@@ -27,9 +27,9 @@ std::string key_text(const Columns& keys, std::size_t row) {
 
 }  // namespace
 
-SavedState::SavedState(const Team& operators, const Division& division)
+SavedState::SavedState(const OperatorSet& operators, const TableSegments& divided)
     : entry_(operators.front()->entry),
-      division_(division),
+      divided_(divided),
       key_names_(unique_names(key_names(entry_.segments), {})) {
   if (!entry_.initial_state && !entry_.final_state) return;
   Names names;
@@ -43,16 +43,16 @@ SavedState::SavedState(const Team& operators, const Division& division)
   names = unique_names(names, key_names_);
   for (std::size_t i = 0; i < names.size(); ++i) fields_[i].name = names[i];
 
-  slots_.resize(division.count);
+  slots_.resize(divided.count);
   if (entry_.initial_state) read(*entry_.initial_state);
   if (!key_names_.empty() && (saved_.empty() || !saved_keys_.empty())) {
     match_keys();
-  } else if (saved_rows_ == division.count) {
+  } else if (saved_rows_ == divided.count) {
     std::iota(slots_.begin(), slots_.end(), 0);
   } else if (!saved_.empty() && saved_rows_ != 1) {
     refuse("{} has {}, but there are {}; a state has a row for each, or one for all",
            entry_.initial_state.value().string(), count_of(saved_rows_, "row"),
-           count_of(division.count, "segment"));
+           count_of(divided.count, "segment"));
   }
 }
 
@@ -97,12 +97,12 @@ void SavedState::match_keys() {
     refuse("{}: the key {} has an earlier row", saved_keys_.front()->place(row),
            key_text(saved_keys_, row));
   }
-  std::ranges::copy(index.add(as_keys(division_.keys)), slots_.begin());
+  std::ranges::copy(index.add(as_keys(divided_.keys)), slots_.begin());
   std::vector<bool> claimed(saved_rows_ + slots_.size());
   for (std::size_t segment = 0; segment < slots_.size(); ++segment) {
     if (claimed[slots_[segment]]) {
       refuse("the key {} has several runs, but a saved state has one row for each key; use --by",
-             key_text(division_.keys, segment));
+             key_text(divided_.keys, segment));
     }
     claimed[slots_[segment]] = true;
   }
@@ -120,14 +120,15 @@ std::vector<Array> SavedState::initial(std::size_t index) const {
   return columns;
 }
 
-Sheet SavedState::updated(const std::vector<Array>& finals) const {
-  Sheet sheet{.path = entry_.final_state.value(), .header = key_names_, .columns = division_.keys};
+OutputTable SavedState::updated(const std::vector<Array>& finals) const {
+  OutputTable table{
+      .path = entry_.final_state.value(), .header = key_names_, .columns = divided_.keys};
   for (std::size_t i = 0; i < fields_.size(); ++i) {
-    sheet.header.push_back(fields_[i].name);
-    sheet.columns.push_back(array_series(fields_[i].name, finals[i]));
+    table.header.push_back(fields_[i].name);
+    table.columns.push_back(array_series(fields_[i].name, finals[i]));
   }
-  sheet.shape = division_.shape;
-  if (saved_keys_.empty()) return sheet;
+  table.shape = divided_.shape;
+  if (saved_keys_.empty()) return table;
 
   Rows rows(saved_rows_);
   std::iota(rows.begin(), rows.end(), 0);
@@ -135,26 +136,26 @@ Sheet SavedState::updated(const std::vector<Array>& finals) const {
     rows.resize(std::max(rows.size(), slots_[segment] + 1));
     rows[slots_[segment]] = saved_rows_ + segment;
   }
-  for (std::size_t i = 0; i < sheet.columns.size(); ++i) {
+  for (std::size_t i = 0; i < table.columns.size(); ++i) {
     const std::size_t keys = saved_keys_.size();
-    sheet.columns[i] =
-        gather({i < keys ? saved_keys_[i] : saved_[i - keys], sheet.columns[i]}, rows);
+    table.columns[i] =
+        gather({i < keys ? saved_keys_[i] : saved_[i - keys], table.columns[i]}, rows);
   }
-  sheet.shape = {rows.size()};
-  return sheet;
+  table.shape = {rows.size()};
+  return table;
 }
 
-std::vector<Team> teams_of(const Job& job) {
-  std::vector<Team> teams;
+std::vector<OperatorSet> operators_by_state(const Job& job) {
+  std::vector<OperatorSet> sets;
   for (const Operator& op : job.operators) {
-    const auto team = std::ranges::find_if(teams, [&](const Team& other) {
+    const auto set = std::ranges::find_if(sets, [&](const OperatorSet& other) {
       const ConfigEntry& entry = other.front()->entry;
       return entry.segments == op.entry.segments && entry.initial_state == op.entry.initial_state &&
              entry.final_state == op.entry.final_state;
     });
-    (team == teams.end() ? teams.emplace_back() : *team).push_back(&op);
+    (set == sets.end() ? sets.emplace_back() : *set).push_back(&op);
   }
-  return teams;
+  return sets;
 }
 
 }  // namespace scanjit::cli

@@ -7,28 +7,28 @@
 namespace scanjit::cli {
 
 /// Operators with the same segments, initial state and final state. They share one saved table.
-using Team = std::vector<const Operator*>;
-std::vector<Team> teams_of(const Job& job);
+using OperatorSet = std::vector<const Operator*>;
+std::vector<OperatorSet> operators_by_state(const Job& job);
 
 /// With keys, a row belongs to its key; without, to the segment of its number.
 class SavedState {
  public:
   /// Reads the initial state, if they have one.
-  SavedState(const Team& operators, const Division& division);
+  SavedState(const OperatorSet& operators, const TableSegments& divided);
 
   /// For the operator at `index`: as `state_fields`, with a row for each segment, or empty.
   [[nodiscard]] std::vector<Array> initial(std::size_t index) const;
 
   /// `finals` has every operator's final state, in order. Saved keys that this batch lacks keep
   /// their rows, and new keys follow them.
-  [[nodiscard]] Sheet updated(const std::vector<Array>& finals) const;
+  [[nodiscard]] OutputTable updated(const std::vector<Array>& finals) const;
 
  private:
   void read(const std::filesystem::path& path);
   void match_keys();
 
   const ConfigEntry& entry_;
-  const Division& division_;
+  const TableSegments& divided_;
   Names key_names_;
   std::vector<Field> fields_;  ///< Under their names in the table.
   Rows first_field_ = {0};     ///< Of each operator, and then the end.

@@ -38,7 +38,7 @@ Array generated_column(Type type, std::mt19937_64& random) {
 
 struct Data {
   Table table;
-  Division division;
+  TableSegments divided;
 };
 
 /// Two long segments, and then short and empty ones. The same on every run.
@@ -64,7 +64,7 @@ bool check_operator(const Engine& engine, const Operator& op, const Data& data,
   const Operator loop{plain, plain.compile(engine)};
   const auto scan = [&](const Operator& which) {
     return within(op.entry,
-                  [&] { return scan_table(which, data.table, data.division, initial_state); });
+                  [&] { return scan_table(which, data.table, data.divided, initial_state); });
   };
   const Outcome got = scan(op);
   const Comparison comparison = compare(op.scan.analysis(), got, scan(loop), data.table.rows);
@@ -72,7 +72,7 @@ bool check_operator(const Engine& engine, const Operator& op, const Data& data,
       fmt::format("{}{} on {} beside the loop on cpu: {} of {} in {}, {} repaired\n{}",
                   op.entry.name.empty() ? "" : op.entry.name + ": ", to_string(got.stats.strategy),
                   to_string(got.stats.device), count_of(data.table.rows, "row"), data.table.origin,
-                  count_of(data.division.count, "segment"), got.stats.repaired, comparison.report));
+                  count_of(data.divided.count, "segment"), got.stats.repaired, comparison.report));
   return comparison.passed;
 }
 
@@ -83,12 +83,12 @@ void check(const JobOptions& options) {
   bool passed = true;
   if (options.input) {
     const Table table = read_table(*options.input, columns_needed(job, options));
-    for (const Team& team : teams_of(job)) {
-      const ConfigEntry& entry = team.front()->entry;
+    for (const OperatorSet& set : operators_by_state(job)) {
+      const ConfigEntry& entry = set.front()->entry;
       const Data data{table, within(entry, [&] { return divide(entry.segments, table); })};
-      const SavedState state = within(entry, [&] { return SavedState(team, data.division); });
-      for (std::size_t i = 0; i < team.size(); ++i) {
-        passed &= check_operator(job.engine, *team[i], data, state.initial(i));
+      const SavedState state = within(entry, [&] { return SavedState(set, data.divided); });
+      for (std::size_t i = 0; i < set.size(); ++i) {
+        passed &= check_operator(job.engine, *set[i], data, state.initial(i));
       }
     }
   } else {

@@ -29,11 +29,12 @@ void require_one_table(const Job& job) {
   }
 }
 
-void require_separate_destinations(const RunOptions& options, const std::vector<Team>& teams) {
+void require_separate_destinations(const RunOptions& options,
+                                   const std::vector<OperatorSet>& sets) {
   std::vector<std::filesystem::path> taken = {options.output};
   if (options.job.input != "-") taken.emplace_back(options.job.input.value());
-  for (const Team& team : teams) {
-    const std::optional<std::filesystem::path>& path = team.front()->entry.final_state;
+  for (const OperatorSet& set : sets) {
+    const std::optional<std::filesystem::path>& path = set.front()->entry.final_state;
     if (!path) continue;
     if (std::ranges::any_of(taken, [&](const auto& other) { return same_place(*path, other); })) {
       throw BadUsage(fmt::format(
@@ -46,48 +47,49 @@ void require_separate_destinations(const RunOptions& options, const std::vector<
 }
 
 /// For each kept row, the keys of its segment, or else that segment's number.
-Columns labels_of_kept_rows(const Division& division, const Array& kept_offsets) {
-  if (division.segments.form() == Segments::Form::Whole) return {};
+Columns labels_of_kept_rows(const TableSegments& divided, const Array& kept_offsets) {
+  if (divided.segments.form() == Segments::Form::Whole) return {};
   const std::vector<std::int64_t> offsets = kept_offsets.to_vector<std::int64_t>();
   Rows segments;
-  for (std::size_t i = 0; i < division.count; ++i) segments.resize(offsets[i + 1], i);
-  if (division.keys.empty()) return {array_series("segment", Array(segments, Device::cpu()))};
+  for (std::size_t i = 0; i < divided.count; ++i) segments.resize(offsets[i + 1], i);
+  if (divided.keys.empty()) return {array_series("segment", Array(segments, Device::cpu()))};
   Columns labels;
-  for (const SharedSeries& key : division.keys) labels.push_back(gather({key}, segments));
+  for (const SharedSeries& key : divided.keys) labels.push_back(gather({key}, segments));
   return labels;
 }
 
-Sheet result_sheet(const std::filesystem::path& path, const Table& table, const Operator& first,
-                   const Division& division, const std::vector<Outcome>& outcomes) {
+OutputTable result_table(const std::filesystem::path& path, const Table& table,
+                         const Operator& first, const TableSegments& divided,
+                         const std::vector<Outcome>& outcomes) {
   const bool csv = is_csv(path);
   const bool compacts = first.scan.analysis().compacts;
-  Sheet sheet{.path = path, .shape = table.shape};
+  OutputTable result{.path = path, .shape = table.shape};
   if (compacts) {
-    sheet.shape = {outcomes.front().outputs.front()->size()};
-    if (csv || !division.keys.empty()) {
-      sheet.columns = labels_of_kept_rows(division, outcomes.front().kept_offsets);
+    result.shape = {outcomes.front().outputs.front()->size()};
+    if (csv || !divided.keys.empty()) {
+      result.columns = labels_of_kept_rows(divided, outcomes.front().kept_offsets);
     }
   } else if (first.entry.mode == Mode::Final) {
-    sheet.shape = division.shape;
-    sheet.columns = division.keys;
+    result.shape = divided.shape;
+    result.columns = divided.keys;
   } else if (csv) {
-    sheet.columns = table.columns;
-    for (const SharedSeries& column : table.columns) sheet.header.push_back(column->name());
+    result.columns = table.columns;
+    for (const SharedSeries& column : table.columns) result.header.push_back(column->name());
   }
   for (const Outcome& outcome : outcomes) {
-    sheet.columns.insert(sheet.columns.end(), outcome.outputs.begin(), outcome.outputs.end());
+    result.columns.insert(result.columns.end(), outcome.outputs.begin(), outcome.outputs.end());
   }
-  if (compacts && !csv && division.segments.form() != Segments::Form::Whole) {
-    sheet.columns.push_back(array_series("offsets", outcomes.front().kept_offsets));
+  if (compacts && !csv && divided.segments.form() != Segments::Form::Whole) {
+    result.columns.push_back(array_series("offsets", outcomes.front().kept_offsets));
   }
 
   Names fresh;
-  for (const SharedSeries& column : std::span(sheet.columns).subspan(sheet.header.size())) {
+  for (const SharedSeries& column : std::span(result.columns).subspan(result.header.size())) {
     fresh.push_back(column->name());
   }
-  fresh = unique_names(fresh, !csv && same_place(path, table.origin) ? table.names : sheet.header);
-  sheet.header.insert(sheet.header.end(), fresh.begin(), fresh.end());
-  return sheet;
+  fresh = unique_names(fresh, !csv && same_place(path, table.origin) ? table.names : result.header);
+  result.header.insert(result.header.end(), fresh.begin(), fresh.end());
+  return result;
 }
 
 }  // namespace
@@ -95,32 +97,32 @@ Sheet result_sheet(const std::filesystem::path& path, const Table& table, const 
 void run(const RunOptions& options) {
   const Job job = prepare_job(options.job);
   const Operator& first = job.operators.front();
-  const std::vector<Team> teams = teams_of(job);
+  const std::vector<OperatorSet> sets = operators_by_state(job);
   require_one_table(job);
-  require_separate_destinations(options, teams);
+  require_separate_destinations(options, sets);
 
   Selection selection = columns_needed(job, options.job);
   selection.all = is_csv(options.output) && keeps_rows(first);
   const Table table = read_table(options.job.input.value(), selection);
 
   std::vector<Outcome> outcomes(job.operators.size());
-  std::vector<Sheet> sheets;
-  Division division;  // Where the result depends on it, every team has the same one.
-  for (const Team& team : teams) {
-    const ConfigEntry& entry = team.front()->entry;
-    division = within(entry, [&] { return divide(entry.segments, table); });
-    const SavedState state = within(entry, [&] { return SavedState(team, division); });
+  std::vector<OutputTable> tables;
+  TableSegments divided;  // Where the result depends on it, every set has the same one.
+  for (const OperatorSet& set : sets) {
+    const ConfigEntry& entry = set.front()->entry;
+    divided = within(entry, [&] { return divide(entry.segments, table); });
+    const SavedState state = within(entry, [&] { return SavedState(set, divided); });
     std::vector<Array> finals;
-    for (std::size_t i = 0; i < team.size(); ++i) {
-      const Operator& op = *team[i];
+    for (std::size_t i = 0; i < set.size(); ++i) {
+      const Operator& op = *set[i];
       Outcome& outcome = outcomes[&op - &first];
-      outcome = within(op.entry, [&] { return scan_table(op, table, division, state.initial(i)); });
+      outcome = within(op.entry, [&] { return scan_table(op, table, divided, state.initial(i)); });
       finals.insert(finals.end(), outcome.final_state.begin(), outcome.final_state.end());
     }
-    if (entry.final_state) sheets.push_back(state.updated(finals));
+    if (entry.final_state) tables.push_back(state.updated(finals));
   }
-  sheets.insert(sheets.begin(), result_sheet(options.output, table, first, division, outcomes));
-  write_sheets(sheets);
+  tables.insert(tables.begin(), result_table(options.output, table, first, divided, outcomes));
+  write_tables(tables);
 
   for (std::size_t i = 0; i < outcomes.size(); ++i) {
     const Operator& op = job.operators[i];

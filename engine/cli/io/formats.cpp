@@ -73,13 +73,13 @@ Table read_folder(const fs::path& folder, const Selection& selection) {
   return table;
 }
 
-std::size_t rows_of(const Sheet& sheet) {
-  return std::reduce(sheet.shape.begin(), sheet.shape.end(), std::size_t{1}, std::multiplies{});
+std::size_t rows_of(const OutputTable& table) {
+  return std::reduce(table.shape.begin(), table.shape.end(), std::size_t{1}, std::multiplies{});
 }
 
 /// A new folder appears whole. One that exists keeps its other files.
-void stage_folder(Staging& staging, const Sheet& sheet) {
-  const fs::path& folder = sheet.path;
+void stage_folder(Staging& staging, const OutputTable& table) {
+  const fs::path& folder = table.path;
   const fs::file_status status = status_of(folder);
   if (fs::exists(status) && !fs::is_directory(status)) {
     throw BadUsage(fmt::format("{} is not a folder, and does not end in .csv", folder.string()));
@@ -89,16 +89,16 @@ void stage_folder(Staging& staging, const Sheet& sheet) {
     fresh = staging.stage(folder);
     fs::create_directory(fresh);
   }
-  for (std::size_t i = 0; i < sheet.columns.size(); ++i) {
-    const std::string file = sheet.header[i] + ".npy";
+  for (std::size_t i = 0; i < table.columns.size(); ++i) {
+    const std::string file = table.header[i] + ".npy";
     if (file.starts_with('.') || file.find('/') != std::string::npos) {
-      refuse("column {} cannot be a file in {}; write to a .csv file", quote(sheet.header[i]),
+      refuse("column {} cannot be a file in {}; write to a .csv file", quote(table.header[i]),
              folder.string());
     }
-    const Series& column = *sheet.columns[i];
+    const Series& column = *table.columns[i];
     const fs::path path = fresh.empty() ? staging.stage(folder / file) : fresh / file;
     write_npy({path, folder / file}, column,
-              column.size() == rows_of(sheet) ? sheet.shape : Shape{column.size()});
+              column.size() == rows_of(table) ? table.shape : Shape{column.size()});
   }
 }
 
@@ -147,26 +147,26 @@ Names unique_names(Names names, const Names& taken) {
   return names;
 }
 
-void write_sheets(std::span<const Sheet> sheets) {
-  const auto write = [](const Sheet& sheet, OutputFile file) {
-    write_csv(std::move(file), sheet.header, sheet.columns, rows_of(sheet));
+void write_tables(std::span<const OutputTable> tables) {
+  const auto write = [](const OutputTable& table, OutputFile file) {
+    write_csv(std::move(file), table.header, table.columns, rows_of(table));
   };
   // Staging defers interrupts, so it starts only if there is a file to protect.
   std::optional<Staging> staging;
-  for (const Sheet& sheet : sheets) {
-    if (is_stream(sheet.path)) continue;
+  for (const OutputTable& table : tables) {
+    if (is_stream(table.path)) continue;
     if (!staging) staging.emplace();
-    if (is_csv(sheet.path)) {
-      write(sheet, {staging->stage(sheet.path), sheet.path});
+    if (is_csv(table.path)) {
+      write(table, {staging->stage(table.path), table.path});
     } else {
-      stage_folder(*staging, sheet);
+      stage_folder(*staging, table);
     }
   }
   // Before the commit, so that a saved state never gets ahead of the rows that were delivered.
-  for (const Sheet& sheet : sheets) {
-    if (!is_stream(sheet.path)) continue;
-    write(sheet,
-          sheet.path == "-" ? OutputFile::standard_output() : OutputFile(sheet.path, sheet.path));
+  for (const OutputTable& table : tables) {
+    if (!is_stream(table.path)) continue;
+    write(table,
+          table.path == "-" ? OutputFile::standard_output() : OutputFile(table.path, table.path));
   }
   if (staging) staging->commit();
 }

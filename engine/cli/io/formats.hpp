@@ -29,7 +29,7 @@ bool same_place(const std::filesystem::path& a, const std::filesystem::path& b);
 Names unique_names(Names names, const Names& taken);
 
 /// A table to be written.
-struct Sheet {
+struct OutputTable {
   std::filesystem::path path{};
   Names header{};
   Columns columns{};
@@ -38,6 +38,6 @@ struct Sheet {
 };
 
 /// Writes all of them or, except to a stream, nothing.
-void write_sheets(std::span<const Sheet> sheets);
+void write_tables(std::span<const OutputTable> tables);
 
 }  // namespace scanjit::cli

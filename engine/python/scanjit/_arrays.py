@@ -38,7 +38,7 @@ def type_name(dtype: Any) -> str:
         return name.lower()
 
 
-class Space:
+class ExecutionSpace:
     """Where one call runs: the library, device and stream of its data. This one is NumPy's."""
 
     library = "numpy"
@@ -102,7 +102,7 @@ class Space:
         return array.copy()
 
 
-class _Foreign(Space):
+class _Foreign(ExecutionSpace):
     def __init__(self, like: Any, stream: Any) -> None:
         self._like = like
         self.library = library_of(like)
@@ -181,10 +181,10 @@ class _Standard(_Foreign):
         return array.__array_namespace__().asarray(array, copy=True)
 
 
-HOST = Space()
+HOST = ExecutionSpace()
 
 
-def space_of(array: Any, stream: Any) -> Space:
+def space_of(array: Any, stream: Any) -> ExecutionSpace:
     if isinstance(array, np.ndarray):
         return HOST
     kind = {"torch": _Torch, "cupy": _CuPy}.get(library_of(array), _Standard)

@@ -107,7 +107,7 @@ def _freeze(
     shared = {field.name: getattr(operator, field.name) for field in dataclasses.fields(Operator)}
     numbers = {name: v.item() if hasattr(v, "item") else v for name, v in settings.items()}
     shared |= {"start": None, "parameters": numbers}
-    return Frozen(**shared, recipe=program.recipe, inputs=inputs, renamed=renamed)
+    return Frozen(**shared, arguments=program.arguments, inputs=inputs, renamed=renamed)
 
 
 def _job(

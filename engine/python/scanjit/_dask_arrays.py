@@ -12,7 +12,7 @@ from dask.highlevelgraph import HighLevelGraph
 from ._dask_graph import Graph
 from ._errors import ArgumentError
 from ._frames import beside
-from ._partitions import Job, Piece
+from ._partitions import Job, PartialResult
 
 
 def run_arrays(job: Job, columns: list[Any], key_names: list[str]) -> Any:
@@ -78,13 +78,13 @@ def _meta(like: Any, dtype: Any) -> Any:
     return np.empty((0,) * like.ndim, dtype)
 
 
-def _same(piece: Piece) -> Piece:
+def _same(piece: PartialResult) -> PartialResult:
     return piece
 
 
-def _output(piece: Piece, name: str) -> Any:
+def _output(piece: PartialResult, name: str) -> Any:
     return piece.outputs[name]
 
 
-def _key(piece: Piece, number: int, dtype: Any) -> Any:
+def _key(piece: PartialResult, number: int, dtype: Any) -> Any:
     return np.asarray(piece.segmented.keys[number], dtype)

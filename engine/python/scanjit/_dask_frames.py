@@ -16,7 +16,7 @@ from dask.dataframe.dask_expr._expr import Expr, are_co_aligned
 
 from ._dask_graph import Graph
 from ._errors import ArgumentError
-from ._partitions import Job, Piece, Rows
+from ._partitions import Job, PartialResult, Rows
 
 
 def run_frames(job: Job, data: Any, columns: list[Any]) -> Any:
@@ -111,15 +111,15 @@ def _rows(job: Job, frame: Any) -> Rows:
     return job.rows(*_columns(frame))
 
 
-def _aligned(piece: Piece) -> Any:
+def _aligned(piece: PartialResult) -> Any:
     return pd.DataFrame(piece.outputs, piece.labels, copy=False)
 
 
-def _kept(key_names: tuple[Any, ...], piece: Piece) -> Any:
+def _kept(key_names: tuple[Any, ...], piece: PartialResult) -> Any:
     return pd.DataFrame(piece.outputs, copy=False)
 
 
-def _reduced(key_names: tuple[Any, ...], piece: Piece) -> Any:
+def _reduced(key_names: tuple[Any, ...], piece: PartialResult) -> Any:
     if not key_names:
         return pd.DataFrame(piece.outputs, [0])
     index = pd.MultiIndex.from_frame(piece.segmented.keys, names=key_names)

@@ -9,7 +9,7 @@ from ._analysis import Analysis
 from ._errors import warn
 
 
-class Recipe(NamedTuple):
+class CompileArguments(NamedTuple):
     """All that decides what the library compiles."""
 
     source: str
@@ -27,7 +27,7 @@ class Program(NamedTuple):
 
     scan: _core.Scan
     analysis: Analysis
-    recipe: Recipe
+    arguments: CompileArguments
 
 
 class Engine:
@@ -59,15 +59,15 @@ def shared_engine(threads: int = 0, folder: str | None = None, budget: int | Non
     return Engine(threads=threads, cache_folder=folder, cache_max_bytes=budget)
 
 
-def _compile(engine: _core.Engine, recipe: Recipe) -> Program:
-    source, file, start, _, strategy, exact, types, parameters = recipe
+def _compile(engine: _core.Engine, arguments: CompileArguments) -> Program:
+    source, file, start, _, strategy, exact, types, parameters = arguments
     scan = engine.compile(source, file, start, strategy, exact, types, parameters)
     text = scan.explain(strategy, exact, maps=False)
     analysis = Analysis._from_library(scan.analysis() | {"text": text})
     for diagnostic in analysis.diagnostics:
         if diagnostic.severity == "warning":
             warn(diagnostic)
-    return Program(scan, analysis, recipe)
+    return Program(scan, analysis, arguments)
 
 
 def devices() -> list[str]:

@@ -6,20 +6,20 @@ from typing import Any
 import numpy as np
 
 from . import _core
-from ._arrays import Space, library_of
+from ._arrays import ExecutionSpace, library_of
 from ._errors import ArgumentError
 from ._frames import FRAMES, spread
 from ._table import array_of
 
 
 def key_columns(
-    columns: Iterable[Any], label: str, space: Space, ordered: bool = False
+    columns: Iterable[Any], label: str, space: ExecutionSpace, ordered: bool = False
 ) -> list[_core.KeyColumn]:
     """They are equal where the columns are, and if `ordered` also sort as those do."""
     return [_key_column(column, label, space, ordered) for column in columns]
 
 
-def _key_column(column: Any, label: str, space: Space, ordered: bool) -> _core.KeyColumn:
+def _key_column(column: Any, label: str, space: ExecutionSpace, ordered: bool) -> _core.KeyColumn:
     if frames := FRAMES.get(library_of(column)):
         array, nulls = frames.key(column, label, ordered)
     elif isinstance(column, np.ma.MaskedArray):

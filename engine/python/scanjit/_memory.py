@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from . import _core
-from ._arrays import Space, library_of
+from ._arrays import ExecutionSpace, library_of
 from ._errors import ArgumentError
 from ._segments import Layout
 from ._table import array_of
@@ -15,7 +15,7 @@ from ._table import array_of
 class Memory:
     """Holds each array for as long as the request needs it."""
 
-    def __init__(self, space: Space, layout: Layout, rows: int) -> None:
+    def __init__(self, space: ExecutionSpace, layout: Layout, rows: int) -> None:
         self.space = space
         self._layout = layout
         self._rows = rows

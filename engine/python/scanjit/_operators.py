@@ -9,7 +9,7 @@ import numpy as np
 
 from . import _core
 from ._arrays import type_name
-from ._engine import Engine, Program, Recipe, shared_engine
+from ._engine import CompileArguments, Engine, Program, shared_engine
 from ._errors import ArgumentError, OperatorError
 from ._tape import WEAK
 
@@ -62,10 +62,10 @@ class Operator:
         types: tuple[tuple[str, str], ...] = (),
         parameters: tuple[str, ...] = (),
     ) -> Program:
-        recipe = Recipe(
+        arguments = CompileArguments(
             source, self.file, start, repr(start), self.strategy, self.exact, types, parameters
         )
-        return (self.engine or shared_engine())._program(recipe)
+        return (self.engine or shared_engine())._program(arguments)
 
 
 @dataclass(slots=True)

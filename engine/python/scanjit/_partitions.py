@@ -10,7 +10,7 @@ import numpy as np
 
 from . import _core
 from ._call import Call
-from ._engine import Program, Recipe, shared_engine
+from ._engine import CompileArguments, Program, shared_engine
 from ._links import Link, State, last_rows, number_rows
 from ._operators import Fitted, Operator
 from ._table import array_of
@@ -20,7 +20,7 @@ from ._table import array_of
 class Frozen(Operator):
     """An operator as it was at the call, whatever its captured numbers become before it runs."""
 
-    recipe: Recipe
+    arguments: CompileArguments
     inputs: Sequence[str]
     renamed: Mapping[str, str]
 
@@ -31,10 +31,10 @@ class Frozen(Operator):
         return Fitted(self.untyped(), parameters, self.renamed)
 
     def untyped(self) -> Program:
-        return (self.engine or shared_engine())._program(self.recipe)
+        return (self.engine or shared_engine())._program(self.arguments)
 
 
-class Segmented(NamedTuple):
+class SegmentKeys(NamedTuple):
     """All that the other partitions need to know of one's segments."""
 
     shape: tuple[int, ...]  #: Of an array with a value for each segment.
@@ -42,7 +42,7 @@ class Segmented(NamedTuple):
 
 
 class Rows(NamedTuple):
-    segmented: Segmented
+    segmented: SegmentKeys
     inputs: dict[str, Any]
     segments: dict[str, Any]  #: As keywords of a call.
     labels: Any  #: The pandas index, if there is one.
@@ -66,11 +66,11 @@ class Outcome(NamedTuple):
     carry: Carry
 
 
-class Piece(NamedTuple):
+class PartialResult(NamedTuple):
     """A partition's share of the result."""
 
     outputs: dict[str, Any]
-    segmented: Segmented
+    segmented: SegmentKeys
     labels: Any
     is_empty: bool
 
@@ -93,7 +93,7 @@ class Job:
         operator = self.operator
         blank = [(name, value.tobytes()) for name, value in self.blank.items()]
         fields = {**vars(self), "operator": None, "blank": blank}
-        return repr((operator.recipe, operator.parameters, operator.inputs, fields))
+        return repr((operator.arguments, operator.parameters, operator.inputs, fields))
 
     def rows(self, *columns: Any) -> Rows:
         """From a column for each input, or any one if there is none, and then the keys."""
@@ -105,11 +105,11 @@ class Job:
         labels = getattr(columns[0], "index", None)
         if self.form == "axis":
             others = shape[: self.axis] + shape[self.axis + 1 :]
-            return Rows(Segmented(others, None), inputs, {"axis": self.axis}, labels)
+            return Rows(SegmentKeys(others, None), inputs, {"axis": self.axis}, labels)
         keys, segments = number_rows(self.form, columns[len(names) :])
-        return Rows(Segmented((len(keys),), keys), inputs, segments, labels)
+        return Rows(SegmentKeys((len(keys),), keys), inputs, segments, labels)
 
-    def link(self, before: Link | None, segmented: Segmented) -> Link:
+    def link(self, before: Link | None, segmented: SegmentKeys) -> Link:
         if segmented.keys is None:
             return Link.of_axis(before, math.prod(segmented.shape))
         return Link.of_keys(before, segmented.keys, self.form, self.reverse)
@@ -150,16 +150,16 @@ class Job:
             predicted = False
         return Outcome(outputs, Carry(link.carried(carried, leaving), predicted))
 
-    def piece(self, rows: Rows, outcome: Outcome) -> Piece:
+    def piece(self, rows: Rows, outcome: Outcome) -> PartialResult:
         is_empty = next(iter(rows.inputs.values())).size == 0
-        return Piece(outcome.outputs, rows.segmented, rows.labels, is_empty)
+        return PartialResult(outcome.outputs, rows.segmented, rows.labels, is_empty)
 
-    def alone(self, *columns: Any) -> Piece:
+    def alone(self, *columns: Any) -> PartialResult:
         """As if there were no other partition."""
         rows = self.rows(*columns)
         return self.piece(rows, self.settle(rows, self.link(None, rows.segmented), None, None))
 
-    def gather(self, *pieces: Piece) -> Piece:
+    def gather(self, *pieces: PartialResult) -> PartialResult:
         """A reduction's result, in which each segment has the outputs of its last partition."""
         filled = [piece for piece in pieces if not piece.is_empty]
         if len(filled) < 2 or self.form == "axis":
@@ -169,7 +169,7 @@ class Job:
             name: np.concatenate([piece.outputs[name] for piece in filled])[rows]
             for name in self.outputs
         }
-        return Piece(outputs, Segmented((len(keys),), keys), None, False)
+        return PartialResult(outputs, SegmentKeys((len(keys),), keys), None, False)
 
     def _summariser(self) -> _core.Summariser:
         return summariser_of(self.operator.untyped().scan)
@@ -194,7 +194,7 @@ class Job:
         inputs = {name: np.empty(0, type) for name, type in columns} or {"": np.empty(0)}
         count = len(next(iter(entering.values())))
         segments = {"ids": np.empty(0, np.int64), "count": count}
-        rows = Rows(Segmented((count,), None), inputs, segments, None)
+        rows = Rows(SegmentKeys((count,), None), inputs, segments, None)
         return self._call(rows, entering, leaving, outputs=())
 
     def _run(self, rows: Rows, entering: State) -> tuple[dict[str, Any], State]:

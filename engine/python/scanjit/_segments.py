@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from . import _core
-from ._arrays import Space
+from ._arrays import ExecutionSpace
 from ._errors import ArgumentError
 from ._keys import key_columns
 from ._table import Table, array_of
@@ -56,7 +56,7 @@ class Layout:
         form: str | None,
         options: Mapping[str, Any],
         table: Table,
-        space: Space,
+        space: ExecutionSpace,
         shape: tuple[int, ...],
     ) -> None:
         self.form = form
@@ -95,7 +95,9 @@ class Layout:
         else:
             self._from_rows(form, options, table, space)
 
-    def _from_rows(self, form: str, options: Mapping[str, Any], table: Table, space: Space) -> None:
+    def _from_rows(
+        self, form: str, options: Mapping[str, Any], table: Table, space: ExecutionSpace
+    ) -> None:
         order = None
         if options.get("order_by") is not None:
             columns = [
@@ -128,14 +130,14 @@ class Layout:
         keys = [_core.KeyColumn(self._combined, "the key")]
         return _core.find_runs(keys) if self.form == "runs" else _core.find_groups(keys)[1]
 
-    def _column(self, array: Any, label: str, space: Space) -> _core.Tensor:
+    def _column(self, array: Any, label: str, space: ExecutionSpace) -> _core.Tensor:
         tensor = space.view(array, label)
         if len(tensor.shape) != 1:
             raise ArgumentError("segments", f"{label} must have one dimension, not {tensor.shape}")
         self._held.append(tensor)
         return tensor
 
-    def _bounds(self, given: Any, label: str, space: Space) -> _core.Tensor:
+    def _bounds(self, given: Any, label: str, space: ExecutionSpace) -> _core.Tensor:
         array = array_of(given, label)
         if isinstance(array, np.ndarray):
             array = np.ascontiguousarray(array, np.int64 if array.size == 0 else None)
