@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "scanjit/scanjit.hpp"
+#include "tests/support/catch.hpp"
 
 namespace scanjit {
 namespace {

@@ -6,6 +6,7 @@
 #include <tuple>
 
 #include "scanjit/scanjit.hpp"
+#include "tests/support/catch.hpp"
 
 namespace scanjit {
 namespace {
