@@ -7,6 +7,7 @@
 
 #include "engine/cli/failure.hpp"
 #include "engine/cli/io/file.hpp"
+#include "engine/cli/io/text.hpp"
 #include "engine/cli/wording.hpp"
 
 namespace scanjit::cli {
@@ -128,10 +129,15 @@ OutputTable SavedState::updated(const std::vector<Array>& finals) const {
     table.columns.push_back(array_series(fields_[i].name, finals[i]));
   }
   table.shape = divided_.shape;
-  if (saved_keys_.empty()) return table;
-
-  Rows rows(saved_rows_);
+  Rows rows(saved_keys_.empty() ? divided_.count : saved_rows_);
   std::iota(rows.begin(), rows.end(), 0);
+  if (saved_keys_.empty()) {
+    // A CSV file is read back as text, so it needs each key's own spelling: 0 for -0.
+    for (std::size_t i = 0; i < key_names_.size() && is_csv(table.path); ++i)
+      table.columns[i] = gather({text_series(key_names_[i], Names{}), table.columns[i]}, rows);
+    return table;
+  }
+
   for (std::size_t segment = 0; segment < slots_.size(); ++segment) {
     rows.resize(std::max(rows.size(), slots_[segment] + 1));
     rows[slots_[segment]] = saved_rows_ + segment;

@@ -74,6 +74,16 @@ def test_a_wrong_column_type_is_refused(scanjit, save, value, dtype):
     assert f"column 'x' is {values.dtype} where {dtype} is needed, and row 1 holds" in message
 
 
+@pytest.mark.parametrize("dtype", ["float16", "float32", "float64"])
+def test_numeric_keys_meet_their_text_in_a_saved_state(scanjit, save, dtype):
+    keys = np.array([1e-4, -0.0, np.nan, 0.1, 1e4], dtype)
+    state = ("--initial-state", "s.csv", "--final-state", "s.csv")
+    folder = save(k=keys, x=np.ones(5, int))
+    for _ in range(2):
+        scanjit.run(SUM, folder, "--by", "k", *state, "-o", "out")
+    assert np.load("out/out.npy").tolist() == [2] * 5
+
+
 def test_keys_compare_by_value(scanjit, save):
     keys = np.array([0.0, -0.0, np.nan, -np.nan, 1.0, 0.0])
     scanjit.run(SUM, save(k=keys, x=np.ones(6, int)), "--runs", "k", "-o", "out")
