@@ -15,8 +15,8 @@ namespace {
 
 using Rows = std::vector<std::int64_t>;
 
-/// What codes keep of their keys.
-enum class Keep : std::uint8_t { Equality, Order };
+/// What codes keep of their keys. `Changes` only tells a row from the one before it.
+enum class Keep : std::uint8_t { Changes, Equality, Order };
 
 /// A number for each row that stands for its key, and bounds on them.
 struct Codes {
@@ -63,7 +63,7 @@ Rows number(Codes& codes) {
 
 /// Makes the codes consecutive.
 void narrow(Codes& codes, Keep keep) {
-  if (keep == Keep::Equality) return static_cast<void>(number(codes));
+  if (keep != Keep::Order) return static_cast<void>(number(codes));
   std::vector<std::pair<std::uint64_t, std::size_t>> sorted;
   sorted.reserve(codes.values.size());
   for (const std::uint64_t code : codes.values) sorted.emplace_back(code, sorted.size());
@@ -77,15 +77,18 @@ void narrow(Codes& codes, Keep keep) {
 
 void read_text(const TextColumn& column, Keep keep, Codes& codes) {
   std::unordered_map<std::string_view, std::uint64_t> known;
-  auto last = known.end();
+  std::string_view previous;
+  std::uint64_t id = 0;
   for (std::size_t row = 0; row < column.size; ++row) {
     const std::string_view text = column.text(row);
-    if (row == 0 || text != last->first) last = known.try_emplace(text, known.size()).first;
-    codes.values[row] = last->second;
+    if (row == 0 || text != previous)
+      id = keep == Keep::Changes ? id + 1 : known.try_emplace(text, known.size()).first->second;
+    codes.values[row] = id;
+    previous = text;
   }
   codes.least = 0;
-  codes.range = known.size() - 1;
-  if (keep == Keep::Equality) return;
+  codes.range = keep == Keep::Changes ? id : known.size() - 1;
+  if (keep != Keep::Order) return;
   std::vector<std::pair<std::string_view, std::uint64_t>> sorted(known.begin(), known.end());
   std::ranges::sort(sorted);
   std::vector<std::uint64_t> ranks(sorted.size());
@@ -165,7 +168,7 @@ Groups find_groups(const KeyColumns& keys) {
 
 std::vector<std::int64_t> find_runs(const KeyColumns& keys) {
   return engine::guarded([&] {
-    const Codes codes = codes_of(keys, Keep::Equality);
+    const Codes codes = codes_of(keys, Keep::Changes);
     Rows firsts;
     for (std::int64_t row = 0; row < std::ssize(codes.values); ++row) {
       if (row == 0 || codes.values[row] != codes.values[row - 1]) firsts.push_back(row);
