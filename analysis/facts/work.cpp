@@ -29,8 +29,8 @@ std::optional<Unit> unit_of(Expr node, bool by_uniform) {
       if (floating) return by_uniform ? Unit::DivideUniform : Unit::Divide;
       return node[1]->is_constant() ? Unit::DivideConstant : Unit::DivideInteger;
     case Op::Sqrt: return Unit::Divide;
-    case Op::MulMod: return Unit::DivideInteger;
     case Op::Gcd:
+    case Op::MulMod: return Unit::DivideInteger;
     case Op::Gf2Power:
     case Op::Fmod:
     case Op::Remainder:

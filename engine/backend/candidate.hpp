@@ -32,7 +32,8 @@ struct Cost {
   double fixed = 0;
   double work = 0;  ///< On one thread of a CPU, or on a whole GPU.
   double per_row_of_longest = 0;
-  int most_threads = 1;  ///< That can share the work.
+  int most_threads = 1;    ///< That can share the work,
+  double when_shared = 1;  ///< and how many times as much there is if they do.
 };
 
 using CostModel = std::function<Cost(const Workload&)>;

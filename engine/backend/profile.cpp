@@ -38,11 +38,25 @@ Profile::Profile(const Bound& bound, bool scans)
   }
 }
 
-double longest_chain(const analysis::Plan& plan, const analysis::Prices& latencies) {
+double longest_chain(const analysis::Plan& plan) {
+  constexpr analysis::Prices kLatencies{{
+      {1, 1},      // Logic
+      {1.5, 1.5},  // Select
+      {3, 3},      // Multiply
+      {8, 8},      // DivideConstant
+      {20, 30},    // DivideInteger
+      {3.5, 3.5},  // Arithmetic
+      {5, 5},      // Convert
+      {11, 14},    // DivideUniform
+      {11, 14},    // Divide
+      {60, 80},    // Call
+      {7, 7},      // Lookup
+      {0, 0},      // Element
+  }};
   double longest = 0;
   for (const analysis::Stage& stage : plan.stages)
     longest =
-        std::max(longest, longest_chain(analysis::Component(plan.op, stage.variables), latencies));
+        std::max(longest, longest_chain(analysis::Component(plan.op, stage.variables), kLatencies));
   return longest;
 }
 

@@ -34,8 +34,9 @@ struct Profile {
   int row_bytes = 0;  ///< and the size of those values.
 };
 
-/// The longest that any stage's new state has to wait for its old one.
-double longest_chain(const analysis::Plan& plan, const analysis::Prices& latencies);
+/// The cycles, on a typical processor, that the slowest stage's new state has to wait for its old
+/// one.
+double longest_chain(const analysis::Plan& plan);
 
 /// The chance that no segment starts among so many rows, if lengths are spread evenly about a mean.
 double chance_of_no_head(double rows, double mean_length);

@@ -8,6 +8,7 @@
 #include <numeric>
 
 #include "analysis/algebra/cost.hpp"
+#include "analysis/facts/work.hpp"
 #include "analysis/ir/traverse.hpp"
 
 namespace scanjit::engine {
@@ -36,11 +37,12 @@ bool is_scalar(Expr node) {
 class LaneFit {
  public:
   explicit LaneFit(const Tuple& roots) : results_(roots.size()) {
+    const auto uniform = analysis::uniform_nodes(roots);
     for (const Expr node : ir::post_order(roots)) {
       if (node->is_constant() || node->op == Op::Array) continue;
       widest_ = std::max(widest_, ir::size_of(node->type));
       operations_ += node->operands.empty() ? 0 : 1;
-      scalar_ |= is_scalar(node);
+      scalar_ |= is_scalar(node) && !uniform.contains(node);
     }
   }
 

@@ -49,8 +49,9 @@ class Chooser {
 
   [[nodiscard]] double time_of(const Candidate& candidate, const Workload& workload) const {
     const Cost cost = candidate.cost(workload);
-    const int threads = conditions_.kernels_differ ? kAssumedThreads : conditions_.threads;
-    return cost.fixed + std::max(cost.work / std::min(threads, cost.most_threads),
+    const int threads = std::min(conditions_.kernels_differ ? kAssumedThreads : conditions_.threads,
+                                 cost.most_threads);
+    return cost.fixed + std::max(threads > 1 ? cost.work * cost.when_shared / threads : cost.work,
                                  cost.per_row_of_longest * static_cast<double>(workload.longest));
   }
 

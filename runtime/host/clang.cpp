@@ -115,4 +115,9 @@ std::string object_recipe() {
   return clang::getClangFullVersion() + ' ' + llvm::join(flags(), " ");
 }
 
+int vector_bytes() {
+  const auto has = [](const char* feature) { return std::ranges::count(flags(), feature) > 0; };
+  return has("+avx512bw") ? 64 : has("+avx2") ? 32 : 16;
+}
+
 }  // namespace scanjit::runtime::host

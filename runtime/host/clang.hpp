@@ -14,4 +14,7 @@ std::string compile_to_object(const Unit& unit);
 /// All that shapes an object besides its unit: Clang's version, the flags and the CPU's features.
 std::string object_recipe();
 
+/// The width of the vectors that code for this CPU is compiled to use.
+int vector_bytes();
+
 }  // namespace scanjit::runtime::host

@@ -129,8 +129,8 @@ class Speculation {
   }
 
   int64_t run_in_lanes(int warm_up, auto take_next) {
-    constexpr auto kNone = Handover::None;
-    __atomic_store(&run_.problem.report->handover, &kNone, __ATOMIC_RELAXED);
+    Handover none = Handover::None;
+    __atomic_store(&run_.problem.report->handover, &none, __ATOMIC_RELAXED);
     Tile tile(run_, staged_, span_, link_);
     tile.look_ahead(take_next());
     if constexpr (!kOnlyGuesses) tile.recall_known();

@@ -18,6 +18,10 @@ Device device() {
   return chosen;
 }
 
+bool has_gpu_kernels() { return device().is_cuda(); }
+
+std::size_t few_rows() { return 100'003; }
+
 std::size_t many_rows() { return device().is_cuda() ? 1'200'007 : 200'003; }
 
 Runner compile(std::string_view source, const Options& options) {

@@ -12,6 +12,12 @@ namespace scanjit::test {
 /// Where columns must be.
 Device device();
 
+/// Whether the kernels are those of a GPU, wherever they run.
+bool has_gpu_kernels();
+
+/// Few enough rows for a GPU's small tiles, and enough to fill several.
+std::size_t few_rows();
+
 /// Enough rows to fill more than two groups of the back end's tiles.
 std::size_t many_rows();
 

@@ -11,9 +11,7 @@ HEADERS = Path(__file__).resolve().parents[2] / "engine/include/scanjit"
 def exported():
     library = Path(os.environ["SCANJIT_BUILD"], "lib/libscanjit.so")
     command = ["nm", "--dynamic", "--defined-only", "--demangle", "--just-symbols", library]
-    lines = subprocess.check_output(command, text=True).splitlines()
-    # GNU ld also makes a symbol of each version's name.
-    return {line.partition("@")[0] for line in lines if not line.startswith("SCANJIT_CXX_")}
+    return set(subprocess.check_output(command, text=True).splitlines())
 
 
 def test_c_functions_are_those_of_the_header():

@@ -37,11 +37,6 @@ def released():
     return build("released.so", source, "-shared", "-fPIC", "-Wl,-soname,libscanjit.so.0")
 
 
-def assert_refused(done):
-    assert (done.returncode, done.stdout) == (127, "")
-    assert "rebuild" in done.stderr
-
-
 def test_the_soname_stays():
     assert "soname: [libscanjit.so.0]" in output_of("readelf", "--dynamic", LIBRARY)
 
@@ -54,48 +49,14 @@ def test_a_c_binary_needs_no_rebuild(released):
 
 
 @pytest.mark.parametrize("binding", ["lazy", "now"])
-def test_a_cpp_binary_fails_to_load(released, binding):
-    name = "_ZNK7scanjit6Result5statsEv"
-    source = f"""
-        #include <unistd.h>
-        void {name}(void);
-        int main(void) {{ if (write(1, "started", 7)) {name}(); }}"""
-    assert_refused(run(build("program", source, released, f"-Wl,-z,{binding}")))
-
-
-def test_a_cpp_plugin_that_comes_later_reaches_no_function(released):
-    calls = [f"void {name}(void); void call_{name}(void) {{ {name}(); }}\n" for name in CPP_SYMBOLS]
-    plugin = build("plugin.so", "".join(calls), "-shared", "-fPIC", released, "-Wl,-z,lazy")
-    source = """
-        #include <dlfcn.h>
-        int main(int argc, char** argv) {
-          if (!dlopen("libscanjit.so.0", RTLD_NOW)) return 1;
-          void* plugin = dlopen(argv[1], argc > 2 ? RTLD_LAZY : RTLD_NOW);
-          if (plugin && argc > 2) ((void (*)(void))dlsym(plugin, argv[2]))();
-        }"""
-    host = build("host", source, "-ldl")
-    assert_refused(run(host, plugin))
-    for name in CPP_SYMBOLS:
-        assert_refused(run(host, plugin, f"call_{name}"))
-
-
-def test_a_callers_own_functions_may_share_the_namespace(released):
-    name = "_ZN7scanjit4mineEv"
-    own = build("own.so", f"int {name}(void) {{ return 7; }}", "-shared", "-fPIC")
-    source = f"""
-        const char* scanjit_version(void);
-        int {name}(void);
-        int main(void) {{ return scanjit_version() ? {name}() : 1; }}"""
-    assert run(build("program", source, released, own)).returncode == 7
-
-
-def test_cpp_symbols_have_one_version_and_c_symbols_none():
-    symbols = output_of("nm", "--dynamic", "--defined-only", "--just-symbols", LIBRARY).split()
-    assert set(C_FUNCTIONS) <= set(symbols)
-    cpp = {name for name in symbols if name.startswith("_Z")}
-    current = cpp - {f"{name}@SCANJIT_CXX_1" for name in CPP_SYMBOLS}
-    (version,) = {name.partition("@@")[2] for name in current}
-    assert int(version.removeprefix("SCANJIT_CXX_")) > 1
+@pytest.mark.parametrize("function", ["6EngineC1", "6Result5stats", "4Scan7prepare", "4Scan11prepare_for"])
+def test_the_loader_refuses_a_cpp_binary(released, function, binding):
+    """Every program makes an engine, and the others return a struct that has grown."""
+    (name,) = [symbol for symbol in CPP_SYMBOLS if function in symbol]
+    source = f"void {name}(void); int main(void) {{ {name}(); }}"
+    done = run(build("program", source, released, f"-Wl,-z,{binding}"))
+    assert done.returncode == 127
+    assert f"undefined symbol: {name}" in done.stderr
 
 
 def test_the_c_program_uses_all_of_its_header():

@@ -62,7 +62,7 @@ struct CacheInfo {
 class SCANJIT_API Engine {
  public:
   Engine() : Engine(EngineOptions{}) {}
-  explicit Engine(const EngineOptions& options);
+  SCANJIT_ABI explicit Engine(const EngineOptions& options);
 
   /// Parses the operator and derives its monoid. Machine code is made when a run first needs it,
   /// or by `Scan::prepare`. Throws `Error` if the operator is refused.

@@ -52,7 +52,7 @@ class SCANJIT_API Result {
   /// the segments. `segments` is how many there were, which for keys and flags the data decides.
   [[nodiscard]] std::size_t rows() const;
   [[nodiscard]] std::size_t segments() const;
-  [[nodiscard]] Stats stats() const;
+  [[nodiscard]] SCANJIT_ABI Stats stats() const;
 
  private:
   std::shared_ptr<const Outcome> outcome_;
@@ -71,13 +71,15 @@ class SCANJIT_API Scan {
   /// when the work is done.
   Result run(const Request& request) const;  // NOLINT(modernize-use-nodiscard)
 
-  /// Compiles and loads what `run(request)` needs, so that it will not have to. Reads no data.
-  Stats prepare(const Request& request) const;  // NOLINT(modernize-use-nodiscard)
+  /// Compiles and loads what `run(request)` needs, for any number of rows and segments, so that it
+  /// will not have to. Reads no data.
+  SCANJIT_ABI Stats prepare(const Request& request) const;  // NOLINT(modernize-use-nodiscard)
   /// The size of `ScratchBuffer` that `request` needs on `device`. It follows from the request's
   /// counts and types, and from which columns share memory. Reads no data and launches nothing.
   [[nodiscard]] std::size_t scratch_bytes(const Request& request, Device device) const;
   /// Fills the cache for `cpu`, or for a GPU such as `sm_90` that this machine need not have.
-  Stats prepare_for(std::string_view architecture) const;  // NOLINT(modernize-use-nodiscard)
+  // NOLINTNEXTLINE(modernize-use-nodiscard)
+  SCANJIT_ABI Stats prepare_for(std::string_view architecture) const;
 
   /// The generated code, for `cpu` or such as `sm_90`.
   [[nodiscard]] std::string source(std::string_view architecture) const;

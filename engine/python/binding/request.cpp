@@ -68,7 +68,7 @@ void bind_result(nb::module_& module) {
           return result.stats();
         }();
         return std::tuple(to_string(stats.device), to_string(stats.strategy), stats.repaired,
-                          to_string(stats.cache), stats.compile_ms);
+                          to_string(stats.cache), stats.compile_ms, stats.kernel, stats.reason);
       });
 }
 

@@ -23,10 +23,12 @@ _STATE_KEYWORDS = ("initial_state", "final_state", "return_state")
 @dataclass(frozen=True)
 class Stats:
     device: str  #: `cpu`, or such as `cuda:0`.
-    strategy: str  #: The one that was chosen.
+    strategy: str  #: The one that ran.
     repaired: int  #: Segments that had to be run again as the loop.
     cache: str  #: Where the module came from: `miss`, `disk` or `memory`.
     compile_ms: float
+    kernel: str = ""  #: Its name, such as `scan` or `direct-loop`.
+    reason: str = ""  #: A phrase on why it was chosen.
 
 
 class Call:

@@ -1,17 +1,17 @@
-// The GPU's kernels and launch schedule, compiled for the CPU with small tiles and run on fibers.
-// Where there is a toolkit, NVRTC also builds each operator's real kernel.
+// The GPU's back end with its kernels compiled for the CPU and run on fibers. The candidates, the
+// choice, the schedule and the grids are the real ones. Where there is a toolkit, NVRTC also builds
+// each operator's real kernel.
 #include "tests/engine/backend.hpp"
 
+#include <cstring>
 #include <map>
 #include <memory>
 
 #include "analysis/frontend/frontend.hpp"
+#include "engine/backend/cuda/backend.hpp"
+#include "engine/backend/cuda/grid.hpp"
 #include "engine/backend/cuda/tuning.hpp"
-#include "engine/backend/schedule.hpp"
-#include "engine/core/convert.hpp"
-#include "engine/dispatch/choose.hpp"
-#include "engine/segments/faults.hpp"
-#include "runtime/module_cache.hpp"
+#include "engine/dispatch/dispatcher.hpp"
 #include "tests/engine/fibers/grid.hpp"
 
 namespace scanjit::test {
@@ -20,7 +20,8 @@ std::span<const std::pair<std::string_view, std::string_view>> fiber_headers();
 
 namespace {
 
-using engine::Variant;
+using engine::Generated;
+using Kernel = void(const void*, const void*, const void*);
 
 runtime::ModuleCache& cache() {
   static runtime::ModuleCache cache(runtime::CacheSettings::from_environment());
@@ -39,79 +40,122 @@ runtime::Unit on_fibers(runtime::Unit unit) {
   return unit;
 }
 
-struct Built {
-  engine::Generated code;
-  std::map<engine::Entry, std::shared_ptr<const runtime::host::Module>> modules{};
-};
-
-Built build(const analysis::Plan& plan, const Variant& variant) {
-  const engine::Bound bound = engine::bind(plan, variant);
-  engine::TileShape tile = engine::choose_tile(bound, variant).value();
-  if (!inspect_machine().nvrtc_version.empty()) {
-    for (const auto& part : engine::generate(bound, variant, tile).parts)
-      cache().for_cuda(part.unit, variant.architecture);
-  }
-  if (tile.chunks > 0) {
-    tile.chunks = variant.lines ? 128 : 64;
-    tile.batches = 3;
-  }
-  Built built{engine::generate(bound, variant, tile)};
-  for (const auto& [unit, entries] : built.code.parts) {
-    const auto module = cache().for_host(on_fibers(unit)).module;
-    module->function<void(const Hooks&)>("attach")(fiber_hooks());
-    for (const engine::Entry entry : entries) built.modules[entry] = module;
-  }
-  return built;
-}
-
-class FiberProgram {
+class FiberExecutor final : public engine::HostExecutor {
  public:
-  FiberProgram(std::string_view source, Options options)
-      : op_(analysis::lower(source)), options_(std::move(options)) {}
+  FiberExecutor(const Generated& code, const std::map<engine::Entry, Kernel*>& kernels,
+                std::uint32_t& seed)
+      : code_(code), kernels_(kernels), seed_(seed) {}
 
-  Outcome run(const Request& request) {
-    engine::Job job = engine::make_job(op_, request);
-    job.host_bounds = false;  // Here host memory is the device's, so the kernels validate.
-    const analysis::Plan plan = analysis::make_plan(op_, job.form.exclusive);
-    const Variant variant =
-        engine::choose_variants(plan, options_.strategy, options_.exact, 90, &job).front();
-    if (!built_.contains(variant)) built_.emplace(variant, build(plan, variant));
-    const Built& built = built_.at(variant);
-
-    engine::HostWorkbench rubbish(-1);
-    kernel::Report report{};
-    const auto launch = [&](const engine::Step& step, const engine::Arguments& arguments) {
-      auto* kernel =
-          built.modules.at(step.entry)
-              ->function<void(const void*, const void*, const void*)>(name_of(step.entry));
-      run_grid(
-          step.blocks, step.threads, step.shared_bytes, step.shared_bytes > 0 ? ++seed_ : seed_,
-          [&] { kernel(&arguments.problem, arguments.views.data(), arguments.uniforms.data()); });
-    };
-    engine::schedule(built.code, job, engine::make_arguments(built.code, job, &report, rubbish), 1,
-                     launch);
-    engine::check_report(report);
-    return {{.strategy = engine::strategy_of(variant), .repaired = report.repaired},
-            static_cast<std::size_t>(op_.keep ? report.kept : report.segments),
-            static_cast<std::size_t>(report.segments)};
+  // No kernel may count on what scratch memory holds.
+  void* allocate(std::size_t bytes) override {
+    return std::memset(HostExecutor::allocate(bytes), -1, bytes);
   }
 
  private:
-  analysis::Operator op_;
-  Options options_;
-  std::map<Variant, Built> built_;
-  std::uint32_t seed_ = 0;
+  void adapt(kernel::Problem& problem, const engine::Terms& terms) const override {
+    problem.give_up_limit = engine::give_up_limit(problem, terms);
+  }
+
+  void run(std::span<const engine::Call> calls) override {
+    for (const engine::Call& call : calls) {
+      const auto [blocks, threads, shared_bytes] = engine::grid_for(code_, call, 1);
+      run_grid(blocks, threads, shared_bytes, shared_bytes > 0 ? ++seed_ : seed_,
+               [&] { kernels_.at(call.entry)(&call.problem, call.views, call.uniforms); });
+    }
+  }
+
+  const Generated& code_;
+  const std::map<engine::Entry, Kernel*>& kernels_;
+  std::uint32_t& seed_;
+};
+
+class FiberExecutable final : public engine::Executable {
+ public:
+  explicit FiberExecutable(const Generated& code) : code_(code) {
+    for (const auto& [unit, entries] : code.parts) {
+      const auto& module = modules_.emplace_back(cache().for_host(on_fibers(unit)).module);
+      module->function<void(const Hooks&)>("attach")(fiber_hooks());
+      for (const engine::Entry entry : entries)
+        kernels_[entry] = module->function<Kernel>(name_of(entry));
+    }
+  }
+
+  [[nodiscard]] engine::PendingRun run(const engine::Job& job,
+                                       const engine::Terms& terms) const override {
+    engine::PendingRun run;
+    FiberExecutor(code_, kernels_, seed_).execute(code_, job, terms, &run.report);
+    return run;
+  }
+
+ private:
+  const Generated& code_;
+  engine::Modules<runtime::host::Module> modules_;
+  std::map<engine::Entry, Kernel*> kernels_;
+  mutable std::uint32_t seed_ = 0;
+};
+
+// Fibers are slow, so large tiles shrink. The tiles of small runs stay as they are.
+class FiberBackend final : public engine::CudaBackend {
+ public:
+  FiberBackend() : CudaBackend(cache(), {.architecture = 90, .multiprocessors = 8}) {}
+
+  [[nodiscard]] std::vector<engine::Candidate> offer(const analysis::Plan& plan,
+                                                     const engine::Form& form) const override {
+    std::vector<engine::Candidate> candidates = CudaBackend::offer(plan, form);
+    for (engine::Candidate& candidate : candidates) {
+      if (candidate.most_rows == engine::kSmallRows) candidate.most_rows = few_rows();
+    }
+    return candidates;
+  }
+
+  [[nodiscard]] Generated generate(const engine::Bound& bound,
+                                   const engine::Variant& real) const override {
+    Generated code = CudaBackend::generate(bound, real);
+    const Generated* codes[] = {&code};
+    if (!inspect_machine().nvrtc_version.empty()) static_cast<void>(fetch(codes));
+    if (real.is_loop() || real.tile != engine::choose_tile(bound, real.kernel, real.architecture))
+      return code;
+
+    engine::Variant shrunk = real;
+    const bool along_axis = real.kernel == engine::Kernel::AxisScan;
+    shrunk.tile.chunks = along_axis ? 128 : 64;
+    shrunk.tile.tiles_per_block = along_axis ? 4 : 1;
+    shrunk.tile.batches = 3;
+    return CudaBackend::generate(bound, shrunk);
+  }
+
+  [[nodiscard]] engine::Batch<std::unique_ptr<engine::Executable>> load(
+      engine::Codes codes) const override {
+    engine::Batch<std::unique_ptr<engine::Executable>> loaded;
+    for (const Generated* code : codes)
+      loaded.each.push_back(std::make_unique<FiberExecutable>(*code));
+    return loaded;
+  }
 };
 
 }  // namespace
 
 Device device() { return Device::cpu(); }
 
+bool has_gpu_kernels() { return true; }
+
+std::size_t few_rows() { return 8'192; }
+
 std::size_t many_rows() { return 52'003; }
 
 Runner compile(std::string_view source, const Options& options) {
-  return [program = std::make_shared<FiberProgram>(source, options)](const Request& request) {
-    return program->run(request);
+  static const FiberBackend backend;
+  const auto dispatcher =
+      std::make_shared<engine::Dispatcher>(analysis::make_plan(analysis::lower(source)),
+                                           engine::Preference{options.strategy, options.exact});
+  return [dispatcher](const Request& request) -> Outcome {
+    const analysis::Operator& op = dispatcher->plan().op;
+    engine::Job job = engine::make_job(op, request);
+    job.host_bounds = false;  // Here host memory is the device's, so the kernels validate.
+    const engine::Dispatched run = dispatcher->run(backend, job);
+    const kernel::Report report = run.wait();
+    return {run.stats(), static_cast<std::size_t>(op.keep ? report.kept : report.segments),
+            static_cast<std::size_t>(report.segments)};
   };
 }
 

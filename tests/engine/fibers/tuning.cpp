@@ -4,7 +4,8 @@
 #include <regex>
 
 #include "analysis/frontend/frontend.hpp"
-#include "engine/codegen/generate.hpp"
+#include "engine/backend/cuda/backend.hpp"
+#include "engine/backend/cuda/grid.hpp"
 #include "runtime/cuda/nvrtc.hpp"
 #include "scanjit/engine.hpp"
 #include "tests/support/catch.hpp"
@@ -28,13 +29,17 @@ int static_shared_bytes(const std::string& ptx) {
 }
 
 engine::Generated scan_for(const analysis::Plan& plan, int architecture) {
-  const engine::Variant variant{.architecture = architecture};
-  const engine::Bound bound = engine::bind(plan, variant);
-  return engine::generate(bound, variant, engine::choose_tile(bound, variant).value());
+  runtime::ModuleCache unused({.max_bytes = 0});
+  const engine::Access access{analysis::Signature::ordinary(plan.op)};
+  const engine::Bound bound = analysis::bind(plan, access.signature);
+  const engine::TileShape tile =
+      engine::choose_tile(bound, engine::Kernel::Scan, architecture).value();
+  return engine::CudaBackend(unused, {.architecture = architecture})
+      .generate(bound, {architecture, engine::Kernel::Scan, access, tile});
 }
 
-TEST_CASE("a scan builds for every GPU, and its resident blocks fit there") {
-  if (inspect_machine().nvrtc_version.empty()) return;
+TEST_CASE("a scan builds for every GPU, and its resident blocks fit there", "[.nvrtc]") {
+  if (inspect_machine().nvrtc_version.empty()) skip_program("there is no NVRTC");
   const analysis::Plan plan =
       analysis::make_plan(analysis::lower("int step(int s, int x) { return s + x; }"));
   const int fixed =
@@ -44,7 +49,7 @@ TEST_CASE("a scan builds for every GPU, and its resident blocks fit there") {
     if (architecture < 75) continue;
     CAPTURE(architecture);
     const engine::Generated code = scan_for(plan, architecture);
-    CHECK(code.tile.resident * (fixed + code.shared_bytes(engine::Entry::Scan)) <=
+    CHECK(code.variant.tile.resident * (fixed + engine::shared_bytes(code, engine::Entry::Scan)) <=
           most_shared_bytes(architecture));
     CHECK_FALSE(runtime::cuda::compile_to_cubin(code.parts[0].unit, architecture).empty());
   }
