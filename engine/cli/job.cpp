@@ -149,16 +149,13 @@ Outcome scan_table(const Operator& op, const Table& table, const TableSegments& 
   }
 
   const Progress progress("Scanning");
-  const Stats prepared = scan.prepare(request);
   const auto start = std::chrono::steady_clock::now();
   const Result result = scan.run(request);
   result.wait();
   const std::chrono::duration<double, std::milli> took = std::chrono::steady_clock::now() - start;
 
-  outcome.run_ms = took.count();
   outcome.stats = result.stats();
-  outcome.stats.cache = std::min(prepared.cache, outcome.stats.cache);
-  outcome.stats.compile_ms += prepared.compile_ms;
+  outcome.run_ms = took.count() - outcome.stats.compile_ms;
   const Names names = entry.names_for(analysis.outputs);
   for (std::size_t i = 0; i < outputs.size(); ++i) {
     const std::size_t rows = analysis.compacts ? result.rows() : outputs[i].size();

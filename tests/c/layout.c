@@ -146,7 +146,7 @@ FIELD(scanjit_request, allocator, 152, 8);
 FIELD(scanjit_request, scratch, 160, 8);
 FIELD(scanjit_request, scratch_bytes, 168, 8);
 
-SIZE(scanjit_stats, 56);
+SIZE(scanjit_stats, 216);
 FIELD(scanjit_stats, struct_size, 0, 8);
 FIELD(scanjit_stats, device, 8, 4);
 FIELD(scanjit_stats, strategy, 12, 4);
@@ -155,6 +155,8 @@ FIELD(scanjit_stats, compile_ms, 24, 8);
 FIELD(scanjit_stats, rows, 32, 8);
 FIELD(scanjit_stats, segments, 40, 8);
 FIELD(scanjit_stats, repaired, 48, 8);
+FIELD(scanjit_stats, kernel, 56, 32);
+FIELD(scanjit_stats, reason, 88, 128);
 
 VALUE(SCANJIT_OK, 0);
 VALUE(SCANJIT_ERROR_OPERATOR, 1);

@@ -6,10 +6,16 @@ target_link_libraries(scanjit_scan_tests PRIVATE scanjit_test_main)
 
 scanjit_test(engine SOURCES *.cpp LIBRARIES scanjit_scan_tests scanjit Threads::Threads)
 add_test(NAME engine_gpu COMMAND test_engine)
-set_tests_properties(engine_gpu PROPERTIES SKIP_RETURN_CODE 77
+add_test(NAME engine_gpu_large COMMAND test_engine "[large]")
+set_tests_properties(engine_gpu engine_gpu_large PROPERTIES SKIP_RETURN_CODE 77
   ENVIRONMENT "SCANJIT_TEST_DEVICE=cuda;SCANJIT_CACHE_DIR=${PROJECT_BINARY_DIR}/test-cache")
 
 find_package(Boost REQUIRED CONFIG COMPONENTS context)
 scanjit_test(fibers SOURCES fibers/*.cpp LIBRARIES scanjit_scan_tests scanjit_engine Boost::context)
 scanjit_embed(test_fibers scanjit::test::fiber_headers BASE ${PROJECT_SOURCE_DIR}
   FILES tests/engine/fibers/hooks.hpp tests/engine/fibers/intrinsics.cuh)
+
+add_test(NAME engine_nvrtc COMMAND test_engine "[nvrtc]")
+add_test(NAME fibers_nvrtc COMMAND test_fibers "[nvrtc]")
+set_tests_properties(engine_nvrtc fibers_nvrtc PROPERTIES SKIP_RETURN_CODE 77
+  ENVIRONMENT SCANJIT_CACHE_DIR=${PROJECT_BINARY_DIR}/test-cache)

@@ -110,8 +110,8 @@ TEST_CASE_METHOD(Small, "a module is compiled once, whatever the comments and pa
   std::filesystem::remove_all(folder);
 }
 
-TEST_CASE("the kernel builds for the oldest GPU, and for one without bulk copies") {
-  if (inspect_machine().nvrtc_version.empty()) return;
+TEST_CASE("the kernel builds for the oldest GPU, and for one without bulk copies", "[.nvrtc]") {
+  if (inspect_machine().nvrtc_version.empty()) skip_program("there is no NVRTC");
   const Scan scan = Engine().compile(Ema::kSource);
   for (const char* architecture : {"sm_75", "sm_86"}) {
     CHECK_THAT(scan.ptx(architecture), contains(std::string(".target ") + architecture));
@@ -145,10 +145,11 @@ TEST_CASE("the CPU scans with a map of over 256 fields") {
 
 TEST_CASE("results do not depend on the number of threads") {
   const std::vector<float> input = uniform(many_rows(), -1.0F, 1.0F);
+  const Strategy strategy = GENERATE(Strategy::Auto, Strategy::Scan);
   const auto with_threads = [&](int threads) {
     std::vector<float> out(input.size());
     Engine({.threads = threads})
-        .compile(Ema::kSource)
+        .compile(Ema::kSource, {.strategy = strategy})
         .run({.inputs = {{"x", input}}, .outputs = {{"out", out}}});
     return out;
   };
@@ -170,9 +171,9 @@ TEST_CASE("many threads share one scan, which may be dropped with work in flight
   for (const Array& out : outputs) require_same(out.to_vector<std::uint32_t>(), wanted);
 }
 
-TEST_CASE("row counts have 64 bits", "[large]") {
+TEST_CASE("row counts have 64 bits", "[.large]") {
   constexpr std::size_t kRows = (std::size_t{1} << 32) + 3;
-  if (!device().is_cuda()) return;  // Only a GPU does this in a moment.
+  if (!device().is_cuda()) skip_program("only a GPU does this in a moment");
   const Array out(Type::UInt32, kRows, device());
   const Scan count = Engine().compile("uint32_t step(uint32_t n) { return n + 1; }");
   const auto last_four = [&](const Segments& segments) {

@@ -24,7 +24,7 @@ std::size_t few_rows() { return 100'003; }
 
 std::size_t many_rows() { return device().is_cuda() ? 1'200'007 : 200'003; }
 
-Runner compile(std::string_view source, const Options& options) {
+Runner make_runner(std::string_view source, const Options& options) {
   static const Engine engine({.threads = 3});
   return [scan = engine.compile(source, options)](const Request& request) {
     const Result result = scan.run(request);

@@ -29,6 +29,6 @@ struct Outcome : Stats {
 /// Runs a request to its end.
 using Runner = std::function<Outcome(const Request&)>;
 
-Runner compile(std::string_view source, const Options& options = {});
+Runner make_runner(std::string_view source, const Options& options);
 
 }  // namespace scanjit::test

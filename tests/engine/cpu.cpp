@@ -31,7 +31,7 @@ TEST_CASE("the number of threads changes no bit, even of a NaN") {
   for (std::uint32_t row = 0; row < kRows; row += 1 + row % 2003)
     input[row] = std::bit_cast<float>(0x7fc00000 | row << 31 | (row & 0xffff));
 
-  const Strategy strategy = GENERATE(Strategy::Scan, Strategy::Speculative);
+  const Strategy strategy = GENERATE(Strategy::Scan, Strategy::Speculative, Strategy::Auto);
   const auto compiled = [](int threads, Strategy chosen) {
     return Engine({.threads = threads}).compile(kSource, {.strategy = chosen});
   };
@@ -40,7 +40,7 @@ TEST_CASE("the number of threads changes no bit, even of a NaN") {
   for (const Offsets& offsets : {Offsets{0, kRows}, offsets_from(kRows, [] { return 70'001; })}) {
     const Words bits = bits_of(alone, input, offsets);
     require_same(bits_of(together, input, offsets), bits);
-    if (strategy == Strategy::Scan) continue;
+    if (strategy != Strategy::Speculative) continue;
     const auto number = [](std::uint32_t word) {
       return std::isnan(std::bit_cast<float>(word)) ? ~0U : word;
     };
@@ -76,7 +76,8 @@ constexpr const char* kTracer = R"(
   uint32_t emit(S s) { return s.hash + 7 * s.previous; })";
 
 // The outputs, which overwrite the input unless they are final, and then the final states.
-Words run_stream(const Scan& scan, Words rows, Request request, std::size_t count) {
+Words run_stream(const Scan& scan, Words rows, Request request, std::size_t count,
+                 std::string_view kernel) {
   const Words bases = uniform<std::uint32_t>(count, 0, 99);
   Words hashes = uniform<std::uint32_t>(count, 0, ~0U);
   Words finals(count);
@@ -85,7 +86,7 @@ Words run_stream(const Scan& scan, Words rows, Request request, std::size_t coun
   request.parameters = {{"base", Column(bases)}};
   request.initial_state = {{"hash", Column(hashes)}};
   request.final_state = {{"hash", hashes}};
-  scan.run(request);
+  CHECK(scan.run(request).stats().kernel == kernel);
   for (const Words& more : {finals, hashes}) rows.insert(rows.end(), more.begin(), more.end());
   return rows;
 }
@@ -93,7 +94,7 @@ Words run_stream(const Scan& scan, Words rows, Request request, std::size_t coun
 TEST_CASE("segments that interleave give what each gives on its own") {
   const Engine engine({.threads = 3});
   const Scan chosen = engine.compile(kTracer);
-  const Scan serial = engine.compile(kTracer, {.strategy = Strategy::Serial});
+  const Scan in_order = engine.compile(kTracer, {.strategy = Strategy::Scan});
   const Words input = uniform<std::uint32_t>(2 * 170 * 301, 0, ~0U);
   const auto narrow = uniform<std::int16_t>(input.size(), 1, 300);
   const auto wide = uniform<std::int64_t>(input.size(), 1, 300);
@@ -108,8 +109,9 @@ TEST_CASE("segments that interleave give what each gives on its own") {
                                           {Mode::Exclusive, Direction::Forward},
                                           {Mode::Final, Direction::Forward}}) {
       const Request request{.segments = segments, .mode = mode, .direction = direction};
-      require_same(run_stream(chosen, input, request, count),
-                   run_stream(serial, input, request, count));
+      const bool axis = segments.form() == Segments::Form::Axis;
+      require_same(run_stream(chosen, input, request, count, axis ? "band-loop" : "group-loop"),
+                   run_stream(in_order, input, request, count, "scan"));
     }
   }
 }
@@ -119,10 +121,11 @@ TEST_CASE("interleaved ids are checked first, and may be overwritten") {
   const Words input = uniform<std::uint32_t>(10'000, 0, ~0U);
   Words ids = uniform<std::uint32_t>(input.size(), 0, 9);
   const auto run_into = [&](Words& out, std::size_t count) {
-    scan.run({.inputs = {{"x", input}},
-              .outputs = {{"out", out}},
-              .segments = Segments::ids(ids, count),
-              .direction = Direction::Reverse});
+    const Result result = scan.run({.inputs = {{"x", input}},
+                                    .outputs = {{"out", out}},
+                                    .segments = Segments::ids(ids, count),
+                                    .direction = Direction::Reverse});
+    CHECK(result.stats().kernel == "group-loop");
   };
   Words apart(input.size());
   CHECK_THROWS_WITH(run_into(apart, 9), contains("count of ids"));

@@ -7,6 +7,14 @@ if(SCANJIT_HAS_CUDA)
     LIBRARIES scanjit scanjit_mock_driver ${CMAKE_DL_LIBS})
   # An RPATH, unlike a RUNPATH, wins over a real driver in LD_LIBRARY_PATH.
   target_link_options(test_guest_device PRIVATE LINKER:--disable-new-dtags)
+
+  add_library(scanjit_mock_profiler MODULE profiler.cpp)
+  set_target_properties(scanjit_mock_profiler PROPERTIES CXX_VISIBILITY_PRESET default)
+  target_include_directories(scanjit_mock_profiler SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+  scanjit_test(guest_profiler SOURCES profiler_test.cpp LIBRARIES scanjit ${CMAKE_DL_LIBS})
+  target_compile_definitions(test_guest_profiler PRIVATE
+    SCANJIT_PROFILER="$<TARGET_FILE:scanjit_mock_profiler>")
+  add_dependencies(test_guest_profiler scanjit_mock_profiler)
 endif()
 
 find_package(Python3 REQUIRED COMPONENTS Interpreter)

@@ -10,17 +10,40 @@ import pytest
 ROOT = Path(__file__).resolve().parents[2]
 PUBLIC = "engine/include"
 
-# What each folder may include of the project. A file answers to the longest folder that holds it.
-ALLOWED = {
-    "analysis": ["analysis"],
-    "templates": ["templates"],
-    "runtime": ["runtime"],
-    "engine": ["analysis", "templates", "runtime", "engine"],
-    "engine/cli": ["engine/cli", PUBLIC],
-    "engine/python": ["engine/python", PUBLIC],
-    PUBLIC: [PUBLIC],
-    "examples": ["examples", PUBLIC],
+# Each folder may include itself and those in earlier tiers, but not the others of its own tier.
+TIERS = {
+    "analysis": ["ir", "frontend facts", "algebra", "families", "plan", "transforms"],
+    "templates": ["common", "placement", "cpu cuda"],
+    "engine": [
+        "include",
+        "core",
+        "request",
+        "segments",
+        "codegen",
+        "backend",
+        "backend/cpu backend/cuda",
+        "dispatch",
+        "api",
+        "c config export partition",
+    ],
 }
+
+
+def allowed_includes():
+    """What each folder may include. A file answers to the longest folder that holds it."""
+    allowed = {"runtime": {"runtime"}}
+    for top, tiers in TIERS.items():
+        below = set(allowed) if top == "engine" else set()
+        for tier in tiers:
+            folders = {f"{top}/{name}" for name in tier.split()}
+            allowed |= {folder: below | {folder} for folder in folders}
+            below = below | folders
+    for user in ("engine", "engine/cli", "engine/python", "examples", PUBLIC):
+        allowed[user] = {user, PUBLIC}
+    return allowed
+
+
+ALLOWED = allowed_includes()
 
 
 def includes():
@@ -39,9 +62,13 @@ def inside(path, *folders):
     return any(path.is_relative_to(folder) for folder in folders)
 
 
+def layer_of(path):
+    return max((folder for folder in ALLOWED if inside(path, folder)), key=len, default=None)
+
+
 def breaks_layers(file, header):
-    layer = max((folder for folder in ALLOWED if inside(file, folder)), key=len)
-    return inside(header, "tests", *ALLOWED) and not inside(header, *ALLOWED[layer])
+    own = inside(header, "tests", *TIERS, *ALLOWED)
+    return own and layer_of(header) not in ALLOWED[layer_of(file)]
 
 
 def test_includes_run_one_way():
@@ -55,12 +82,34 @@ def test_includes_run_one_way():
     [
         ("runtime/unit.hpp", "analysis/plan/plan.hpp"),
         ("analysis/plan/plan.hpp", "engine/include/scanjit/types.hpp"),
-        ("engine/cli/main.cpp", "engine/codegen/unit.hpp"),
-        ("engine/scan.cpp", "tests/support/catch.hpp"),
+        ("analysis/facts/range.hpp", "analysis/algebra/monoid.hpp"),
+        ("analysis/families/gcd.cpp", "analysis/plan/plan.hpp"),
+        ("templates/cpu/tile.hpp", "templates/cuda/tile.cuh"),
+        ("engine/codegen/generate.hpp", "engine/backend/backend.hpp"),
+        ("engine/backend/schedule.cpp", "engine/backend/cuda/grid.hpp"),
+        ("engine/backend/cpu/cost.cpp", "engine/dispatch/choose.hpp"),
+        ("engine/cli/main.cpp", "engine/core/convert.hpp"),
+        ("engine/api/scan.cpp", "tests/support/catch.hpp"),
     ],
 )
 def test_a_wrong_include_would_be_caught(file, header):
     assert breaks_layers(Path(file), Path(header))
+
+
+def test_every_source_has_a_layer():
+    strays = {file for file, _ in includes() if layer_of(file) in (None, "engine")}
+    assert strays == {Path("engine/library.cpp")}
+
+
+def test_kernels_use_only_what_the_contract_declares():
+    def members(*paths):
+        text = "".join(path.read_text() for path in paths)
+        return set(re.findall(r"\b(?:Op|Level)::\w+", text))
+
+    contract = ROOT / "templates/common/contract.hpp"
+    used = members(*(path for path in (ROOT / "templates").glob("*/*") if path != contract))
+    assert "Op::step" in used
+    assert used - members(contract) == set()
 
 
 def test_only_the_front_end_sees_the_syntax_tree():

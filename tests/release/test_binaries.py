@@ -49,7 +49,9 @@ def test_a_c_binary_needs_no_rebuild(released):
 
 
 @pytest.mark.parametrize("binding", ["lazy", "now"])
-@pytest.mark.parametrize("function", ["6EngineC1", "6Result5stats", "4Scan7prepare", "4Scan11prepare_for"])
+@pytest.mark.parametrize(
+    "function", ["6EngineC1", "6Result5stats", "4Scan7prepare", "4Scan11prepare_for"]
+)
 def test_the_loader_refuses_a_cpp_binary(released, function, binding):
     """Every program makes an engine, and the others return a struct that has grown."""
     (name,) = [symbol for symbol in CPP_SYMBOLS if function in symbol]

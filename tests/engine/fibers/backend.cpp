@@ -1,6 +1,6 @@
 // The GPU's back end with its kernels compiled for the CPU and run on fibers. The candidates, the
 // choice, the schedule and the grids are the real ones. Where there is a toolkit, NVRTC also builds
-// each operator's real kernel.
+// each operator's real kernel for large runs.
 #include "tests/engine/backend.hpp"
 
 #include <cstring>
@@ -111,10 +111,10 @@ class FiberBackend final : public engine::CudaBackend {
   [[nodiscard]] Generated generate(const engine::Bound& bound,
                                    const engine::Variant& real) const override {
     Generated code = CudaBackend::generate(bound, real);
+    if (real.tile != engine::choose_tile(bound, real.kernel, real.architecture)) return code;
     const Generated* codes[] = {&code};
     if (!inspect_machine().nvrtc_version.empty()) static_cast<void>(fetch(codes));
-    if (real.is_loop() || real.tile != engine::choose_tile(bound, real.kernel, real.architecture))
-      return code;
+    if (real.is_loop()) return code;
 
     engine::Variant shrunk = real;
     const bool along_axis = real.kernel == engine::Kernel::AxisScan;
@@ -143,7 +143,7 @@ std::size_t few_rows() { return 8'192; }
 
 std::size_t many_rows() { return 52'003; }
 
-Runner compile(std::string_view source, const Options& options) {
+Runner make_runner(std::string_view source, const Options& options) {
   static const FiberBackend backend;
   const auto dispatcher =
       std::make_shared<engine::Dispatcher>(analysis::make_plan(analysis::lower(source)),

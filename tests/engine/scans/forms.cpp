@@ -92,9 +92,10 @@ TEST_CASE("a long strided axis scans") {
   for (std::size_t row = 0; row < input.size(); ++row)
     wanted[row] = Hash().step(row < channels ? Hash().init() : wanted[row - channels], input[row]);
   const Array memory(input, device());
-  compile(Hash::kSource)({.inputs = {{"x", memory}},
-                          .outputs = {{"out", memory}},
-                          .segments = Segments::axis({time, channels}, 0)});
+  const Outcome outcome = compile(Hash::kSource)({.inputs = {{"x", memory}},
+                                                  .outputs = {{"out", memory}},
+                                                  .segments = Segments::axis({time, channels}, 0)});
+  CHECK(outcome.kernel == (has_gpu_kernels() ? "axis-scan" : "scan"));
   require_same(memory.to_vector<std::uint32_t>(), wanted);
 }
 
@@ -117,6 +118,7 @@ TEST_CASE("overlapping ranges reduce, however many rows they hold") {
                                                   .segments = Segments::ranges(begin, end),
                                                   .mode = Mode::Final});
   CHECK(outcome.rows == wanted.size());
+  CHECK(outcome.strategy == Strategy::Serial);
   require_same(out.to_vector<std::uint32_t>(), wanted);
 }
 

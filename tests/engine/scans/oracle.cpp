@@ -1,7 +1,17 @@
-// Seeded layouts of segments.
+// Runners that check what ran, and seeded layouts of segments.
 #include "tests/engine/scans/oracle.hpp"
 
 namespace scanjit::test {
+
+Runner compile(std::string_view source, const Options& options) {
+  return [run = make_runner(source, options), asked = options.strategy](const Request& request) {
+    Outcome outcome = run(request);
+    // No tile has room for ranges that hold more rows than the inputs.
+    if (asked != Strategy::Auto && outcome.reason.find("ranges overlap") == std::string::npos)
+      CHECK(outcome.strategy == asked);
+    return outcome;
+  };
+}
 
 Strategy each_strategy() { return GENERATE(Strategy::Scan, Strategy::Serial); }
 

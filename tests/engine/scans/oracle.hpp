@@ -30,6 +30,9 @@ struct Layout {
   Offsets offsets;
 };
 
+/// Unless the strategy is `Auto`, each run checks that it was the one that ran.
+Runner compile(std::string_view source, const Options& options = {.strategy = Strategy::Scan});
+
 /// Runs the test that calls it once for each strategy.
 Strategy each_strategy();
 
@@ -128,7 +131,6 @@ void require_scans(const std::vector<X>& input, double tolerance = 0) {
   for (const auto& [name, offsets] : layouts(input.size())) {
     INFO(name);
     const Stats stats = require_loop<Op>(scan, input, offsets, tolerance);
-    CHECK(stats.strategy == Strategy::Scan);
     CHECK(stats.repaired == 0);
   }
 }

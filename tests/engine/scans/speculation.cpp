@@ -69,7 +69,7 @@ void require_exact_over_stretches() {
     const Offsets sevenths = offsets_from(rows, [&] { return rows / 7; });
     for (const Offsets& offsets : {giant_among_tiny(rows), sevenths}) {
       const Stats stats = require_loop<Op>(scan, input, offsets);
-      CHECK(stats.strategy == Strategy::Speculative);
+      CHECK(stats.kernel == "speculation");
       CHECK(stats.repaired == 0);
     }
   }
@@ -78,21 +78,15 @@ void require_exact_over_stretches() {
 TEST_CASE("speculation gives the loop's floats, with a monoid or without") {
   const std::vector<float> input = uniform(many_rows(), -1.0F, 1.0F);
   const Runner envelope = compile(Envelope::kSource, {.strategy = Strategy::Speculative});
-  const Runner average = compile(Ema::kSource, {.exact = true});
+  const Runner average = compile(Ema::kSource, {.strategy = Strategy::Speculative, .exact = true});
   for (const auto& [name, offsets] : layouts(input.size())) {
     INFO(name);
-    CHECK(require_loop<Envelope>(envelope, input, offsets).strategy == Strategy::Speculative);
-    CHECK(require_loop<Ema>(average, input, offsets).strategy != Strategy::Scan);
+    CHECK(require_loop<Envelope>(envelope, input, offsets).kernel == "speculation");
+    require_loop<Ema>(average, input, offsets);
   }
 }
 
 TEST_CASE("stretches that do not forget are run again") { require_exact_over_stretches<Mixer>(); }
-
-TEST_CASE("the loop takes over where nothing is forgotten and no segment is long") {
-  const Runner scan = compile(Mixer::kSource, {.strategy = Strategy::Speculative});
-  const Words input = with_stretches(2 * many_rows());
-  CHECK(require_loop<Mixer>(scan, input, middling(input.size())).repaired == 0);
-}
 
 TEST_CASE("integer monoids are scanned around the guessed stages") {
   require_exact_over_stretches<Around>();

@@ -1,0 +1,1 @@
+scanjit_test(dispatch SOURCES *_test.cpp LIBRARIES scanjit_engine)

@@ -1,0 +1,77 @@
+// The real cost models, on cases where one kernel was measured to be far quicker than the others.
+// Nothing is compiled.
+#include "analysis/frontend/frontend.hpp"
+#include "engine/backend/cpu/backend.hpp"
+#include "engine/backend/cuda/backend.hpp"
+#include "engine/dispatch/choose.hpp"
+#include "tests/support/catch.hpp"
+
+namespace scanjit::engine {
+namespace {
+
+constexpr const char* kAverage =
+    "float k = 0.1f; float step(float o, float x) { return o + k * (x - o); }";
+constexpr const char* kEnvelope =
+    "float step(float e, float x) { return e + (x > e ? 0.5f : 0.05f) * (x - e); }";
+// Its map is a matrix of doubles.
+constexpr const char* kFilter = R"(
+  struct S { float w[6]; };
+  S step(S s, float x, float y) {
+    float error = y;
+    for (int i = 0; i < 6; ++i) error -= s.w[i] * (x + i);
+    for (int i = 0; i < 6; ++i) s.w[i] += 0.01f * error * (x + i);
+    return s;
+  }
+  float emit(S s) { return s.w[0]; })";
+
+constexpr std::int64_t kRows = 1 << 26;
+constexpr Workload kOne{kRows, 1, kRows};
+constexpr Workload kShort{kRows, kRows / 256, 512};
+constexpr Workload kTiny{100, 1, 100};
+constexpr Workload kFewLines{kRows, 256, kRows / 256, true, 256};
+constexpr Workload kManyLines{kRows, kRows / 64, 64, true, kRows / 64};
+
+TEST_CASE("each device takes the kernel that suits the operator and the segments") {
+  runtime::ModuleCache cache({.max_bytes = 0});
+  runtime::host::Workers workers(1);
+  const CpuBackend cpu(cache, workers);
+  const CudaBackend gpu(cache, {.architecture = 90, .multiprocessors = 132});
+  struct Row {
+    const Backend& backend;
+    const char* source;
+    Placement placement;
+    Workload workload;
+    std::string_view winner;
+  };
+  using enum Placement;
+  const std::vector<Row> table{
+      {gpu, kAverage, Packed, kOne, "scan"},
+      {gpu, kAverage, Packed, kShort, "scan"},
+      {gpu, kAverage, Packed, kTiny, "small-scan"},
+      {gpu, kAverage, Axis, kFewLines, "axis-scan"},
+      {gpu, kAverage, Axis, kManyLines, "direct-loop"},
+      {gpu, kEnvelope, Packed, kOne, "speculation"},
+      {gpu, kEnvelope, Packed, kShort, "speculation"},
+      {gpu, kFilter, Packed, kOne, "scan"},
+      {gpu, kFilter, Packed, kShort, "loop"},
+      {cpu, kAverage, Packed, kOne, "scan"},
+      {cpu, kAverage, Packed, kTiny, "loop"},
+      {cpu, kAverage, Axis, kFewLines, "band-loop"},
+      {cpu, kAverage, Indexed, kShort, "group-loop"},
+      {cpu, kEnvelope, Packed, kOne, "speculation"},
+      {cpu, kFilter, Packed, kShort, "speculation"},
+  };
+  for (int row = 0; const auto& [backend, source, placement, workload, winner] : table) {
+    INFO("row " << row++);
+    const analysis::Plan plan = analysis::make_plan(analysis::lower(source));
+    const Form form{.access = {Signature::ordinary(plan.op), placement},
+                    .interleaved = placement != Packed};
+    const Conditions conditions{.kernels_differ = true};
+    const std::vector<Candidate> candidates =
+        contenders(backend.offer(plan, form), conditions, true);
+    CHECK(choose(candidates, conditions, workload).value().candidate->name == winner);
+  }
+}
+
+}  // namespace
+}  // namespace scanjit::engine
