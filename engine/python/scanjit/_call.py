@@ -74,6 +74,8 @@ class Call:
             request.set_kept_offsets(tensor)
         if options.get("scratch") is not None:
             request.set_scratch(memory.borrow(options["scratch"], "the scratch buffer", True))
+        if self.program.guard:
+            self.program.guard(operator, fitted.parameters, data, options, inputs.shape)
         self.request = request
 
     def _lay_out(self, has_state: bool, parameters: Mapping[str, Any]) -> Layout:

@@ -28,6 +28,7 @@ class Program(NamedTuple):
     scan: _core.Scan
     analysis: Analysis
     recipe: Recipe
+    guard: Any = None  #: For a traced function, what to call on the data before each run.
 
 
 class Engine:

@@ -1,21 +1,22 @@
 """Writes a traced operator as C++ source, for columns and parameters of given types."""
 
-import ast
-import functools
 import re
 from collections import defaultdict
-from typing import NamedTuple
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from ._tape import Node, refuse, state_read
-from ._typing import concrete, holds, is_weak, promoted, types_of
-from ._ufuncs import COMPARISONS, CPP_TYPES, FORMULAS, HELPERS, SYMMETRIC
+from ._integers import ESTIMATES, MANY_ROWS, Integers
+from ._tape import refuse
+from ._typed import TracedFunction, TypedTape
+from ._typing import concrete, holds, is_weak, limits, promoted
+from ._ufuncs import CLIPS, COMPARISONS, CPP_TYPES, FORMULAS, HELPERS, SYMMETRIC
 
 # Names that mean something to C++, to scanjit or to the code written here, and may in Python not.
 _TAKEN = re.compile(
-    r"v\d+|\w+_t|[A-Z][A-Z0-9_]{2,}|State|Output|state|numpy|std|step|init|first|emit|keep|encode"
-    r"|compose|decode|associative|alignas|alignof|asm|auto|bitand|bitor|bool|case|catch|char|compl"
+    r"v\d+(_wide)?|\w+_t|[A-Z][A-Z0-9_]{2,}|State|Output|state|numpy|std|step|init|first|emit|keep"
+    r"|encode|compose|decode|associative"
+    r"|alignas|alignof|asm|auto|bitand|bitor|bool|case|catch|char|compl"
     r"|concept|const|constexpr|decltype|default|delete|do|double|enum|explicit|export|extern|false"
     r"|float|friend|goto|inline|int|long|mutable|namespace|new|noexcept|nullptr|operator|private"
     r"|protected|public|register|requires|short|signed|sizeof|static|struct|switch|template|this"
@@ -23,141 +24,107 @@ _TAKEN = re.compile(
 )
 
 
-#: A `_Function`, as the plain tuple that is quicker to make.
-Traced = tuple[str, tuple[str, ...], tuple[int, ...], tuple[str, ...] | None]
+_GIVEN = ("literal", "parameter")
 
 
-class _Function(NamedTuple):
-    """One of an operator's functions."""
+class Misfit(Exception):
+    """The parameter of this name is a Python integer, and meets a type that cannot hold it."""
 
-    name: str  #: `init`, `first`, `step`, `emit` or `keep`.
-    columns: tuple[str, ...]
-    results: tuple[int, ...]  #: Places on the tape.
-    fields: tuple[str, ...] | None  #: The results' names, unless there is just a number.
-
-
-class Lowered(NamedTuple):
-    source: str
-    renamed: dict[str, str]  #: The Python name of each C++ name that differs.
+    def __init__(self, name: str, type: str) -> None:
+        self.name, self.type = name, type
 
 
 def spelled(name: str) -> str:
     return f"{name}_" if _TAKEN.fullmatch(name) else name
 
 
-@functools.lru_cache(256)
-def lower(
-    nodes: tuple[Node, ...],
-    functions: tuple[Traced, ...],
-    types: tuple[tuple[str, str], ...],
-    state_type: str | None,
-) -> Lowered:
-    by_name = {each[0]: _Function(*each) for each in functions}
-    # A column that the data lacks is reported once the program names it.
-    assumed = {column: "float64" for each in by_name.values() for column in each.columns}
-    return _Writer(nodes, by_name, assumed | dict(types), state_type).write()
-
-
-class _Writer:
-    def __init__(
-        self,
-        nodes: tuple[Node, ...],
-        functions: dict[str, _Function],
-        types: dict[str, str],
-        state_type: str | None,
-    ) -> None:
-        self._nodes = nodes
-        self._functions = functions
-        self._types = types
-        self._fields = functions["step"].fields
+class Writer:
+    def __init__(self, tape: TypedTape, integers: Integers) -> None:
+        self._tape = tape
+        self._integers = integers
+        self._fields = tape.step.fields
         self._uses: dict[str, set[str]] = defaultdict(set)  # The types each parameter is read as.
-        self._state = self._settle(state_type)
-        self._reads = state_read(nodes, functions["step"].results)
+        self._estimated: set[int] = set()  # The places whose estimates are read.
 
-    def _settle(self, given: str | None) -> list[str]:
-        """The state's types: those that the loop ends up with, when it is fed its own results."""
-        leaves = {
-            node: self._types[node[1]] for node in self._nodes if node[0] in ("column", "parameter")
-        }
-        step = self._functions["step"]
-        start = self._functions.get("init") or self._functions.get("first")
-        state = [given or "int"] * len(step.results)
-        if start and not given:
-            typed = types_of(self._nodes[: max(start.results) + 1], leaves)
-            state = [typed[place][0] for place in start.results]
-        # A start of 0 first takes the data's type, so that np.maximum(state, 0) does not widen it.
-        strict = bool(given)
-        while True:
-            leaves |= {("state", index): type for index, type in enumerate(state)}
-            self._typed = types_of(self._nodes, leaves, strict)
-            after = [self._typed[place][0] for place in step.results]
-            after = [
-                "bool" if (old, new, start) == ("int", "bool", None) else promoted(old, new)
-                for old, new in zip(state, after, strict=True)
-            ]
-            if given or (strict and after == state):
-                # A counter is stored in 64 bits, and is still a Python number to what it meets.
-                return list(map(concrete, state))
-            strict |= after == state
-            state = after
-
-    def write(self) -> Lowered:
-        code = [self._function(each) for each in self._functions.values()]
-        if (emit := self._functions.get("emit")) and emit.fields:
-            code.insert(0, _struct("Output", emit.fields, self._result_types(emit)))
+    def source(self) -> str:
+        tape = self._tape
+        code = [self._function(each) for each in tape.functions.values()]
+        if (emit := tape.functions.get("emit")) and emit.fields:
+            code.insert(0, struct("Output", emit.fields, tape.result_types(emit)))
         if self._fields:
-            code.insert(0, _struct("State", self._fields, self._state))
-        for name in dict.fromkeys(node[1] for node in self._nodes[::-1] if node[0] == "parameter"):
-            type, uses = self._types[name], self._uses[name] - {"bool"}
-            # Declared as the type that it is used as, a value that does not fit is refused.
-            type = min(uses) if is_weak(type) and len(uses) == 1 else concrete(type)
+            code.insert(0, struct("State", self._fields, tape.stored))
+        return self._with_declarations(code)
+
+    def renamed(self) -> dict[str, str]:
+        """The Python name of each C++ name that differs."""
+        fields = (name for each in self._tape.functions.values() for name in each.fields or ())
+        return {spelled(n): n for n in (*self._tape.names, *fields) if spelled(n) != n}
+
+    def _with_declarations(self, code: list[str]) -> str:
+        tape = self._tape
+        places = {node[1]: p for p, node in enumerate(tape.nodes) if node[0] == "parameter"}
+        for name, place in reversed(places.items()):
+            uses = self._uses[name] - {"bool"}
+            # Analysis sees more of a parameter that needs no conversion.
+            alone = is_weak(tape.types[place]) and len(uses) == 1
+            alone &= not self._integers.is_misfit(place, "uint64") or "float32" not in uses
+            type = min(uses) if alone else self._computed_as(place)
             code.insert(0, f"extern {CPP_TYPES[type]} {spelled(name)};")
         if any("numpy::" in each for each in code):
             code.insert(0, HELPERS)
-        names = [*self._types, *(name for f in self._functions.values() for name in f.fields or ())]
-        return Lowered("\n".join(code), {spelled(n): n for n in names if spelled(n) != n})
+        return "\n".join(code)
 
-    def _result_types(self, function: _Function) -> list[str]:
-        if function.name == "emit":
-            return [concrete(self._typed[place][0]) for place in function.results]
-        return ["bool"] if function.name == "keep" else self._state
-
-    def _function(self, function: _Function) -> str:
-        types = self._result_types(function)
-        state = "State" if self._fields else CPP_TYPES[self._state[0]]
-        arguments = [] if function.name in ("init", "first") else [f"{state} state"]
-        arguments += [
-            f"{CPP_TYPES[concrete(self._types[c])]} {spelled(c)}" for c in function.columns
-        ]
+    def _function(self, function: TracedFunction) -> str:
+        types = self._tape.result_types(function)
         result = ", ".join(map(self._operand, function.results, types))
         returns = CPP_TYPES[types[0]]
         if function.fields:
             returns, result = "Output" if function.name == "emit" else "State", f"{{{result}}}"
+        head = self._head(returns, function.name, function.name, function.columns)
+        return "\n".join([head, *self._statements(function), f"  return {result};", "}"])
 
-        needed, lines = set(function.results), [f"  return {result};"]
-        for place in range(max(needed), -1, -1):
-            if place in needed and self._typed[place][1]:
-                needed.update(self._nodes[place][1:])
-                type = CPP_TYPES[concrete(self._typed[place][0])]
+    def _head(self, returns: str, name: str, role: str, columns: Iterable[str]) -> str:
+        state = "State" if self._fields else CPP_TYPES[self._tape.stored[0]]
+        arguments = [] if role in ("init", "first") else [f"{state} state"]
+        arguments += [f"{CPP_TYPES[concrete(self._tape.names[c])]} {spelled(c)}" for c in columns]
+        return f"{returns} {name}({', '.join(arguments)}) {{"
+
+    def _statements(self, function: TracedFunction) -> list[str]:
+        """Call this once the results are written, since they may ask for estimates."""
+        tape, lines = self._tape, []
+        for place in reversed(tape.needed(function)):
+            if place in self._estimated:
+                name, *operands = tape.nodes[place]
+                formula = ESTIMATES[name].format(*map(self._estimate, operands))
+                lines.append(f"  const double v{place}_wide = {formula};")
+            if tape.taken[place]:
+                type = CPP_TYPES[concrete(tape.types[place])]
                 lines.append(f"  const {type} v{place} = {self._formula(place)};")
-        head = f"{returns} {function.name}({', '.join(arguments)}) {{"
-        return "\n".join([head, *reversed(lines), "}"])
+        return lines[::-1]
 
     def _formula(self, place: int) -> str:
-        name, *places = self._nodes[place]
-        types = self._typed[place][1]
-        if name in SYMMETRIC:
-            places.sort(key=lambda operand: -len(self._reads[operand]))
+        tape = self._tape
+        name, *places = tape.nodes[place]
+        types = tape.taken[place]
         if name in CPP_TYPES:  # A conversion may lose what it likes.
-            return self._operand(places[0], concrete(self._typed[places[0]][0]))
-        if name in COMPARISONS and types[0] != types[1]:
+            wide = "float" in name and tape.types[places[0]] == "int"
+            return self._operand(places[0], name if wide else self._computed_as(places[0]))
+        if name == "round":
+            return self._rounded(place)
+        if name in COMPARISONS and (types[0] != types[1] or "int" in types[0]):
             types = self._compared_as(places, types)
-        operands = list(map(self._operand, places, types))
+        if name in CLIPS:
+            operands = [self._operand(places[0], types[0]), self._bound(name, places[1], types[0])]
+            name = CLIPS[name]
+        else:
+            operands = list(map(self._operand, places, types))
+        if name in SYMMETRIC and len(tape.reads[places[1]]) > len(tape.reads[places[0]]):
+            operands.reverse()
         if name in COMPARISONS and types[0] != types[1]:
             return f"std::cmp_{name}({', '.join(operands)})"
         dtype = np.dtype(types[-1])
         if name == "power":
-            exponent = self._number(places[1])
+            exponent = tape.number(places[1])
             if dtype.kind != "f" and not (isinstance(exponent, int) and 0 <= exponent <= 64):
                 refuse(
                     "an integer's power must be a plain number from 0 to 64; or use astype(float)"
@@ -169,44 +136,91 @@ class _Writer:
             formula = next(text for kinds, text in formula.items() if dtype.kind in kinds)
         return formula.format(*operands, bits=8 * dtype.itemsize)
 
+    def _rounded(self, place: int) -> str:
+        tape = self._tape
+        _, number, digits = tape.nodes[place]
+        type, count = tape.taken[place][0], int(tape.number(digits) or 0)
+        if "int" in type and count >= 0:
+            return self._operand(number, type)
+        real = type if "float" in type else "float64"
+        value, factor = self._operand(number, real), _literal(10.0 ** abs(count), real)
+        if tape.types[place] == "float":
+            return f"numpy::round_{'whole' if count < 0 else 'fraction'}({value}, {factor})"
+        if count >= 0:
+            return f"std::rint({value} * {factor}) / {factor}"
+        rounded = f"std::rint({value} / {factor}) * {factor}"
+        return rounded if type in (real, "uint64") else f"int64_t({rounded})"
+
+    def _bound(self, name: str, place: int, type: str) -> str:
+        """`np.clip` ignores a Python integer that is beyond the type on its own side."""
+        if self._tape.types[place] != "int" or "int" not in type:
+            return self._operand(place, type)
+        (low, high), known = limits(type), self._integers.ranges[place]
+        is_beyond = known.low < low if name == "clip_below" else known.high > high
+        if not is_beyond:
+            return self._operand(place, type)
+        limit, clamp = (low, "max") if name == "clip_below" else (high, "min")
+        if known.high < low or known.low > high:
+            return _literal(limit, type)
+        own = self._computed_as(place)
+        if not holds(own, limit):
+            return self._operand(place, type)
+        value = self._operand(place, own)
+        return f"{CPP_TYPES[type]}(std::{clamp}({value}, {_literal(limit, own)}))"
+
     def _compared_as(self, places: list[int], types: tuple[str, ...]) -> tuple[str, ...]:
         """Integers compare by value. Analysis sees more where they can share a type."""
         for place, other in zip(places, reversed(types), strict=True):
-            if (number := self._number(place)) is not None and holds(other, number):
+            if (number := self._tape.number(place)) is not None and holds(other, number):
                 return other, other
-        common = promoted(*types)
-        if "int" in common and all(map(functools.partial(self._fits, common), places)):
-            return common, common
-        return tuple(
-            "uint64" if (self._number(p) or 0) >= 2**63 else t
-            for p, t in zip(places, types, strict=True)
+        own = tuple(
+            self._computed_as(place) if self._tape.types[place] == "int" else type
+            for place, type in zip(places, types, strict=True)
         )
+        common = promoted(*own)
+        return (common, common) if "int" in common or "float64" in own else own
 
-    def _fits(self, type: str, place: int) -> bool:
-        return holds(type, self._number(place) or 0)
+    def _computed_as(self, place: int) -> str:
+        """A Python integer that is given, and not computed, may be too large for `int64`."""
+        if self._tape.types[place] == "int" and self._tape.nodes[place][0] in _GIVEN:
+            fits = self._integers.ranges[place].fits
+            return next(filter(fits, ("int64", "uint64")), "float64")
+        return concrete(self._tape.types[place])
 
-    def _number(self, place: int) -> float | None:
-        if self._nodes[place][0] != "literal":
-            return None
-        text = self._nodes[place][2]
-        return float(text) if text.endswith(("inf", "nan")) else ast.literal_eval(text)
+    def _estimate(self, place: int) -> str:
+        if not self._integers.may_wrap(place):
+            return self._operand(place, "float64")
+        self._estimated.add(place)
+        return f"v{place}_wide"
+
+    def _wraps(self, place: int) -> str:
+        """How many times 2^64 a Python integer exceeds its low 64 bits by."""
+        return f"numpy::wraps(v{place}, {self._estimate(place)})"
 
     def _operand(self, place: int, type: str) -> str:
-        kind, key = self._nodes[place][:2]
-        if (number := self._number(place)) is not None:
+        tape = self._tape
+        kind, key = tape.nodes[place][:2]
+        if (number := tape.number(place)) is not None:
             return _literal(number, type)
+        own = concrete(tape.types[place])
         if kind == "state":
             text = f"state.{spelled(self._fields[key])}" if self._fields else "state"
+            own = tape.stored[key]
         else:
             text = spelled(key) if kind in ("column", "parameter") else f"v{place}"
         if kind == "parameter":
+            is_whole = tape.types[place] == "int" and "int" in type
+            if is_whole and self._integers.is_misfit(place, type):
+                raise Misfit(key, type)
             self._uses[key].add(type)
-        elif concrete(self._typed[place][0]) == type:
+        elif "float" in type and self._integers.may_wrap(place, MANY_ROWS):
+            text = f"double({text}) + 0x1p64 * {self._wraps(place)}"
+        elif own == type:
             return text
         return f"{CPP_TYPES[type]}({text})"
 
 
-def _struct(name: str, fields: tuple[str, ...], types: list[str]) -> str:
+def struct(name: str, fields: Sequence[str], types: Sequence[str]) -> str:
     members = (f"{CPP_TYPES[t]} {spelled(f)};" for f, t in zip(fields, types, strict=True))
     return f"struct {name} {{ {' '.join(members)} }};"
 

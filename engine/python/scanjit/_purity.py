@@ -10,7 +10,7 @@ from ._tape import WEAK, where
 from ._ufuncs import FORMULAS
 
 # What a function may use of NumPy, of a traced value and of Python's built-ins.
-_PURE_NAMES = frozenset([*FORMULAS, "abs", "astype", "clip", "inf", "nan", "pi", "range"])
+_PURE_NAMES = frozenset([*FORMULAS, "abs", "astype", "clip", "inf", "nan", "pi", "range", "round"])
 
 
 def fingerprint(function: Any) -> tuple[CodeType, str] | None:

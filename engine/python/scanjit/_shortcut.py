@@ -53,6 +53,8 @@ def run_directly(operator: Operator, data: Any, final: bool, options: Mapping[st
         shape = layout.shape if final else shape
     if shape is None:
         return None
+    if program.guard:
+        program.guard(operator, settings, data, options, rows.shape)
     request = _core.Request(segments, final, exclusive, bool(options.get("reverse")), space.stream)
     for name, value in settings.items():
         if not isinstance(value, int | float):

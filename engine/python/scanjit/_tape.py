@@ -4,10 +4,11 @@ A tape knows no types, and holds no captured number. So it is the same on each c
 and is the key under which the function's C++ is remembered.
 """
 
+import ast
 import dis
 import functools
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from types import CodeType
 from typing import Any, NoReturn
 
@@ -23,8 +24,11 @@ LEAVES = ("state", "column", "parameter", "literal")
 
 #: What stands for the type of Python's own numbers, which take the type of what they meet.
 WEAK = {int: "int", float: "float", bool: "bool"}
+#: The same on a tape, where a bool of Python's is not NumPy's: only the first adds as a number.
+KINDS = {**WEAK, bool: "pybool"}
 
 _BIT_OPERATIONS = ("bitwise_and", "bitwise_or", "bitwise_xor", "left_shift", "right_shift", "power")
+_NO_NONE = "; for a missing value or for nulls, use np.nan and np.isnan"
 
 
 def refuse(message: str) -> NoReturn:
@@ -32,12 +36,19 @@ def refuse(message: str) -> NoReturn:
 
 
 class Tape:
-    __slots__ = ("nodes", "captured", "_places")
+    __slots__ = ("nodes", "captured", "refusal", "reduction", "inert_for", "_places")
 
     def __init__(self) -> None:
         self.nodes: list[Node] = []
         self.captured: dict[str, Any] = {}
+        self.refusal: str | None = None  #: The first one, which the function may have caught.
+        self.reduction: Value | None = None  #: What `np.sum` or its like is about to return.
+        self.inert_for = 0  #: How many operations NumPy has yet to try on that.
         self._places: dict[int, int] = {}  # Of each captured number, by its identity.
+
+    def refuse(self, message: str) -> NoReturn:
+        self.refusal = self.refusal or message
+        refuse(message)
 
     def add(self, node: Node) -> "Value":
         value = Value()
@@ -49,13 +60,18 @@ class Tape:
         """A number becomes a parameter if there is `code` and it is not written there."""
         if type(operand) is Value:
             if operand._tape is not self:
-                refuse("a traced value was kept from an earlier call; keep it in the state instead")
+                self.refuse(
+                    "a traced value was kept from an earlier call; keep it in the state instead"
+                )
             return operand._place
-        kind, number = WEAK.get(type(operand)), operand
+        kind, number = KINDS.get(type(operand)), operand
         if kind is None:
             array = np.asarray(operand)
             if array.ndim > 0 or array.dtype.kind not in "biuf":
-                refuse(f"a traced function works on real numbers, not on {type(operand).__name__}")
+                self.refuse(
+                    f"a traced function works on real numbers, not on {type(operand).__name__}"
+                    + (_NO_NONE if operand is None else "")
+                )
             number = array.item()
             if not hasattr(operand, "dtype"):  # Such as a member of an IntEnum.
                 return self.place_of(number, code)
@@ -71,11 +87,12 @@ class Tape:
             self.nodes.append(("parameter", name))
         return place
 
-    def apply(self, name: str, operands: tuple[Any, ...], code: CodeType) -> "Value":
+    def apply(self, name: str, operands: tuple[Any, ...], code: CodeType | None) -> "Value":
         places = [self.place_of(each, code) for each in operands]
         return self.add((name, *places))
 
     def from_numpy(self, value: "Value") -> "Value":
+        """Marks a value as the result of one of NumPy's functions, and not of an operator."""
         return self.add(("asarray", value._place))
 
     def fix_bit_patterns(self) -> bool:
@@ -104,6 +121,22 @@ def state_read(nodes: tuple[Node, ...], results: tuple[int, ...]) -> list[set[in
             elif name not in LEAVES:
                 read.update(*(reads[place] for place in operands))
     return reads
+
+
+def needed_for(nodes: Sequence[Node], results: Iterable[int]) -> list[int]:
+    """The places of these values and of all that they are computed from, in order."""
+    needed = set(results)
+    for place in range(max(needed, default=-1), -1, -1):
+        if place in needed and nodes[place][0] not in LEAVES:
+            needed.update(nodes[place][1:])
+    return sorted(needed)
+
+
+def number_of(node: Node) -> Any:
+    """A literal's value, or none for any other node."""
+    if node[0] != "literal":
+        return None
+    return float(node[2]) if node[2].endswith(("inf", "nan")) else ast.literal_eval(node[2])
 
 
 @functools.lru_cache(1024)
@@ -154,52 +187,86 @@ class Value:
     __gt__, __ge__ = _binary("greater"), _binary("greater_equal")
     __eq__, __ne__ = _binary("equal"), _binary("not_equal")  # type: ignore[assignment]
     __neg__, __pos__ = _unary("negative"), _unary("positive")
-    __abs__, __invert__ = _unary("absolute"), _unary("invert")
+    __abs__ = _unary("absolute")
+
+    # pandas has no protocol for `isna`, but hands the question to whatever claims to be a frame.
+    _typ = "dataframe"
+    isna = _unary("isna")
+
+    def __invert__(self) -> "Value":
+        tape = self._tape
+        if tape.nodes[self._place][0] == "isna" and sys._getframe(1).f_code.co_name == "notna":
+            return tape.add(("notna", tape.nodes[self._place][1]))
+        return tape.add(("invert", self._place))
+
+    def __round__(self, ndigits: Any = None) -> "Value":
+        if ndigits is None:
+            return self._tape.add(("round_to_int", self._place))
+        # A greater power of ten is no exact double.
+        if not isinstance(ndigits, int | np.integer) or abs(int(ndigits)) > 22:
+            self._tape.refuse("round takes a plain number of digits, from -22 to 22")
+        return self._tape.apply("round", (self, int(ndigits)), None)
+
+    def round(self, decimals: int = 0) -> "Value":
+        return self._tape.from_numpy(self.__round__(decimals))
 
     def astype(self, dtype: Any) -> "Value":
         if (name := np.dtype(dtype).name) not in FORMULAS:
-            refuse(f"a traced value cannot be {name}")
+            self._tape.refuse(f"a traced value cannot be {name}")
         return self._tape.add((name, self._place))
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *operands: Any, **keywords: Any) -> Any:
-        if ufunc.__name__ not in FORMULAS or getattr(np, ufunc.__name__, None) is not ufunc:
-            refuse(f"{ufunc.__name__} cannot be traced; a C++ operator has more functions")
+        tape, name = self._tape, ufunc.__name__
+        if name not in FORMULAS or getattr(np, name, None) is not ufunc:
+            tape.refuse(f"{name} cannot be traced; a C++ operator has more functions")
         if method != "__call__" or keywords:
-            refuse(f"in a traced function, {ufunc.__name__} takes its operands and nothing else")
-        value = self._tape.apply(ufunc.__name__, operands, sys._getframe(1).f_code)
-        return self._tape.from_numpy(value)
+            tape.refuse(f"in a traced function, {name} takes its operands and nothing else")
+        return tape.from_numpy(tape.apply(name, operands, sys._getframe(1).f_code))
 
     def __array_function__(self, function: Any, _: Any, operands: Any, keywords: Any) -> Any:
-        code = sys._getframe(1).f_code
+        tape, code = self._tape, sys._getframe(1).f_code
+        if function in (np.round, np.around) and operands[:1] and operands[0] is self:
+            return self.round(*operands[1:], **keywords)
         if keywords or len(operands) != 3 or function not in (np.where, np.clip):
-            refuse(
+            tape.refuse(
                 f"this call of {function.__name__} cannot be traced; use NumPy's ufuncs, "
                 "np.where(condition, a, b) or np.clip(x, low, high)"
             )
         if function is np.where:
-            return self._tape.from_numpy(self._tape.apply("where", operands, code))
-        value = operands[0]
-        for name, bound in zip(("maximum", "minimum"), operands[1:], strict=True):
-            value = value if bound is None else self._tape.apply(name, (value, bound), code)
-        return self._tape.from_numpy(value)
+            return tape.from_numpy(tape.apply("where", operands, code))
+        value, low, high = operands
+        if low is not None:  # The third operand only has a say in the type.
+            value = tape.apply("clip_below", (value, low, low if high is None else high), code)
+        if high is not None:
+            value = tape.apply("clip_above", (value, high), code)
+        return tape.add(("promote", value._place, value._place))
+
+    def __array__(self, *_: Any, **__: Any) -> Any:
+        from ._reductions import as_element  # Which builds on this class.
+
+        return as_element(self, sys._getframe(1))
 
     def __bool__(self) -> NoReturn:
-        refuse(
+        self._tape.refuse(
             "a traced value is neither true nor false until the scan runs. For `a if c else b` or "
-            "an `if`, write scanjit.where(c, a, b); for `and`, `or` and `not`, write &, | and ~; "
-            "for max and min, write np.maximum and np.minimum"
+            "an `if`, write scanjit.where(c, a, b); for `and`, `or` and `not`, write &, | and "
+            "np.logical_not; for max and min, write np.maximum and np.minimum"
         )
 
-    def __float__(self, *_: Any, **__: Any) -> NoReturn:
-        refuse(
+    def __float__(self) -> NoReturn:
+        self._tape.refuse(
             "a traced value is no Python number. For math.exp(x) write np.exp(x), and for float(x) "
             "write x.astype(float). To index a table or bound a loop, write the operator in C++"
         )
 
-    __int__ = __index__ = __round__ = __array__ = __float__
+    __int__ = __index__ = __float__
 
-    def __getitem__(self, _: Any) -> NoReturn:
-        refuse("this traced value is one number; for a state of several, pass start=(a, b, ...)")
+    def __getitem__(self, index: Any) -> "Value":
+        if type(index) is tuple and not index:  # Which makes a scalar of what `np.where` returns.
+            return self
+        self._tape.refuse(
+            "this traced value is one number; for a state of several, pass start=(a, b, ...)"
+        )
 
 
 def where(condition: Any, a: Any, b: Any) -> Any:

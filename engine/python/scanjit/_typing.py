@@ -1,70 +1,178 @@
-"""The types of a tape's values, by NumPy's rules of promotion."""
+"""The types of a tape's values and of its state, by Python's and NumPy's rules of promotion."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from ._tape import LEAVES, Node, refuse
-from ._ufuncs import COMPARISONS, CPP_TYPES
+from ._errors import OperatorError
+from ._tape import LEAVES, Node, number_of, refuse
+from ._ufuncs import CLIPS, COMPARISONS, CPP_TYPES
 
-_WIDEST = {"int": "int64", "float": "float64"}
-_EXAMPLES = {"int": 0, "float": 0.0}
+# Python's own numbers, from the narrowest.
+_STORED = {"pybool": "bool", "int": "int64", "float": "float64"}
+_EXAMPLES = {"pybool": False, "int": 0, "float": 0.0}
 _HALVES = ("float16", "bfloat16")
+_KEEP_BOOLS = ("bitwise_and", "bitwise_or", "bitwise_xor")
 
 #: A value's type, and the types to which its operands are converted.
 Typed = tuple[str, tuple[str, ...]]
 
 
 def is_weak(type: str) -> bool:
-    return type in _WIDEST
+    return type in _STORED
 
 
 def concrete(type: str) -> str:
     """The type in which a value is computed."""
-    return "float32" if type in _HALVES else _WIDEST.get(type, type)
+    return "float32" if type in _HALVES else _STORED.get(type, type)
 
 
 def promoted(a: str, b: str) -> str:
     if is_weak(a) and is_weak(b):
-        return min(a, b)
+        return max(a, b, key=list(_STORED).index)
     return np.result_type(*(_EXAMPLES.get(type, type) for type in (a, b))).name
+
+
+def limits(type: str) -> tuple[int, int]:
+    return (0, 1) if type == "bool" else (np.iinfo(type).min, np.iinfo(type).max)
 
 
 def holds(type: str, number: float) -> bool:
     if np.dtype(type).kind == "f":
         return True
-    low, high = (0, 1) if type == "bool" else (np.iinfo(type).min, np.iinfo(type).max)
+    low, high = limits(type)
     return low <= number <= high and number == int(number)
+
+
+def called_places(nodes: Sequence[Node]) -> set[int]:
+    """Of the operations that were one of NumPy's functions, and not one of Python's operators."""
+    return {node[1] for node in nodes if node[0] == "asarray"}
 
 
 def types_of(nodes: Sequence[Node], leaves: Mapping[Node, str], strict: bool = True) -> list[Typed]:
     """Unless `strict`, NumPy's functions of Python's numbers give Python's numbers."""
+    called = called_places(nodes)
     typed: list[Typed] = []
-    for node in nodes:
-        if node[0] in LEAVES:
-            type = node[1] if node[0] == "literal" else leaves[node]
+    for place, node in enumerate(nodes):
+        name = node[0]
+        if name in LEAVES:
+            type = node[1] if name == "literal" else leaves[node]
             typed.append((type if is_weak(type) else concrete(type), ()))
-        elif node[0] == "asarray":
-            type = typed[node[1]][0]
-            typed.append((concrete(type) if strict else type, (concrete(type),)))
-        else:
-            typed.append(_apply(node[0], [typed[place][0] for place in node[1:]]))
+            continue
+        operands = [typed[each][0] for each in node[1:]]
+        if place in called:
+            operands = ["bool" if type == "pybool" else type for type in operands]
+            if strict and all(map(is_weak, operands[name == "where" :])):
+                operands = list(map(concrete, operands))
+        elif strict and name == "promote":
+            operands = list(map(concrete, operands))
+        elif strict and name in CLIPS:
+            operands[0] = concrete(operands[0])
+        typed.append(_apply(name, operands))
     return typed
 
 
+def settle(
+    nodes: Sequence[Node], leaves: Mapping[Node, str], starts: Sequence[int], results: Sequence[int]
+) -> tuple[list[str], list[str]]:
+    """The types in which the state is read and stored: those that the loop ends up with.
+
+    `starts` and `results` are the places of the start, if there is one, and of the step's results.
+    """
+
+    def fixed_point(state: list[str], strict: bool) -> list[str]:
+        while True:
+            # `emit` and `keep` come later on the tape, and never see the start.
+            typed = types_of(nodes[: max(results) + 1], with_state(leaves, state), strict)
+            after = [
+                # With no start, a step that only returns truth values has one for its state.
+                new if (old, concrete(new), bool(starts)) == ("int", "bool", False)
+                else promoted(old, new)
+                for old, new in zip(state, (typed[place][0] for place in results), strict=True)
+            ]  # fmt: skip
+            if after == state:
+                return state
+            state = after
+
+    first = ["int"] * len(results)
+    if starts:
+        typed = types_of(nodes[: max(starts) + 1], leaves)
+        first = [typed[place][0] for place in starts]
+    # np.maximum(0, 0) has 64 bits, which would make a state among float32 rows a float64.
+    lenient = fixed_point(first, False)
+    stored = fixed_point(
+        [new if new == "float32" else old for old, new in zip(first, lenient, strict=True)], True
+    )
+    flags = [
+        index
+        for index, place in enumerate(starts)
+        if (first[index], stored[index]) == ("int", "int64") and number_of(nodes[place]) in (0, 1)
+    ]
+    return _with_flags(nodes, leaves, results, stored, flags), list(map(concrete, stored))
+
+
+def _with_flags(
+    nodes: Sequence[Node],
+    leaves: Mapping[Node, str],
+    results: Sequence[int],
+    stored: list[str],
+    flags: list[int],
+) -> list[str]:
+    """A variable that starts at 0 or 1 and is then given NumPy's bools is read as one."""
+    if not flags:
+        return stored
+    typed = types_of(nodes[: max(results) + 1], with_state(leaves, stored))
+    flags = [index for index in flags if typed[results[index]][0] == "bool"]
+    read = ["bool" if index in flags else type for index, type in enumerate(stored)]
+    try:
+        types_of(nodes, with_state(leaves, read))
+    except OperatorError:  # Such as a difference of two bools, which has a meaning for integers.
+        return stored
+    return read
+
+
+def with_state(leaves: Mapping[Node, str], state: Sequence[str]) -> dict[Node, str]:
+    return {**leaves, **{("state", index): type for index, type in enumerate(state)}}
+
+
 def _apply(name: str, operands: list[str]) -> Typed:
+    first = operands[0]
     if name in CPP_TYPES:
         return name, (name,)
+    if name in ("asarray", "round"):
+        type = "int" if (name, first) == ("round", "pybool") else first
+        if (name, first) == ("round", "bool"):
+            refuse("NumPy cannot round a bool; write astype(int)")
+        return type, (concrete(type),)
+    if name in ("isna", "notna", "round_to_int"):
+        return "int" if name == "round_to_int" else "pybool", (concrete(first),)
+    if name in ("as_summed", "as_averaged"):
+        widest = "float64" if name == "as_averaged" else "uint64" if "uint" in first else "int64"
+        type = first if "float" in first or is_weak(first) else widest
+        return type, (concrete(type),)
+    if name == "promote":
+        type = promoted(*operands)
+        return type, (concrete(type),)
+    if name in CLIPS:
+        type = promoted(promoted(first, operands[-1]), operands[1])
+        if not is_weak(operands[1]):  # Python's numbers have the last word, and the least.
+            type = promoted(promoted(first, operands[1]), operands[-1])
+        return type, (concrete(type),) * 2
     if name == "where":
         type = promoted(*operands[1:])
         return type, ("bool", concrete(type), concrete(type))
-    if name in COMPARISONS:
-        if all("int" in type for type in operands) and len(set(map(concrete, operands))) > 1:
-            return "bool", tuple(map(concrete, operands))  # Compared by value, as they are.
-        return "bool", (concrete(promoted(*operands)),) * 2
 
     weak = all(map(is_weak, operands))
+    if weak and set(operands) == {"pybool"} and name in _KEEP_BOOLS:
+        return "pybool", ("bool", "bool")
+    operands = [("int" if weak else "bool") if type == "pybool" else type for type in operands]
+    if name in COMPARISONS:
+        type = "pybool" if weak else "bool"
+        if all("int" in each for each in operands) and len(set(map(concrete, operands))) > 1:
+            return type, tuple(map(concrete, operands))  # Compared by value, as they are.
+        return type, (concrete(promoted(*operands)),) * 2
+
     given: list[Any] = [
         np.dtype(concrete(type)) if weak or not is_weak(type) else _EXAMPLES[type].__class__
         for type in operands

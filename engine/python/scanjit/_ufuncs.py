@@ -30,6 +30,10 @@ FORMULAS: dict[str, str | dict[str, str]] = {
     **{name: {"f": f"std::{name}({{0}})", "biu": "{0}"} for name in ("floor", "ceil", "trunc")},
     "asarray": "{0}",  # Follows a call of NumPy's, whose result is never one of Python's numbers.
     "where": "{0} ? {1} : {2}",
+    **dict.fromkeys(("promote", "as_summed", "as_averaged"), "{0}"),  # These change only the type.
+    "isna": {"biu": "false", "f": "std::isnan({0})"},
+    "notna": {"biu": "true", "f": "!std::isnan({0})"},
+    "round_to_int": {"biu": "{0}", "f": "std::rint({0})"},
     "add": {"b": "{0} || {1}", "iuf": "{0} + {1}"},
     "subtract": "{0} - {1}",
     "multiply": {"b": "{0} && {1}", "iuf": "{0} * {1}"},
@@ -78,10 +82,14 @@ FORMULAS: dict[str, str | dict[str, str]] = {
     "logical_not": "!bool({0})",
 }
 
+#: The halves of `np.clip`, which differ from these only in ignoring a bound beyond the type.
+CLIPS = {"clip_below": "maximum", "clip_above": "minimum"}
+
 #: These look closely at their second operand, so that should be the one that the state feeds least.
 SYMMETRIC = ("maximum", "minimum", "logaddexp")
 
-#: Python rounds a quotient down, and gives a remainder the divisor's sign.
+#: Python rounds a quotient down, and gives a remainder the divisor's sign. It rounds to digits by
+#: the exact value, so where scaling lands on a tie, the error of that scaling decides.
 HELPERS = """namespace numpy {
 template <class T> T remainder(T a, T b) {
   const T rest = std::fmod(a, b);
@@ -98,5 +106,19 @@ template <class T> T logaddexp(T a, T b) {
   if (b == T(-INFINITY)) return a;
   if (b == T(INFINITY)) return std::log(std::exp(a) + std::exp(b));
   return std::max(a, b) + std::log1p(std::exp(-std::abs(a - b)));
+}
+inline double round_scaled(double x, double scaled, double error, double factor, bool up) {
+  const bool tie = std::abs(scaled - std::rint(scaled)) == 0.5 && error != 0;
+  const double whole = tie ? (error > 0 ? ceil(scaled) : floor(scaled)) : std::rint(scaled);
+  return std::abs(scaled) < 0x1p53 ? (up ? whole / factor : whole * factor) : x;
+}
+inline double round_fraction(double x, double factor) {
+  return round_scaled(x, x * factor, std::fma(x, factor, -(x * factor)), factor, true);
+}
+inline double round_whole(double x, double factor) {
+  return round_scaled(x, x / factor, std::fma(-(x / factor), factor, x), factor, false);
+}
+inline double wraps(int64_t low_bits, double estimate) {
+  return std::rint((estimate - double(low_bits)) * 0x1p-64);
 }
 }"""

@@ -1,0 +1,73 @@
+"""Writes an operator's audit: the same loop, with flags for Python integers that did not fit."""
+
+from ._integers import Hazard
+from ._lowering import Writer, spelled, struct
+from ._typed import TracedFunction
+from ._typing import limits
+
+LOST = "audit_lost"  #: A number of more than 64 bits was read.
+WRAPPED = "audit_wrapped"  #: One is in the state.
+MISFIT = "audit_misfit"  #: A number met a NumPy type that cannot hold it.
+
+
+class AuditWriter(Writer):
+    def source(self) -> str:
+        tape = self._tape
+        self._fields = self._fields or ("out",)
+        code = [
+            struct("State", (*self._fields, LOST, WRAPPED, MISFIT), [*tape.stored, *["bool"] * 3])
+        ]
+        readers = [each for each in tape.functions.values() if each.name in ("emit", "keep")]
+        code += map(self._watching, tape.functions.values())
+        for function in tape.functions.values():
+            if function not in readers:
+                code.append(self._composed(function, [] if function.name == "init" else readers))
+        return self._with_declarations(code)
+
+    def _watching(self, function: TracedFunction) -> str:
+        """The function under another name, which returns the state with its flags."""
+        tape, hazards = self._tape, self._integers.hazards[function.name]
+        flags: dict[str, list[str]] = {LOST: [], WRAPPED: [], MISFIT: []}
+        for each in hazards:
+            flag = (
+                WRAPPED if each.variable is not None else LOST if each.type == "int64" else MISFIT
+            )
+            flags[flag].append(self._condition(each))
+        if function.name in ("emit", "keep"):
+            results = [f"state.{spelled(field)}" for field in self._fields or ()]
+            flags[WRAPPED].append(f"state.{WRAPPED}")
+        else:
+            results = list(map(self._operand, function.results, tape.stored))
+        if function.name not in ("init", "first"):
+            flags[LOST].append(f"state.{LOST}")
+            flags[MISFIT].append(f"state.{MISFIT}")
+            read = {tape.nodes[place] for place in tape.needed(function)}
+            stored = (each for found in self._integers.hazards.values() for each in found)
+            if function.name == "step" or any(("state", e.variable) in read for e in stored):
+                flags[LOST].append(f"state.{WRAPPED}")
+        results += [" || ".join(conditions) or "false" for conditions in flags.values()]
+        head = self._head("State", f"{function.name}_t", function.name, function.columns)
+        body = [*self._statements(function), f"  return {{{', '.join(results)}}};"]
+        return "\n".join([head, *body, "}"])
+
+    def _composed(self, function: TracedFunction, readers: list[TracedFunction]) -> str:
+        result = "state" if function.name == "step" else ""
+        for each in (function, *readers):
+            result = (
+                f"{each.name}_t({', '.join(filter(None, [result, *map(spelled, each.columns)]))})"
+            )
+        columns = dict.fromkeys(c for each in (function, *readers) for c in each.columns)
+        return f"{self._head('State', function.name, function.name, columns)} return {result}; }}"
+
+    def _condition(self, hazard: Hazard) -> str:
+        place = hazard.place
+        if self._tape.nodes[place][0] == "round_to_int" and hazard.type == "int64":
+            return f"!(std::abs({self._estimate(place)}) < 0x1p63)"
+        if hazard.type != "int64":
+            low, high = limits(hazard.type)
+            value = self._operand(place, "float64")
+            return f"!({float(low)} <= {value} && {value} <= {float(high)})"
+        if hazard.modulus is None:
+            return f"{self._wraps(place)} != 0"
+        modulus = self._operand(hazard.modulus, "int64")
+        return f"({self._wraps(place)} != 0 && ({modulus} & ({modulus} - 1)) != 0)"

@@ -1,0 +1,122 @@
+"""What only the data can show to be wrong with a traced function, checked before each run."""
+
+import functools
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ._arrays import library_of
+from ._audit import LOST, MISFIT, WRAPPED, AuditWriter
+from ._call import Call
+from ._integers import MANY_ROWS, Integers
+from ._operators import Fitted, Operator
+from ._segments import key_names
+from ._table import Table
+from ._tape import refuse
+from ._typed import TypedTape
+
+# The keywords that say where results go, and not what the loop computes.
+_OF_RESULTS = frozenset(
+    ["out", "final_state", "return_offsets", "return_stats", "exclusive", "scratch"]
+)
+
+
+class Guard:
+    def __init__(self, tape: TypedTape, integers: Integers, renamed: Mapping[str, str]) -> None:
+        self._tape, self._integers, self._renamed = tape, integers, renamed
+        #: How long a segment can be with no need of an audit; none if there is no limit.
+        self.safe_rows = integers.safe_rows()
+
+    def __call__(
+        self,
+        tested_for_null: Sequence[str],
+        operator: Operator,
+        settings: Mapping[str, Any],
+        data: Any,
+        options: Mapping[str, Any],
+        shape: tuple[int, ...],
+    ) -> None:
+        if tested_for_null and type(data) is not np.ndarray:
+            _refuse_nulls(tested_for_null, operator, data, options)
+        # The audit's answer has to be waited for.
+        if self.safe_rows is not None and options.get("wait") is not False:
+            axis = options.get("axis")
+            rows = options.get("length") or (math.prod(shape) if axis is None else shape[axis])
+            if rows + MANY_ROWS * (options.get("initial_state") is not None) > self.safe_rows:
+                self._audit(operator, settings, data, options)
+
+    @functools.cached_property
+    def _source(self) -> str:
+        return AuditWriter(self._tape, self._integers).source()
+
+    def _audit(
+        self, operator: Operator, settings: Mapping[str, Any], data: Any, options: Mapping[str, Any]
+    ) -> None:
+        own = {name: value for name, value in options.items() if name not in _OF_RESULTS}
+        state = own.get("initial_state")
+        if state is not None and not isinstance(state, Mapping):
+            values = state if isinstance(state, tuple) else (state,)
+            own["initial_state"] = dict(zip(self._tape.step.fields or ["out"], values, strict=True))
+        audit = _Audit(
+            *(operator.file, None, {}, operator.parameters, "auto", operator.exact),
+            *(operator.engine, operator, self._source, settings, self._renamed),
+        )
+        _, flags = Call(audit, data, False, own | {"outputs": (), "return_state": True}).run()
+        if flags[LOST].any() or ("emit" not in self._tape.functions and flags[WRAPPED].any()):
+            refuse(
+                "on this data, a Python integer in the operator grows beyond the 64 bits that it "
+                "is computed in. Make it a float, as in start=(0.0, 1.0) or (n + 1.0) ** 4, or "
+                "reduce it sooner with % or &; or start it from np.int64(0) if it should wrap"
+            )
+        if flags[MISFIT].any():
+            hazards = (each for found in self._integers.hazards.values() for each in found)
+            types = " or ".join(sorted({each.type for each in hazards} - {"int64"}))
+            refuse(
+                f"on this data, a Python integer in the operator meets a value of {types}, which "
+                "cannot hold it; widen that with astype"
+            )
+
+
+@dataclass(slots=True)
+class _Audit(Operator):
+    audited: Operator
+    source: str
+    settings: Mapping[str, Any]
+    renamed: Mapping[str, str]
+
+    def columns(self, parameters: Mapping[str, Any]) -> Sequence[str]:
+        return self.audited.columns(parameters)
+
+    def fit(self, columns: dict[str, str], parameters: Mapping[str, Any]) -> Fitted:
+        return Fitted(self._program(self.source, None), self.settings, self.renamed)
+
+
+def _refuse_nulls(
+    tested: Sequence[str], operator: Operator, data: Any, options: Mapping[str, Any]
+) -> None:
+    if options.get("nulls", "nan") != "nan":
+        return
+    table = Table(data)
+    wanted = operator.columns({**operator.parameters, **(options.get("parameters") or {})})
+    keys = () if table.names is None else key_names(options)
+    for name, column in table.inputs(wanted, options.get("bind") or {}, keys).items():
+        if name in tested and _has_nulls(column):
+            refuse(
+                f"the operator asks whether {name!r} is None or NA, which a traced value never is: "
+                f"this column's nulls reach it as NaN. Write scanjit.where(np.isnan({name}), a, "
+                "b), or pass nulls='skip' or nulls='hold'"
+            )
+
+
+def _has_nulls(column: Any) -> bool:
+    match library_of(column):
+        case "polars":
+            return bool(column.null_count())
+        case "pyarrow":
+            return bool(column.null_count)
+        case "pandas":
+            return bool(column.isna().any())
+    return bool(np.ma.is_masked(column)) if isinstance(column, np.ndarray) else False

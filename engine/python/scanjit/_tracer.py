@@ -1,0 +1,136 @@
+"""Calls an operator's Python functions on stand-ins, and notes what each returns."""
+
+import inspect
+from collections.abc import Callable, Mapping
+from types import FunctionType
+from typing import Any
+
+import numpy as np
+
+from ._tape import Node, Tape, refuse
+from ._typed import Traced
+
+AnyFunction = Callable[..., Any]
+
+
+class Tracer:
+    __slots__ = ("tape", "functions", "start", "given", "_parameters", "_fields", "_make_state")
+
+    def __init__(
+        self, start: Any, given: Mapping[str, AnyFunction], parameters: Mapping[str, Any]
+    ) -> None:
+        """`given` has the step, and any of `first`, `emit` and `keep`, in the order of a row."""
+        self.start, self.given = start, given
+        self.tape = Tape()
+        self.functions: list[Traced] = []
+        self._parameters = parameters
+        self._fields: tuple[str, ...] | None = None
+        self._make_state: Callable[[Any], Any] = tuple
+        if start is not None:
+            self._begin(start, given["step"])
+        for name, function in given.items():
+            if name != "first":
+                self._trace(name, function)
+
+    def again(self) -> "Tracer":
+        return Tracer(self.start, self.given, self._parameters)
+
+    def _begin(self, start: Any, step: AnyFunction) -> None:
+        """The start also says what the state looks like."""
+        if callable(start):
+            start = self._trace("first", start)
+        elif isinstance(start, str):
+            columns = tuple([n for n in arguments_of(step)[0][1:] if n not in self._parameters])
+            if not columns:
+                refuse("start='first' needs a step that takes a column")
+            values = tuple([self.tape.add(("column", name)) for name in columns])
+            start = self._record("first", None, columns, values if values[1:] else values[0])
+        else:
+            self._record("init", None, (), start)
+        self._fields = self.functions[0][3]
+        if isinstance(start, dict):
+            self._make_state = lambda values: dict(zip(start, values, strict=True))
+        elif self._fields:
+            self._make_state = getattr(start, "_make", tuple)
+
+    def call(self, name: str, value_of: Callable[[Node], Any]) -> tuple[list[str], Any]:
+        """The columns that one function takes, and its result, given a value for each leaf."""
+        function, parameters = self.given[name], self._parameters
+        required, optional = arguments_of(function)
+        arguments = []
+        if name != "first":
+            if not required:
+                refuse(f"{name} must take the state as its first argument")
+            required = required[1:]
+            if self._fields:
+                state = [value_of(("state", index)) for index in range(len(self._fields))]
+                arguments.append(self._make_state(state))
+            else:
+                arguments.append(value_of(("state", 0)))
+        columns = []
+        for each in required:
+            if each not in parameters:
+                columns.append(each)
+            arguments.append(value_of(("parameter" if each in parameters else "column", each)))
+        keywords = {}
+        for each in optional:
+            if each in parameters:
+                keywords[each] = value_of(("parameter", each))
+        return columns, function(*arguments, **keywords)
+
+    def _trace(self, name: str, function: AnyFunction) -> Any:
+        columns, result = self.call(name, self.tape.add)
+        if self.tape.refusal:
+            refuse(
+                f"{name} caught this refusal and went on, as it would not for a number: "
+                + self.tape.refusal
+            )
+        return self._record(name, function, tuple(columns), result)
+
+    def _record(
+        self, name: str, function: AnyFunction | None, columns: tuple[str, ...], result: Any
+    ) -> Any:
+        code = getattr(function, "__code__", None)
+        if not isinstance(result, (tuple, list, dict)):
+            fields, places = None, [self.tape.place_of(result, code)]
+        else:
+            named = by_field(result, self._fields if name == "step" else None)
+            fields, places = tuple(named), [self.tape.place_of(v, code) for v in named.values()]
+        if name == "step" and fields != self._fields:
+            refuse("the step must return what start is; for a state of two, pass start=(a, b)")
+        if name == "keep" and fields:
+            refuse("keep must return one truth value")
+        self.functions.append((name, columns, tuple(places), fields))
+        return result
+
+
+def by_field(result: Any, expected: tuple[str, ...] | None) -> dict[str, Any]:
+    """Several numbers, under the names of the state if they fit it, and otherwise their own."""
+    if not result:
+        refuse("a state or an output needs at least one number")
+    if isinstance(result, dict):
+        if not all(isinstance(name, str) and name.isidentifier() for name in result):
+            refuse("the keys of a state or an output must be identifiers")
+        return (
+            {name: result[name] for name in expected}
+            if expected and set(expected) == set(result)
+            else result
+        )
+    if not expected or len(expected) != len(result):
+        expected = getattr(result, "_fields", None) or tuple(f"out_{i}" for i in range(len(result)))
+    return dict(zip(expected, result, strict=True))
+
+
+def arguments_of(function: AnyFunction) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """The names of those that it needs, and of those that it can do without."""
+    if type(function) is FunctionType and not function.__dict__:  # Which is far quicker.
+        code = function.__code__
+        needed = code.co_argcount - len(function.__defaults__ or ())
+        names = code.co_varnames
+        return names[:needed], names[needed : code.co_argcount + code.co_kwonlyargcount]
+    if isinstance(function, np.ufunc) or function in (max, min):
+        return ("acc", "x"), ()
+    listed = inspect.signature(function).parameters.values()
+    positional = [p for p in listed if p.kind in (p.POSITIONAL_ONLY, p.POSITIONAL_OR_KEYWORD)]
+    required = tuple(p.name for p in positional if p.default is p.empty)
+    return required, tuple(p.name for p in listed if p.name not in required)
