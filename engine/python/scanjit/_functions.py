@@ -17,6 +17,7 @@ from ._reach import name_of
 from ._tape import KINDS, WEAK, Node
 from ._tracer import AnyFunction, Tracer, arguments_of
 from ._typed import Traced, TypedTape
+from ._vetting import Vetting
 
 #: A parameter's name, its type, and its size if it is one of Python's numbers.
 Described = tuple[str, str, tuple[int, ...]]
@@ -103,9 +104,10 @@ class Function(Operator):
             )
         except Misfit as misfit:
             raise _misfit_error(tracer, misfit, values[misfit.name]) from None
+        tested_for_null = lowered.vetting.check(tracer)
         program = self._program(lowered.source, None)
-        if lowered.guard.safe_rows is not None:
-            program = program._replace(guard=functools.partial(lowered.guard, ()))
+        if tested_for_null or lowered.guard.safe_rows is not None:
+            program = program._replace(guard=functools.partial(lowered.guard, tested_for_null))
         for name in lowered.too_wide:
             captured[name] = float(captured[name])
         return Fitted(program, captured, lowered.renamed)
@@ -116,6 +118,7 @@ class _Lowered:
     source: str
     renamed: dict[str, str]  #: The Python name of each C++ name that differs.
     too_wide: list[str]  #: Captured integers that only a `double` can hold.
+    vetting: Vetting
     guard: Guard
 
 
@@ -139,7 +142,7 @@ def _lower(
         for name, known in ranges.items()
         if name.startswith("captured_") and not (known.fits("int64") or known.fits("uint64"))
     ]
-    return _Lowered(source, renamed, too_wide, Guard(tape, integers, renamed))
+    return _Lowered(source, renamed, too_wide, Vetting(tape), Guard(tape, integers, renamed))
 
 
 def _described(parameter: tuple[str, Any]) -> Described:

@@ -1,0 +1,107 @@
+"""Traced arithmetic that is unlikely to be what was meant, or that no one type can express."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from ._errors import Diagnostic, warn
+from ._replay import agree, as_type, replay, samples
+from ._tape import LEAVES, refuse
+from ._typed import TypedTape
+from ._typing import is_weak
+
+_NARROW = ("int8", "uint8", "int16", "uint16")
+
+
+def warn_of_pitfalls(tape: TypedTape) -> None:
+    for index, type in enumerate(tape.stored):
+        if type in _NARROW and not _has_chosen_type(tape, index) and _accumulates(tape, index):
+            _warn(
+                "narrow-state",
+                f"a running sum or product of {type} rows is {type} too, and wraps, where "
+                "np.cumsum widens. Pass types={'acc': 'int64'} or start from an np.int64; or start "
+                f"from an np.{type} if it should wrap",
+            )
+            break
+    for name, *operands in tape.nodes:
+        if name == "where" and _inverts_python_bool(tape, operands[0]):
+            _warn(
+                "inverted-bool",
+                "~ of a Python bool, such as a comparison of counters, is -1 or -2, so this "
+                "condition always holds. Write np.logical_not",
+            )
+            break
+
+
+def _warn(code: str, message: str) -> None:
+    warn(Diagnostic("warning", code, message, "", 0, 0, f"warning: {message} [{code}]"))
+
+
+def _has_chosen_type(tape: TypedTape, index: int) -> bool:
+    if tape.state_is_given or tape.start is None:
+        return tape.state_is_given
+    place = tape.start.results[index]
+    return not is_weak(tape.types[place]) and tape.nodes[place][0] != "column"
+
+
+def _inverts_python_bool(tape: TypedTape, place: int) -> bool:
+    name, operand = tape.nodes[place][:2]
+    return name == "invert" and tape.types[operand] == "pybool"
+
+
+def _accumulates(tape: TypedTape, index: int) -> bool:
+    """Whether the variable is only ever added to, or only multiplied, apart from being reset."""
+    # For each value that carries the variable along, the operations on its way.
+    ways: dict[int, set[str]] = {}
+    for place in tape.needed(tape.step):
+        name, *operands = tape.nodes[place]
+        if (name, operands) == ("state", [index]):
+            ways[place] = set()
+        elif name in ("add", "multiply", "where", "asarray"):
+            carrying = [each for each in operands if index in tape.reads[each]]
+            chosen = operands[1:] if name == "where" else operands
+            if carrying and all(each in ways and each in chosen for each in carrying):
+                ways[place] = {name}.union(*(ways[each] for each in carrying))
+    return len(ways.get(tape.step.results[index], set()) & {"add", "multiply"}) == 1
+
+
+def refuse_odd_first_row(tape: TypedTape, captured: Mapping[str, Any]) -> None:
+    """On the first row the state is still Python's, so `0 - 1` is -1 there even among `uint8`s."""
+    if tape.state_is_given or (tape.start and tape.start.name != "init"):
+        return
+    starts = tape.start.results if tape.start else ()
+    values = replay(tape, starts, {})
+    given = {("state", index): values[place] for index, place in enumerate(starts)}
+    given = given or {("state", 0): 0}
+    changed = [
+        index
+        for index, type in enumerate(tape.state)
+        if not is_weak(type) and "float" not in type and isinstance(given["state", index], int)
+    ]
+    if not changed:
+        return
+    settled = given | {("state", i): as_type(given["state", i], tape.state[i]) for i in changed}
+    needed = tape.needed(tape.step)
+    constant: list[int] = []  # On the first row, these are known without the data.
+    for place in needed:
+        name, *operands = tape.nodes[place]
+        if name != "column" and (name in LEAVES or set(operands).issubset(constant)):
+            constant.append(place)
+
+    def differ(places: list[int], results: Any, leaves: Any) -> bool:
+        try:
+            loop, scan = (replay(tape, places, leaves | state) for state in (given, settled))
+            return not agree(map(loop.get, results), map(scan.get, results))
+        except (ArithmeticError, TypeError, ValueError):
+            return False
+
+    for trial, leaves in enumerate(samples(tape, captured)):
+        if trial == 0 and not differ(constant, constant, leaves):
+            return
+        if differ(needed, tape.step.results, leaves):
+            index = changed[0]
+            type, start = tape.state[index], given["state", index]
+            refuse(
+                f"the state starts as Python's {start} and then becomes {type}, and the step "
+                f"computes something else for the two, as ~False is -1 and np.uint8(0) - 1 is 255. "
+                f"Start from np.{type}({start}), or from a wider type"
+            )

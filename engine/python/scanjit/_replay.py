@@ -1,0 +1,116 @@
+"""Carries out a tape on real numbers, with the operators and functions that it was written by."""
+
+import itertools
+import operator
+import random
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from ._tape import LEAVES, Node, where
+from ._typed import TypedTape
+from ._typing import called_places, concrete, holds, is_weak
+from ._ufuncs import CPP_TYPES
+
+_ORDINARY = (0, 1, 2, 3, -1, -2, 7, 20, 100, 0.5, -2.5, 1e6, -1e6, 1e30, np.nan, np.inf, -np.inf)
+_TRIALS = 64
+
+_OPERATORS: dict[str, Callable[..., Any]] = {
+    "add": operator.add,
+    "subtract": operator.sub,
+    "multiply": operator.mul,
+    "divide": operator.truediv,
+    "floor_divide": operator.floordiv,
+    "remainder": operator.mod,
+    "power": operator.pow,
+    "bitwise_and": operator.and_,
+    "bitwise_or": operator.or_,
+    "bitwise_xor": operator.xor,
+    "left_shift": operator.lshift,
+    "right_shift": operator.rshift,
+    "less": operator.lt,
+    "less_equal": operator.le,
+    "greater": operator.gt,
+    "greater_equal": operator.ge,
+    "equal": operator.eq,
+    "not_equal": operator.ne,
+    "negative": operator.neg,
+    "positive": operator.pos,
+    "absolute": operator.abs,
+    "invert": lambda a: ~(int(a) if type(a) is bool else a),
+    "where": where,
+    "asarray": lambda a: np.asarray(a)[()],
+    "round": round,
+    "round_to_int": round,
+    "isna": lambda a: bool(a != a),
+    "notna": lambda a: bool(a == a),
+    "clip_below": lambda a, low, _: np.clip(a, low, None),
+    "clip_above": lambda a, high: np.clip(a, None, high),
+    "promote": lambda a, b: np.array([a, b])[0],
+    "as_summed": lambda a: np.sum([a]),
+    "as_averaged": lambda a: np.mean([a]),
+}
+
+
+def replay(tape: TypedTape, places: Iterable[int], leaves: Mapping[Node, Any]) -> dict[int, Any]:
+    """The values at these places, which must be in order and include all that they need."""
+    called = called_places(tape.nodes)
+    values: dict[int, Any] = {}
+    for place in places:
+        name, *operands = node = tape.nodes[place]
+        if name == "literal":
+            values[place] = as_type(tape.number(place), node[1])
+        elif name in LEAVES:
+            values[place] = leaves[node]
+        elif name in CPP_TYPES:
+            values[place] = np.asarray(values[operands[0]]).astype(name)[()]
+        else:
+            is_numpys = place in called or name not in _OPERATORS
+            function = getattr(np, name) if is_numpys else _OPERATORS[name]
+            values[place] = function(*(values[each] for each in operands))
+    return values
+
+
+def as_type(number: Any, type: str) -> Any:
+    if is_weak(type):
+        return {"pybool": bool, "int": int, "float": float}[type](number)
+    return np.dtype(concrete(type)).type(number)
+
+
+def samples(
+    tape: TypedTape, known: Mapping[str, Any], numbers: Sequence[float] = ()
+) -> Iterator[dict[Node, Any]]:
+    """Values for the leaves, the same on each call. `numbers` are likely to be special to them."""
+    pool = [*_ORDINARY, *(each + offset for each in numbers for offset in (0, 1, -1))]
+    # Python would try to make room for 1 << n.
+    largest = 20 if any(node[0] == "left_shift" for node in tape.nodes) else 2**62
+    types = {n: tape.types[p] for p, n in enumerate(tape.nodes) if n[0] in LEAVES[:3]}
+    choices = {
+        type: [
+            as_type(each, type)
+            for each in pool
+            if holds(concrete(type), each) and (type != "int" or abs(each) <= largest)
+        ]
+        for type in set(types.values())
+    }
+    fixed = {("parameter", name): value for name, value in known.items()}
+    chance = random.Random(0)
+    for trial in range(len(pool) + _TRIALS):
+        # The columns meet every number, and then numbers at random.
+        yield {
+            node: choices[type][trial % len(choices[type])]
+            if node[0] == "column" and trial < len(pool)
+            else chance.choice(choices[type])
+            for node, type in types.items()
+        } | fixed
+
+
+def agree(these: Iterable[Any], those: Iterable[Any]) -> bool:
+    """Floats may differ as two ways to write one formula do."""
+    for pair in itertools.zip_longest(these, those, fillvalue=np.nan):
+        a, b = (np.asarray(each).item() for each in pair)
+        is_float = isinstance(a, float) or isinstance(b, float)
+        if a != b and not (is_float and np.isclose(float(a), float(b), 1e-4, 1e-7, equal_nan=True)):
+            return False
+    return True

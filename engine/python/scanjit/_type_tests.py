@@ -1,0 +1,158 @@
+"""Refuses functions that treat a stand-in otherwise than a number.
+
+`x is None`, `isinstance(x, float)` and `except ZeroDivisionError` never reach the tape. Most such
+code is harmless, like a helper that checks for a missing argument. So a function that has any is
+called on real numbers, and must return what its tape does.
+"""
+
+import dis
+import re
+from collections.abc import Callable, Mapping
+from numbers import Real
+from sys import modules
+from typing import Any
+
+import numpy as np
+
+from ._reach import reach
+from ._replay import agree, replay, samples
+from ._tape import Node, refuse
+from ._tracer import Tracer, by_field
+from ._typed import TracedFunction, TypedTape
+from ._watch import Watch
+
+_TELLING_NAMES = re.compile(
+    r"is(?!nan|inf|finite|na$|null$)\w+|type|hasattr|getattr|callable|id|dir|hash|str|repr|format"
+    r"|iterable|suppress|__class__"
+)
+_TELLING_OPERATIONS = {
+    "IS_OP": "`is`",
+    "_NONE": "`is None`",
+    "MATCH_": "`match`",
+    "PUSH_EXC_INFO": "`except`",
+    "FORMAT_": "an f-string",
+}
+_MOST_NUMBERS = 40
+
+
+def check_type_tests(tracer: Tracer, tape: TypedTape, watch: Watch) -> tuple[str, ...]:
+    """Returns the columns that are compared with None, which matters only if they have nulls."""
+    if not (tests := _tests_in(watch)):
+        return ()
+    constants = [each for code in watch.own for each in code.co_consts]
+    constants += [value for _, value in reach(tracer, watch)]
+    numbers = [each for each in constants if type(each) in (int, float) and abs(each) < 1e300]
+    trials = list(samples(tape, tracer.tape.captured, [*dict.fromkeys(numbers)][:_MOST_NUMBERS]))
+    if tape.start is None or tape.start.name == "init":
+        trials += [leaves | _start_of(tape) for leaves in trials[::4]]
+
+    tested: list[str] = []
+    for name in tracer.given:
+        function = tape.functions[name]
+
+        def results(leaves: Mapping[Node, Any], function: TracedFunction = function) -> Any:
+            return _results(tracer, function, leaves)
+
+        for leaves in trials:
+            _compare(tape, function, leaves, results(leaves), tests)
+        for column in function.columns:
+            is_real = "float" in tape.names[column]
+            if is_real and _looks_for_null(results, trials, ("column", column), np.nan):
+                tested.append(column)
+        no_start = name == "step" and tracer.start is None
+        if no_start and _looks_for_null(results, trials, ("state", 0), 0):
+            refuse(
+                "the step asks whether the state is None, but with no start the state begins at 0. "
+                "Pass start='first' to begin with the first row, or start=lambda x: ... to begin "
+                "with a function of it"
+            )
+    return tuple(tested)
+
+
+def _tests_in(watch: Watch) -> list[str]:
+    found = [getattr(function, "__name__", "") for function in watch.built_ins]
+    found += [name for code in watch.own for name in code.co_names]
+    found += ["__class__" for code in watch.standard if "__class__" in code.co_names]
+    tests = [name for name in found if _TELLING_NAMES.fullmatch(name)]
+    operations = {each.opname for code in watch.own for each in dis.get_instructions(code)}
+    tests += [
+        text for part, text in _TELLING_OPERATIONS.items() if any(part in op for op in operations)
+    ]
+    return list(dict.fromkeys(tests))
+
+
+def _start_of(tape: TypedTape) -> dict[Node, Any]:
+    """On the first row, the state is as the caller gave it."""
+    if tape.start is None:
+        return {("state", 0): 0}
+    values = replay(tape, tape.needed(tape.start), {})
+    return {("state", index): values[place] for index, place in enumerate(tape.start.results)}
+
+
+def _results(tracer: Tracer, function: TracedFunction, leaves: Mapping[Node, Any]) -> Any:
+    """What the function returns, as a list; none if it raises, since so would the loop."""
+    try:
+        _, result = tracer.call(function.name, leaves.__getitem__)
+        if not isinstance(result, tuple | list | dict):
+            return [result]
+        return list(by_field(result, function.fields).values())
+    except Exception:
+        return None
+
+
+def _are_numbers(results: Any) -> bool:
+    return results is not None and all(
+        isinstance(each[()] if isinstance(each, np.ndarray) else each, Real | np.bool_)
+        for each in results
+    )
+
+
+def _compare(
+    tape: TypedTape,
+    function: TracedFunction,
+    leaves: Mapping[Node, Any],
+    results: Any,
+    tests: list[str],
+) -> None:
+    if results is None:
+        return
+    try:
+        values = replay(tape, tape.needed(function), leaves)
+        if _are_numbers(results) and agree(results, [values[each] for each in function.results]):
+            return
+    except ZeroDivisionError:  # The function must have caught it, or gone round it.
+        if "`except`" not in tests:
+            return
+    except (ArithmeticError, TypeError, ValueError):
+        return
+    row = ", ".join(f"{name}={leaves['column', name]!r}" for name in function.columns)
+    refuse(
+        f"{function.name} does not do for real numbers{row and f' such as {row}'} what it does "
+        f"when it is traced. It uses {' and '.join(tests)}, but a traced value has no Python type "
+        "or identity, and raises no arithmetic error. Decide by the data's dtype outside the "
+        "function, and by a value with scanjit.where, as in where(np.isnan(x), a, b) for nulls"
+    )
+
+
+class _Opaque:
+    """Like None in everything but its identity."""
+
+    def __bool__(self) -> bool:
+        return False
+
+
+def _looks_for_null(
+    results: Callable[[Mapping[Node, Any]], Any],
+    trials: list[dict[Node, Any]],
+    leaf: Node,
+    fill: Any,
+) -> bool:
+    """Whether a null at this leaf gives another result than the number that takes its place."""
+    nulls = [None, *([modules["pandas"].NA] if "pandas" in modules and fill != 0 else [])]
+    for leaves in trials[::4]:
+        for null in nulls:
+            if _are_numbers(with_null := results(leaves | {leaf: null})):
+                others = [results(leaves | {leaf: each}) for each in (np.float64(fill), _Opaque())]
+                if not any(_are_numbers(each) and agree(with_null, each) for each in others):
+                    return True
+    return False
