@@ -179,6 +179,19 @@ def test_growth_is_followed_through_groups_and_states():
         doubling.scan(np.ones(2), initial_state=2**61)
 
 
+def test_the_audit_takes_any_librarys_data():
+    import jax.numpy as jnp
+    import polars as pl
+    import pyarrow as pa
+
+    scan = scanjit.compile(lambda p, x: p * 2, start=1, emit=lambda p, x: x / p)
+    for make in (jnp.asarray, pl.Series, pa.array):
+        x = make(np.ones(80, np.float32))
+        assert np.asarray(scan.reduce(x, offsets=[0, 20, 80])).tolist() == [2.0**-20, 2.0**-60]
+        with pytest.raises(scanjit.OperatorError, match="64 bits"):
+            scan.reduce(x)
+
+
 def test_low_bits_need_no_more_than_64():
     modulus = 2**32
 
@@ -275,4 +288,5 @@ def test_a_narrow_sum_warns_that_it_wraps():
 
 def test_inverting_a_python_bool_for_a_condition_warns():
     assert "np.logical_not" in warnings_of(lambda n, x: where(~(n > 1), n + 1, 0), float)
+    assert "np.False_" in warnings_of(lambda on, x: where(x > 1, ~on, on), float, start=False)
     assert "logical_not" not in warnings_of(lambda n, x: where(~(n > 1) & (x > 0), n + 1, 0), float)

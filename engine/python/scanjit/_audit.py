@@ -5,9 +5,12 @@ from ._lowering import Writer, spelled, struct
 from ._typed import TracedFunction
 from ._typing import limits
 
-LOST = "audit_lost"  #: A number of more than 64 bits was read.
-WRAPPED = "audit_wrapped"  #: One is in the state.
-MISFIT = "audit_misfit"  #: A number met a NumPy type that cannot hold it.
+#: What the audit gives for a row where things have gone wrong. Otherwise it gives 0.
+TOO_WIDE, MISFIT = 1, 2
+
+_LOST = "audit_lost"  #: A number of more than 64 bits was read.
+_WRAPPED = "audit_wrapped"  #: One is in the state.
+_MISFIT = "audit_misfit"  #: A number met a NumPy type that cannot hold it.
 
 
 class AuditWriter(Writer):
@@ -15,36 +18,47 @@ class AuditWriter(Writer):
         tape = self._tape
         self._fields = self._fields or ("out",)
         code = [
-            struct("State", (*self._fields, LOST, WRAPPED, MISFIT), [*tape.stored, *["bool"] * 3])
+            struct(
+                "State", (*self._fields, _LOST, _WRAPPED, _MISFIT), [*tape.stored, *["bool"] * 3]
+            )
         ]
         readers = [each for each in tape.functions.values() if each.name in ("emit", "keep")]
         code += map(self._watching, tape.functions.values())
         for function in tape.functions.values():
             if function not in readers:
                 code.append(self._composed(function, [] if function.name == "init" else readers))
+        # With no `emit`, the state is read as the output.
+        lost = f"state.{_LOST}" + ("" if "emit" in tape.functions else f" || state.{_WRAPPED}")
+        verdict = f"{lost} ? {TOO_WIDE} : state.{_MISFIT} ? {MISFIT} : 0"
+        # A float, since that can stand for a row that is skipped.
+        code.append(f"float emit(State state) {{ return {verdict}; }}")
         return self._with_declarations(code)
 
     def _watching(self, function: TracedFunction) -> str:
         """The function under another name, which returns the state with its flags."""
         tape, hazards = self._tape, self._integers.hazards[function.name]
-        flags: dict[str, list[str]] = {LOST: [], WRAPPED: [], MISFIT: []}
+        flags: dict[str, list[str]] = {_LOST: [], _WRAPPED: [], _MISFIT: []}
         for each in hazards:
             flag = (
-                WRAPPED if each.variable is not None else LOST if each.type == "int64" else MISFIT
+                _WRAPPED
+                if each.variable is not None
+                else _LOST
+                if each.type == "int64"
+                else _MISFIT
             )
             flags[flag].append(self._condition(each))
         if function.name in ("emit", "keep"):
             results = [f"state.{spelled(field)}" for field in self._fields or ()]
-            flags[WRAPPED].append(f"state.{WRAPPED}")
+            flags[_WRAPPED].append(f"state.{_WRAPPED}")
         else:
             results = list(map(self._operand, function.results, tape.stored))
         if function.name not in ("init", "first"):
-            flags[LOST].append(f"state.{LOST}")
-            flags[MISFIT].append(f"state.{MISFIT}")
+            flags[_LOST].append(f"state.{_LOST}")
+            flags[_MISFIT].append(f"state.{_MISFIT}")
             read = {tape.nodes[place] for place in tape.needed(function)}
             stored = (each for found in self._integers.hazards.values() for each in found)
             if function.name == "step" or any(("state", e.variable) in read for e in stored):
-                flags[LOST].append(f"state.{WRAPPED}")
+                flags[_LOST].append(f"state.{_WRAPPED}")
         results += [" || ".join(conditions) or "false" for conditions in flags.values()]
         head = self._head("State", f"{function.name}_t", function.name, function.columns)
         body = [*self._statements(function), f"  return {{{', '.join(results)}}};"]

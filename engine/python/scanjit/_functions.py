@@ -2,10 +2,11 @@
 
 import functools
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from types import NoneType
 from typing import Any
 
+from ._engine import Program
 from ._errors import ArgumentError, Error, listed
 from ._guard import Guard
 from ._integers import Integers
@@ -22,6 +23,7 @@ from ._vetting import Vetting
 #: A parameter's name, its type, and its size if it is one of Python's numbers.
 Described = tuple[str, str, tuple[int, ...]]
 
+_PLAIN_STARTS = (NoneType, str, *WEAK)
 # Tracing takes longer than the rest of a small call.
 _TRACED: dict[tuple[Any, ...], Fitted] = {}
 
@@ -40,22 +42,25 @@ class Function(Operator):
         return [name for name in names if name not in parameters] if parameters else names
 
     def fit(self, columns: dict[str, str], parameters: Mapping[str, Any]) -> Fitted:
-        plain = not (self.emit or self.keep) and type(self.start) in (NoneType, str, *WEAK)
+        plain = not (self.emit or self.keep) and type(self.start) in _PLAIN_STARTS
         if not (plain and (same := fingerprint(self.step))):
-            program, captured, renamed = self._trace(columns, parameters)
+            fitted = self._trace(columns, parameters)
         else:
             key = (
-                *same,
+                same,
                 *(repr(self.start), self.file, self.strategy, self.exact, self.engine),
                 (*columns.items(),),
-                (*self.types.items(),),
-                (*map(_described, parameters.items()),) if parameters else (),
+                (*self.types.items(),) if self.types else (),
+                _described(parameters) if parameters else (),
             )
             if not (known := _TRACED.get(key)):
                 if len(_TRACED) >= 256:
                     _TRACED.clear()
                 known = _TRACED[key] = self._trace(columns, parameters)
-            program, captured, renamed = known
+            fitted = known
+        if not parameters:
+            return fitted
+        program, captured, renamed = fitted
         if renamed:
             parameters = {spelled(name): value for name, value in parameters.items()}
         return Fitted(program, {**parameters, **captured}, renamed)
@@ -99,15 +104,19 @@ class Function(Operator):
                 tuple(tracer.tape.nodes),
                 tuple(tracer.functions),
                 (*columns.items(),),
-                (*map(_described, values.items()),),
+                _described(values),
                 (*self.types.items(),),
             )
         except Misfit as misfit:
             raise _misfit_error(tracer, misfit, values[misfit.name]) from None
         tested_for_null = lowered.vetting.check(tracer)
-        program = self._program(lowered.source, None)
-        if tested_for_null or lowered.guard.safe_rows is not None:
-            program = program._replace(guard=functools.partial(lowered.guard, tested_for_null))
+        key = (self.file, self.strategy, self.exact, self.engine, tested_for_null)
+        if not (program := lowered.programs.get(key)):
+            program = self._program(lowered.source, None)
+            if tested_for_null or lowered.guard.safe_rows is not None:
+                program = program._replace(guard=functools.partial(lowered.guard, tested_for_null))
+            if self.engine is None:  # Another engine's threads must end when the caller drops it.
+                lowered.programs[key] = program
         for name in lowered.too_wide:
             captured[name] = float(captured[name])
         return Fitted(program, captured, lowered.renamed)
@@ -120,6 +129,7 @@ class _Lowered:
     too_wide: list[str]  #: Captured integers that only a `double` can hold.
     vetting: Vetting
     guard: Guard
+    programs: dict[tuple[Any, ...], Program] = field(default_factory=dict)
 
 
 @functools.lru_cache(256)
@@ -145,13 +155,16 @@ def _lower(
     return _Lowered(source, renamed, too_wide, Vetting(tape), Guard(tape, integers, renamed))
 
 
-def _described(parameter: tuple[str, Any]) -> Described:
-    name, value = parameter
-    if not (kind := KINDS.get(type(value))):
-        kind = type_of(value)
-        if kind == "bool" and isinstance(value, list | tuple):
-            kind = "pybool"
-    return name, kind, size_of(value)
+def _described(parameters: Mapping[str, Any]) -> tuple[Described, ...]:
+    described = []
+    for name, value in parameters.items():
+        described.append((name, KINDS.get(type(value)) or _kind_of(value), size_of(value)))
+    return tuple(described)
+
+
+def _kind_of(value: Any) -> str:
+    kind = type_of(value)
+    return "pybool" if kind == "bool" and isinstance(value, list | tuple) else kind
 
 
 def _misfit_error(tracer: Tracer, misfit: Misfit, value: Any) -> ArgumentError:

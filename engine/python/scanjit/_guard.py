@@ -9,19 +9,17 @@ from typing import Any
 import numpy as np
 
 from ._arrays import library_of
-from ._audit import LOST, MISFIT, WRAPPED, AuditWriter
+from ._audit import MISFIT, TOO_WIDE, AuditWriter
 from ._call import Call
 from ._integers import MANY_ROWS, Integers
 from ._operators import Fitted, Operator
 from ._segments import key_names
-from ._table import Table
+from ._table import Table, array_of
 from ._tape import refuse
 from ._typed import TypedTape
 
 # The keywords that say where results go, and not what the loop computes.
-_OF_RESULTS = frozenset(
-    ["out", "final_state", "return_offsets", "return_stats", "exclusive", "scratch"]
-)
+_OF_RESULTS = frozenset(["out", "outputs", "final_state", "exclusive", "scratch"])
 
 
 class Guard:
@@ -55,7 +53,11 @@ class Guard:
     def _audit(
         self, operator: Operator, settings: Mapping[str, Any], data: Any, options: Mapping[str, Any]
     ) -> None:
-        own = {name: value for name, value in options.items() if name not in _OF_RESULTS}
+        own = {
+            name: value
+            for name, value in options.items()
+            if name not in _OF_RESULTS and not name.startswith("return_")
+        }
         state = own.get("initial_state")
         if state is not None and not isinstance(state, Mapping):
             values = state if isinstance(state, tuple) else (state,)
@@ -64,14 +66,14 @@ class Guard:
             *(operator.file, None, {}, operator.parameters, "auto", operator.exact),
             *(operator.engine, operator, self._source, settings, self._renamed),
         )
-        _, flags = Call(audit, data, False, own | {"outputs": (), "return_state": True}).run()
-        if flags[LOST].any() or ("emit" not in self._tape.functions and flags[WRAPPED].any()):
+        verdicts = array_of(Call(audit, data, False, own).run(), "the audit")
+        if (verdicts == TOO_WIDE).any():
             refuse(
                 "on this data, a Python integer in the operator grows beyond the 64 bits that it "
                 "is computed in. Make it a float, as in start=(0.0, 1.0) or (n + 1.0) ** 4, or "
                 "reduce it sooner with % or &; or start it from np.int64(0) if it should wrap"
             )
-        if flags[MISFIT].any():
+        if (verdicts == MISFIT).any():
             hazards = (each for found in self._integers.hazards.values() for each in found)
             types = " or ".join(sorted({each.type for each in hazards} - {"int64"}))
             refuse(

@@ -22,14 +22,15 @@ def warn_of_pitfalls(tape: TypedTape) -> None:
                 f"from an np.{type} if it should wrap",
             )
             break
-    for name, *operands in tape.nodes:
-        if name == "where" and _inverts_python_bool(tape, operands[0]):
-            _warn(
-                "inverted-bool",
-                "~ of a Python bool, such as a comparison of counters, is -1 or -2, so this "
-                "condition always holds. Write np.logical_not",
-            )
-            break
+    conditions = [node[1] for node in tape.nodes if node[0] == "where"]
+    if any(_inverts_python_bool(tape, place) for place in conditions) or any(
+        _inverts_start(tape, place) for place in tape.needed(tape.step)
+    ):
+        _warn(
+            "inverted-bool",
+            "~ of a Python bool, such as a comparison of counters or a start of False, is -1 or -2 "
+            "and so always true. Write np.logical_not, or start from np.False_",
+        )
 
 
 def _warn(code: str, message: str) -> None:
@@ -46,6 +47,15 @@ def _has_chosen_type(tape: TypedTape, index: int) -> bool:
 def _inverts_python_bool(tape: TypedTape, place: int) -> bool:
     name, operand = tape.nodes[place][:2]
     return name == "invert" and tape.types[operand] == "pybool"
+
+
+def _inverts_start(tape: TypedTape, place: int) -> bool:
+    """Whether it is `~` of a state that starts as Python's bool, and so becomes its integer."""
+    name, operand = tape.nodes[place][:2]
+    if name != "invert" or tape.nodes[operand][0] != "state" or tape.start is None:
+        return False
+    start = tape.start.results[tape.nodes[operand][1]]
+    return (tape.types[start], tape.types[operand]) == ("pybool", "int")
 
 
 def _accumulates(tape: TypedTape, index: int) -> bool:

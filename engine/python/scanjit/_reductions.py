@@ -31,7 +31,7 @@ def as_element(value: Value, frame: FrameType | None) -> Any:
     while frame is not None and frame.f_globals.get("__name__", "").startswith("numpy."):
         outermost, frame = frame, frame.f_back
     if tape.reduction is None:
-        name = outermost.f_code.co_name if outermost else "array"
+        name = outermost.f_code.co_name if outermost else ""
         arguments = outermost.f_locals if outermost else {}
         values = arguments.get("a")
         if not (
@@ -41,10 +41,11 @@ def as_element(value: Value, frame: FrameType | None) -> Any:
             and _has_no_options(arguments)
         ):
             tape.refuse(
-                f"this call of np.{name} needs an array or a NumPy scalar, which traced values "
-                "cannot be. np.sum, np.prod, np.mean, np.max and np.min take a tuple or a list of "
-                "traced values and nothing else. Write the rest out, as in sum(a * b for a, b in "
-                "zip(taps, state)), and for np.float32(x) write x.astype(np.float32)"
+                (f"this call of np.{name} cannot be traced: " if name else "")
+                + "traced values make no array and no NumPy scalar. np.sum, np.prod, np.mean, "
+                "np.max and np.min take a tuple or a list of traced values, and nothing else. For "
+                "np.dot, write sum(a * b for a, b in zip(taps, state)), and for np.float32(x) "
+                "write x.astype(np.float32). To index a table, write the operator in C++"
             )
         result = _reduced(tape, name, values)
         operations = len(values) - 1 + (name == "mean")

@@ -154,8 +154,14 @@ def _unary(name: str) -> Callable[["Value"], "Value"]:
 def _binary(name: str, reflected: bool = False) -> Callable[["Value", Any], "Value"]:
     def method(self: "Value", other: Any) -> "Value":
         tape = self._tape
-        place = tape.place_of(other, None if type(other) is Value else sys._getframe(1).f_code)
-        return tape.add((name, place, self._place) if reflected else (name, self._place, place))
+        if type(other) is Value and other._tape is tape:
+            place = other._place
+        else:
+            place = tape.place_of(other, sys._getframe(1).f_code)
+        value = Value()  # As `add` does, but this is most of what tracing costs.
+        value._tape, value._place = tape, len(tape.nodes)
+        tape.nodes.append((name, place, self._place) if reflected else (name, self._place, place))
+        return value
 
     return method
 

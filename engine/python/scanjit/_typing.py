@@ -100,7 +100,10 @@ def settle(
         typed = types_of(nodes[: max(starts) + 1], leaves)
         first = [typed[place][0] for place in starts]
     # np.maximum(0, 0) has 64 bits, which would make a state among float32 rows a float64.
-    lenient = fixed_point(first, False)
+    try:
+        lenient = fixed_point(first, False)
+    except OperatorError:  # For types that the loop never has.
+        lenient = first
     stored = fixed_point(
         [new if new == "float32" else old for old, new in zip(first, lenient, strict=True)], True
     )
