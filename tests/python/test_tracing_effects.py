@@ -97,6 +97,8 @@ def bound(effect, value):
         (bound(lambda q, x: q.put(1), queue.Queue()), "changes value"),
         (bound(lambda count, x: count(), counting()), "changes count"),
         (lambda x: bump(), "changes calls"),
+        (lambda x: globals().update({"calls": globals()["calls"] + 1}), "changes calls"),
+        (bound(lambda rows, x: next(rows), enumerate(itertools.repeat(1))), "advances value"),
         (lambda x, seen=[]: seen.append(1), "changes seen"),  # noqa: B006
         (bound(lambda rows, x: next(rows), iter([1] * 99)), "advances value"),
         (bound(lambda rows, x: next(rows), itertools.count()), "advances value"),
@@ -124,7 +126,12 @@ def test_a_side_effect_is_refused(effect, message):
 
 
 def test_effects_on_results_are_refused_in_every_function():
-    count, first = 0, True
+    count, first, last = 0, True, 0.0
+
+    def change(o, x):
+        nonlocal last
+        difference, last = x - last, x
+        return difference
 
     def weighted(o, x):
         nonlocal count
@@ -138,6 +145,7 @@ def test_effects_on_results_are_refused_in_every_function():
 
     for step, options, message in [
         (weighted, {}, "changes count.*in the state"),
+        (change, {}, "changes last.*in the state"),
         (skip_one, {}, "something else each time"),
         (lambda o, x: o + x * random.random(), {}, "random numbers.*as a column"),
         (lambda o, x: o + x * pd.Timestamp.now().value, {}, "each time|clock"),
@@ -222,12 +230,21 @@ def test_a_refusal_cannot_be_caught(step, advice):
         (lambda o, x: o if x is None else o + x, pl.Series([3.0, None, 4.0])),
         (lambda o, x: o + (0 if x is None else x), pa.table({"x": [3.0, None, 4.0]})),
         (lambda o, x: o + x if x is not pd.NA else o, pd.Series([3, None, 4], dtype="Float64")),
+        (lambda o, x: o if x is np.ma.masked else o + x, np.ma.array(X, mask=[0, 1, 0])),
     ],
 )
 def test_a_test_for_nulls_is_refused_if_there_are_any(step, data):
     with pytest.raises(scanjit.OperatorError, match=r"np.isnan\(x\).*nulls="):
         scanjit.scan(step, data)
     assert scanjit.reduce(step, X) == scanjit.reduce(step, pl.Series(X)) == 8
+
+
+def test_a_test_for_pythons_numbers_is_refused_where_a_loop_gets_them():
+    scan = scanjit.compile(lambda o, x: o + x if isinstance(x, int) else o - x)
+    assert scan.reduce(np.array([1, 2])) == scan.reduce({"x": np.array([1, 2])}) == -3
+    for data in ([1, 2], pl.Series([1, 2]), pd.DataFrame({"x": [1, 2]})):
+        with pytest.raises(scanjit.OperatorError, match="tests the type of 'x'"):
+            scan.reduce(data)
 
 
 def test_a_test_for_an_empty_state_is_refused():

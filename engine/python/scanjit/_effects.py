@@ -11,8 +11,7 @@ import operator
 import pickle
 import random
 import zlib
-from collections.abc import Callable
-from typing import Any, NoReturn, TypeVar
+from typing import Any, NoReturn
 
 import numpy as np
 
@@ -32,7 +31,7 @@ _CLOCKS = frozenset(
         "clock_gettime",
     )
     for unit in ("", "_ns")
-) | {"datetime.now", "datetime.utcnow", "datetime.today", "date.today"}
+) | {"datetime.now", "datetime.utcnow", "datetime.today", "date.today", "localtime", "ctime"}
 _GENERATORS = (random.Random, np.random.RandomState, np.random.Generator, np.random.BitGenerator)
 _MOST_BYTES = 2**26
 
@@ -42,11 +41,11 @@ _IN_THE_STATE = (
     "with emit"
 )
 
-_T = TypeVar("_T")
-
 
 def refuse_side_effects(tracer: Tracer) -> Watch:
-    watch = _repeated(lambda: Watch(tracer))
+    watch = Watch(tracer)
+    if watch.error:
+        _refuse_failure(tracer, watch, watch.error)
     for function in watch.built_ins:
         name, module = function.__qualname__, function.__module__
         if name in _CLOCKS and module in ("time", None):
@@ -55,7 +54,10 @@ def refuse_side_effects(tracer: Tracer) -> Watch:
             _refuse("draws random numbers", _AS_A_COLUMN)
 
     before = _snapshot(tracer, watch)
-    last = _repeated(tracer.again)
+    try:
+        last = tracer.again()
+    except Exception as error:
+        _refuse_failure(tracer, watch, error)
     after = _snapshot(tracer, watch)
     for key in (*after, *before):
         if before.get(key, (None, None))[1] != after.get(key, (None, None))[1]:
@@ -83,11 +85,11 @@ def _record_of(tracer: Tracer) -> tuple[Any, ...]:
     return [*parts], [[numbers[place] for place in each[2]] for each in tracer.functions]
 
 
-def _repeated(trace: Callable[[], _T]) -> _T:
-    try:
-        return trace()
-    except Exception as error:
-        _refuse(f"fails when it is called again ({error!r})", _AS_A_COLUMN, _IN_THE_STATE)
+def _refuse_failure(tracer: Tracer, watch: Watch, error: Exception) -> NoReturn:
+    for name, value in reach(tracer, watch):
+        if isinstance(value, Value):
+            _refuse(f"changes {name}, to use a value from an earlier call", _IN_THE_STATE)
+    _refuse(f"fails when it is called again ({error!r})", _AS_A_COLUMN, _IN_THE_STATE)
 
 
 def _snapshot(tracer: Tracer, watch: Watch) -> dict[tuple[str, int], tuple[Any, Any]]:
@@ -114,6 +116,8 @@ def _summary(value: Any, watch: Watch) -> Any:
         return zlib.crc32(contents.tobytes()) if contents.nbytes <= _MOST_BYTES else None
     if isinstance(value, itertools.count):
         return repr(value)
+    if isinstance(value, enumerate):
+        return value.__reduce__()[1][1]
     if isinstance(value, itertools.cycle):  # Which does not show where it is.
         return object() if next in watch.built_ins else None
     try:

@@ -109,12 +109,12 @@ class Function(Operator):
             )
         except Misfit as misfit:
             raise _misfit_error(tracer, misfit, values[misfit.name]) from None
-        tested_for_null = lowered.vetting.check(tracer)
-        key = (self.file, self.strategy, self.exact, self.engine, tested_for_null)
+        tested = lowered.vetting.check(tracer)
+        key = (self.file, self.strategy, self.exact, self.engine, tested)
         if not (program := lowered.programs.get(key)):
             program = self._program(lowered.source, None)
-            if tested_for_null or lowered.guard.safe_rows is not None:
-                program = program._replace(guard=functools.partial(lowered.guard, tested_for_null))
+            if tested or lowered.guard.safe_rows is not None:
+                program = program._replace(guard=functools.partial(lowered.guard, tested))
             if self.engine is None:  # Another engine's threads must end when the caller drops it.
                 lowered.programs[key] = program
         for name in lowered.too_wide:

@@ -16,10 +16,12 @@ from ._operators import Fitted, Operator
 from ._segments import key_names
 from ._table import Table, array_of
 from ._tape import refuse
+from ._type_tests import Tested
 from ._typed import TypedTape
 
 # The keywords that say where results go, and not what the loop computes.
 _OF_RESULTS = frozenset(["out", "outputs", "final_state", "exclusive", "scratch"])
+_OF_PYTHON_NUMBERS = ("builtins", "pandas", "polars", "pyarrow")
 
 
 class Guard:
@@ -30,15 +32,15 @@ class Guard:
 
     def __call__(
         self,
-        tested_for_null: Sequence[str],
+        tested: Tested | None,
         operator: Operator,
         settings: Mapping[str, Any],
         data: Any,
         options: Mapping[str, Any],
         shape: tuple[int, ...],
     ) -> None:
-        if tested_for_null and type(data) is not np.ndarray:
-            _refuse_nulls(tested_for_null, operator, data, options)
+        if tested and type(data) is not np.ndarray:
+            _check_columns(tested, operator, data, options)
         # The audit's answer has to be waited for.
         if self.safe_rows is not None and options.get("wait") is not False:
             axis = options.get("axis")
@@ -96,16 +98,20 @@ class _Audit(Operator):
         return Fitted(self._program(self.source, None), self.settings, self.renamed)
 
 
-def _refuse_nulls(
-    tested: Sequence[str], operator: Operator, data: Any, options: Mapping[str, Any]
+def _check_columns(
+    tested: Tested, operator: Operator, data: Any, options: Mapping[str, Any]
 ) -> None:
-    if options.get("nulls", "nan") != "nan":
-        return
     table = Table(data)
     wanted = operator.columns({**operator.parameters, **(options.get("parameters") or {})})
     keys = () if table.names is None else key_names(options)
     for name, column in table.inputs(wanted, options.get("bind") or {}, keys).items():
-        if name in tested and _has_nulls(column):
+        if name in tested.for_python_type and library_of(column) in _OF_PYTHON_NUMBERS:
+            refuse(
+                f"the operator tests the type of {name!r}. A loop over this column gets Python's "
+                "numbers, but a traced value is none. Decide by the column's dtype outside the "
+                "function"
+            )
+        if name in tested.for_null and options.get("nulls", "nan") == "nan" and _has_nulls(column):
             refuse(
                 f"the operator asks whether {name!r} is None or NA, which a traced value never is: "
                 f"this column's nulls reach it as NaN. Write scanjit.where(np.isnan({name}), a, "

@@ -46,6 +46,8 @@ def reach(tracer: Tracer, watch: Watch) -> Iterator[Named]:
     for code, scope in watch.own.items():
         for name in code.co_names:  # One that is no global may be imported by the function.
             queue.append((name, scope[name] if name in scope else sys.modules.get(name)))
+        if globals in watch.built_ins:
+            queue.extend((name, scope[name]) for name in sorted(names.intersection(scope)))
 
     seen: dict[int, Any] = {}  # It holds each object, so that no other can take its identity.
     for _ in range(_MOST_OBJECTS):

@@ -6,11 +6,12 @@ called on real numbers, and must return what its tape does.
 """
 
 import dis
+import functools
 import re
 from collections.abc import Callable, Mapping
 from numbers import Real
 from sys import modules
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -34,11 +35,19 @@ _TELLING_OPERATIONS = {
 }
 _MOST_NUMBERS = 40
 
+_Results = Callable[[Mapping[Node, Any]], Any]
 
-def check_type_tests(tracer: Tracer, tape: TypedTape, watch: Watch) -> tuple[str, ...]:
-    """Returns the columns that are compared with None, which matters only if they have nulls."""
+
+class Tested(NamedTuple):
+    """Columns whose tests the tape answers rightly only for some data."""
+
+    for_null: tuple[str, ...]
+    for_python_type: tuple[str, ...]
+
+
+def check_type_tests(tracer: Tracer, tape: TypedTape, watch: Watch) -> Tested | None:
     if not (tests := _tests_in(watch)):
-        return ()
+        return None
     constants = [each for code in watch.own for each in code.co_consts]
     constants += [value for _, value in reach(tracer, watch)]
     numbers = [each for each in constants if type(each) in (int, float) and abs(each) < 1e300]
@@ -46,27 +55,32 @@ def check_type_tests(tracer: Tracer, tape: TypedTape, watch: Watch) -> tuple[str
     if tape.start is None or tape.start.name == "init":
         trials += [leaves | _start_of(tape) for leaves in trials[::4]]
 
-    tested: list[str] = []
+    nulls = [None, *([modules["pandas"].NA] if "pandas" in modules else [])]
+    if any("masked" in name for code in watch.own for name in code.co_names):
+        nulls.append(np.ma.masked)
+
+    for_null, for_python_type = [], []
     for name in tracer.given:
         function = tape.functions[name]
-
-        def results(leaves: Mapping[Node, Any], function: TracedFunction = function) -> Any:
-            return _results(tracer, function, leaves)
-
-        for leaves in trials:
-            _compare(tape, function, leaves, results(leaves), tests)
+        results = functools.partial(_results, tracer, function)
+        differs = functools.partial(_differs, tape, function, results, "`except`" in tests)
+        for leaves in filter(differs, trials):
+            _refuse(function, leaves, tests)
         for column in function.columns:
-            is_real = "float" in tape.names[column]
-            if is_real and _looks_for_null(results, trials, ("column", column), np.nan):
-                tested.append(column)
+            leaf = ("column", column)
+            if "float" in tape.names[column] and _looks_for(nulls, results, trials, leaf, np.nan):
+                for_null.append(column)
+            pythons = (each | {leaf: each[leaf].item()} for each in trials[::4])
+            if any(_differs(tape, function, results, False, each) for each in pythons):
+                for_python_type.append(column)
         no_start = name == "step" and tracer.start is None
-        if no_start and _looks_for_null(results, trials, ("state", 0), 0):
+        if no_start and _looks_for([None], results, trials, ("state", 0), 0):
             refuse(
                 "the step asks whether the state is None, but with no start the state begins at 0. "
                 "Pass start='first' to begin with the first row, or start=lambda x: ... to begin "
                 "with a function of it"
             )
-    return tuple(tested)
+    return Tested((*for_null,), (*for_python_type,)) if for_null or for_python_type else None
 
 
 def _tests_in(watch: Watch) -> list[str]:
@@ -107,24 +121,25 @@ def _are_numbers(results: Any) -> bool:
     )
 
 
-def _compare(
+def _differs(
     tape: TypedTape,
     function: TracedFunction,
+    results: _Results,
+    may_catch: bool,
     leaves: Mapping[Node, Any],
-    results: Any,
-    tests: list[str],
-) -> None:
-    if results is None:
-        return
+) -> bool:
+    if (found := results(leaves)) is None:
+        return False
     try:
         values = replay(tape, tape.needed(function), leaves)
-        if _are_numbers(results) and agree(results, [values[each] for each in function.results]):
-            return
+        return not (_are_numbers(found) and agree(found, map(values.get, function.results)))
     except ZeroDivisionError:  # The function must have caught it, or gone round it.
-        if "`except`" not in tests:
-            return
+        return may_catch
     except (ArithmeticError, TypeError, ValueError):
-        return
+        return False
+
+
+def _refuse(function: TracedFunction, leaves: Mapping[Node, Any], tests: list[str]) -> None:
     row = ", ".join(f"{name}={leaves['column', name]!r}" for name in function.columns)
     refuse(
         f"{function.name} does not do for real numbers{row and f' such as {row}'} what it does "
@@ -141,18 +156,15 @@ class _Opaque:
         return False
 
 
-def _looks_for_null(
-    results: Callable[[Mapping[Node, Any]], Any],
-    trials: list[dict[Node, Any]],
-    leaf: Node,
-    fill: Any,
+def _looks_for(
+    nulls: list[Any], results: _Results, trials: list[dict[Node, Any]], leaf: Node, fill: float
 ) -> bool:
     """Whether a null at this leaf gives another result than the number that takes its place."""
-    nulls = [None, *([modules["pandas"].NA] if "pandas" in modules and fill != 0 else [])]
+    number = np.float64(fill) if isinstance(fill, float) else fill
     for leaves in trials[::4]:
         for null in nulls:
             if _are_numbers(with_null := results(leaves | {leaf: null})):
-                others = [results(leaves | {leaf: each}) for each in (np.float64(fill), _Opaque())]
+                others = [results(leaves | {leaf: each}) for each in (number, _Opaque())]
                 if not any(_are_numbers(each) and agree(with_null, each) for each in others):
                     return True
     return False

@@ -11,7 +11,7 @@ from ._effects import refuse_side_effects
 from ._pitfalls import refuse_odd_first_row, warn_of_pitfalls
 from ._tape import where
 from ._tracer import Tracer
-from ._type_tests import check_type_tests
+from ._type_tests import Tested, check_type_tests
 from ._typed import TypedTape
 
 _WRAPPERS: dict[type, str] = {functools.partial: "func", MethodType: "__func__"}
@@ -22,12 +22,12 @@ class Vetting:
 
     def __init__(self, tape: TypedTape) -> None:
         self._tape = tape
-        # By the functions' identity: the columns tested for nulls, and the captured numbers that
+        # By the functions' identity: what is left to check, and the captured numbers that
         # they passed with. Those are none once they have passed with others too.
-        self._passed: dict[tuple[Any, ...], tuple[tuple[str, ...], list[Any] | None]] = {}
+        self._passed: dict[tuple[Any, ...], tuple[Tested | None, list[Any] | None]] = {}
 
-    def check(self, tracer: Tracer) -> tuple[str, ...]:
-        """Returns the columns that must have no nulls."""
+    def check(self, tracer: Tracer) -> Tested | None:
+        """Returns what is left to check on the data."""
         key = _identity(tracer)
         passed = self._passed.get(key)
         if passed and passed[1] is None:

@@ -20,6 +20,7 @@ class Watch:
         self.standard: set[CodeType] = set()
         #: The built-in functions that the caller's own code called.
         self.built_ins: list[Any] = []
+        self.error: Exception | None = None  #: What they raised, in which case there is no tracer.
         self._packages = {
             _package_of(getattr(each, "__module__", None)) for each in tracer.given.values()
         } - {__package__, "numpy"}
@@ -28,6 +29,8 @@ class Watch:
         sys.setprofile(self._note)
         try:
             self.tracer = tracer.again()
+        except Exception as error:
+            self.error = error
         finally:
             sys.setprofile(previous if callable(previous) else None)
             if hasattr(previous, "enable"):  # Which is how cProfile is put back.
