@@ -67,7 +67,8 @@ class Writer:
             uses = self._uses[name] - {"bool"}
             # Analysis sees more of a parameter that needs no conversion.
             alone = is_weak(tape.types[place]) and len(uses) == 1
-            alone &= not self._integers.is_misfit(place, "uint64") or "float32" not in uses
+            if "float32" in uses and self._integers.is_misfit(place, "int64"):
+                alone = False  # It may become infinite, which the library does not let a value do.
             type = min(uses) if alone else self._computed_as(place)
             code.insert(0, f"extern {CPP_TYPES[type]} {spelled(name)};")
         if any("numpy::" in each for each in code):
