@@ -186,7 +186,7 @@ def main():
         for at in range(0, len(paths), 4 * device.compilers):
             batch = paths[at : at + 4 * device.compilers]
             # Nothing is timed while others compile.
-            for path, prepared in zip(batch, list(pool.map(timer.prepare, batch))):
+            for path, prepared in zip(batch, list(pool.map(timer.prepare, batch)), strict=True):
                 if prepared[0]:
                     times[f"{path.parent.name}/{path.stem}"] = timer.measure_all(*prepared)
     if options.json:
