@@ -234,7 +234,7 @@ def test_a_refusal_cannot_be_caught(step, advice):
     ],
 )
 def test_a_test_for_nulls_is_refused_if_there_are_any(step, data):
-    with pytest.raises(scanjit.OperatorError, match=r"np.isnan\(x\).*nulls="):
+    with pytest.raises(scanjit.OperatorError, match=r"nulls.*np.isnan\(x\)"):
         scanjit.scan(step, data)
     assert scanjit.reduce(step, X) == scanjit.reduce(step, pl.Series(X)) == 8
 

@@ -111,11 +111,11 @@ def _check_columns(
                 "numbers, but a traced value is none. Decide by the column's dtype outside the "
                 "function"
             )
-        if name in tested.for_null and options.get("nulls", "nan") == "nan" and _has_nulls(column):
+        if name in tested.for_null and _has_nulls(column):
             refuse(
                 f"the operator asks whether {name!r} is None or NA, which a traced value never is: "
                 f"this column's nulls reach it as NaN. Write scanjit.where(np.isnan({name}), a, "
-                "b), or pass nulls='skip' or nulls='hold'"
+                "b), or fill or drop the nulls first"
             )
 
 
