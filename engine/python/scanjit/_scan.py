@@ -92,8 +92,8 @@ class Scan:
 
     def explain(self, *, maps: bool = False) -> str:
         """The stages and the monoid of each, or why there is none. Long maps need `maps`."""
-        scan, _, arguments = self._operator.untyped()
-        return scan.explain(arguments.strategy, arguments.exact, maps)
+        program = self._operator.untyped()
+        return program.scan.explain(program.arguments.strategy, program.arguments.exact, maps)
 
 
 def compile(operator: str | Callable[..., Any], /, **options: Unpack[CompileOptions]) -> Scan:
