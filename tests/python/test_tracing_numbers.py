@@ -70,12 +70,25 @@ def test_a_start_that_the_first_row_treats_otherwise_is_refused(step, start, adv
         scanjit.scan(step, np.ones(3, np.uint8), start=start)
 
 
-def test_numpys_functions_of_the_start_widen_an_integer_state():
-    def kadane(best, x):
-        return np.maximum(best, 0) + x
+def kadane(best, x):
+    return np.maximum(best, 0) + x
 
+
+def test_numpys_functions_of_the_start_widen_a_narrow_state():
     x = np.full(3, 100, np.int8)
     assert scanjit.scan(kadane, x).tolist() == loop(kadane, x) == [100, 200, 300]
+
+
+@pytest.mark.parametrize("dtype", [np.int32, np.uint32, np.uint64, np.float32])
+def test_numpys_functions_of_the_start_keep_a_type_of_32_bits_or_more(dtype):
+    x = np.full(3, 100, dtype)
+    assert scanjit.scan(kadane, x, out=np.empty_like(x)).tolist() == loop(kadane, x)
+
+
+def test_edges_from_a_start_of_false_are_a_mask():
+    x = np.array([True, True, False, True])
+    edges = scanjit.scan(lambda s, x: (x, x & ~s[0]), x, start=(False, False))["out_1"]
+    assert_array_equal(edges, np.array([True, False, False, True]), strict=True)
 
 
 def test_clip_ignores_bounds_beyond_the_type():

@@ -143,7 +143,15 @@ class Case:
         narrow = any(np.float32 in map(type, row.values()) for row in self.rows[:1])
         if narrow and type(last) is np.float64 and type(start) is not np.float64:
             raise Unsuitable
+        # Nor do they among integers of 32 bits or more.
+        if type(start) in (bool, int) and type(last) in (np.int64, np.float64):
+            met = {type(each) for each in self.rows[0].values()}
+            if met & {np.int32, np.uint32, np.uint64} and self.calls_numpy():
+                raise Unsuitable
         self.rows = [self.scope(state, row) for row, state in enumerate(self.states)]
+
+    def calls_numpy(self):
+        return any("np." in form for _, form, _ in self.step)
 
     def scope(self, state, row):
         columns = {name: values[row] for name, values in self.data.items()}

@@ -13,6 +13,8 @@ from ._ufuncs import CLIPS, COMPARISONS, CPP_TYPES
 _STORED = {"pybool": "bool", "int": "int64", "float": "float64"}
 _EXAMPLES = {"pybool": False, "int": 0, "float": 0.0}
 _HALVES = ("float16", "bfloat16")
+# A start that NumPy would widen takes these as they are. Sums of fewer bits would soon wrap.
+_NOT_WIDENED = ("bool", "int32", "uint32", "uint64", "float32")
 _KEEP_BOOLS = ("bitwise_and", "bitwise_or", "bitwise_xor")
 
 #: A value's type, and the types to which its operands are converted.
@@ -99,13 +101,13 @@ def settle(
     if starts:
         typed = types_of(nodes[: max(starts) + 1], leaves)
         first = [typed[place][0] for place in starts]
-    # np.maximum(0, 0) has 64 bits, which would make a state among float32 rows a float64.
+    # np.maximum(0, 0) has 64 bits, which would make a state among int32 rows an int64.
     try:
         lenient = fixed_point(first, False)
     except OperatorError:  # For types that the loop never has.
         lenient = first
     stored = fixed_point(
-        [new if new == "float32" else old for old, new in zip(first, lenient, strict=True)], True
+        [new if new in _NOT_WIDENED else old for old, new in zip(first, lenient, strict=True)], True
     )
     flags = [
         index
