@@ -113,9 +113,6 @@ def bound(effect, value):
         (lambda x: np.random.default_rng().random(), "random numbers"),
         (bound(lambda rng, x: rng.normal(), np.random.default_rng(0)), "random numbers from value"),
         (bound(lambda rng, x: rng.choice([1, 1]), random.Random(0)), "random numbers"),
-        (lambda x: time.time(), "reads the clock"),
-        (lambda x: time.perf_counter_ns(), "reads the clock"),
-        (lambda x: datetime.datetime.now(), "reads the clock"),
     ],
 )
 def test_a_side_effect_is_refused(effect, message):
@@ -148,7 +145,8 @@ def test_effects_on_results_are_refused_in_every_function():
         (change, {}, "changes last.*in the state"),
         (skip_one, {}, "something else each time"),
         (lambda o, x: o + x * random.random(), {}, "random numbers.*as a column"),
-        (lambda o, x: o + x * pd.Timestamp.now().value, {}, "each time|clock"),
+        (lambda o, x: o + x * pd.Timestamp.now().value, {}, "each time"),
+        (lambda o, x: o + x * time.time(), {}, "each time"),
         (Counter(), {}, "count"),
         (Counter().__call__, {}, r"self\.count"),
         (np.add, {"emit": lambda o: bump() or o}, "calls"),
@@ -189,10 +187,17 @@ def test_a_helper_that_is_defined_anew_is_checked(monkeypatch):
         lambda x: np.random.default_rng(1).random() + random.Random(1).random(),
         lambda x: print("tracing", file=sys.stderr),
         lambda x: logging.getLogger("steps").warning("tracing"),
+        lambda x: logging.getLogger("steps").debug("at %s", time.perf_counter()),
+        lambda x: datetime.date.today().year - x,
     ],
 )
 def test_what_changes_no_later_row_is_no_side_effect(effect):
     assert scanjit.reduce(doing(effect), X) == 8
+
+
+def test_printing_to_a_file_is_no_side_effect(tmp_path):
+    with open(tmp_path / "log", "w") as log:
+        assert scanjit.reduce(doing(lambda x: print("tracing", file=log)), X) == 8
 
 
 def test_a_profiler_is_left_running():
@@ -330,6 +335,30 @@ def softly(value):
 )
 def test_a_test_that_a_number_passes_alike_is_traced(step):
     assert scanjit.reduce(step, X) == pytest.approx(functools.reduce(step, X, 0))
+
+
+def ratio(a, b):
+    try:
+        return a / b
+    except ZeroDivisionError:
+        return np.nan
+
+
+@pytest.mark.parametrize(
+    ("step", "emit"),
+    [
+        (lambda s, x: (s[0] + 1, s[1] + x), lambda s: ratio(s[1], s[0])),
+        (lambda s, x: (s[0] + 1, s[1] + x), lambda s: s[1] * ratio(1, s[0])),
+        (lambda s, x: (s[0] + 1, s[1] + ratio(1, s[0] + 1) * (x - s[1])), lambda s: s[1]),
+    ],
+)
+def test_a_guard_against_a_count_that_never_occurs_is_traced(step, emit):
+    assert scanjit.reduce(step, X, start=(0, 0.0), emit=emit) == pytest.approx(X.mean())
+
+
+def test_a_root_of_a_negative_sample_is_no_test_of_type():
+    total = scanjit.reduce(lambda o, x: clamp(o + x**0.5), pl.Series(X))
+    assert total == pytest.approx(np.sqrt(X).sum())
 
 
 def test_a_parameter_may_be_tested_for_none():

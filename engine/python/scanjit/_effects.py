@@ -20,18 +20,6 @@ from ._tape import LEAVES, Value, refuse
 from ._tracer import Tracer
 from ._watch import Watch
 
-_CLOCKS = frozenset(
-    f"{name}{unit}"
-    for name in (
-        "time",
-        "monotonic",
-        "perf_counter",
-        "process_time",
-        "thread_time",
-        "clock_gettime",
-    )
-    for unit in ("", "_ns")
-) | {"datetime.now", "datetime.utcnow", "datetime.today", "date.today", "localtime", "ctime"}
 _GENERATORS = (random.Random, np.random.RandomState, np.random.Generator, np.random.BitGenerator)
 _MOST_BYTES = 2**26
 
@@ -46,12 +34,8 @@ def refuse_side_effects(tracer: Tracer) -> Watch:
     watch = Watch(tracer)
     if watch.error:
         _refuse_failure(tracer, watch, watch.error)
-    for function in watch.built_ins:
-        name, module = function.__qualname__, function.__module__
-        if name in _CLOCKS and module in ("time", None):
-            _refuse(f"reads the clock with {name}", "Read it beforehand, or pass a column of times")
-        if name in ("urandom", "getrandom"):
-            _refuse("draws random numbers", _AS_A_COLUMN)
+    if any(each.__qualname__ in ("urandom", "getrandom") for each in watch.built_ins):
+        _refuse("draws random numbers", _AS_A_COLUMN)
 
     before = _snapshot(tracer, watch)
     try:
@@ -124,7 +108,7 @@ def _summary(value: Any, watch: Watch) -> Any:
         if isinstance(value, _GENERATORS):
             return pickle.dumps(value.getstate() if isinstance(value, random.Random) else value)
         if isinstance(value, io.IOBase):
-            return value.tell()
+            return value.tell() if value.readable() else None
         return operator.length_hint(value) if hasattr(type(value), "__next__") else None
     except (NotImplementedError, OSError, ValueError):
         return None

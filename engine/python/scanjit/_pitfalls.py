@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from ._errors import Diagnostic, warn
-from ._replay import agree, as_type, replay, samples
+from ._replay import agree, as_type, replay, samples, start_of
 from ._tape import LEAVES, refuse
 from ._typed import TypedTape
 from ._typing import is_weak
@@ -78,10 +78,7 @@ def refuse_odd_first_row(tape: TypedTape, captured: Mapping[str, Any]) -> None:
     """On the first row the state is still Python's, so `0 - 1` is -1 there even among `uint8`s."""
     if tape.state_is_given or (tape.start and tape.start.name != "init"):
         return
-    starts = tape.start.results if tape.start else ()
-    values = replay(tape, starts, {})
-    given = {("state", index): values[place] for index, place in enumerate(starts)}
-    given = given or {("state", 0): 0}
+    given = start_of(tape, {})
     changed = [
         index
         for index, type in enumerate(tape.state)

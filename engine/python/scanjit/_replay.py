@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ._tape import LEAVES, Node, where
-from ._typed import TypedTape
+from ._typed import TracedFunction, TypedTape
 from ._typing import called_places, concrete, holds, is_weak
 from ._ufuncs import CPP_TYPES
 
@@ -83,8 +83,7 @@ def samples(
 ) -> Iterator[dict[Node, Any]]:
     """Values for the leaves, the same on each call. `numbers` are likely to be special to them."""
     pool = [*_ORDINARY, *(each + offset for each in numbers for offset in (0, 1, -1))]
-    # Python would try to make room for 1 << n.
-    largest = 20 if any(node[0] == "left_shift" for node in tape.nodes) else 2**62
+    largest = _largest_integer(tape)
     types = {n: tape.types[p] for p, n in enumerate(tape.nodes) if n[0] in LEAVES[:3]}
     choices = {
         type: [
@@ -104,6 +103,43 @@ def samples(
             else chance.choice(choices[type])
             for node, type in types.items()
         } | fixed
+
+
+def _largest_integer(tape: TypedTape) -> int:
+    """Python would try to make room for 1 << n."""
+    return 20 if any(node[0] == "left_shift" for node in tape.nodes) else 2**62
+
+
+def start_of(tape: TypedTape, leaves: Mapping[Node, Any]) -> dict[Node, Any]:
+    """The state as the caller gave it, before it has the types of later rows."""
+    if tape.start is None:
+        return {("state", 0): 0}
+    return _state_after(tape, tape.start, leaves)
+
+
+def _state_after(
+    tape: TypedTape, function: TracedFunction, leaves: Mapping[Node, Any]
+) -> dict[Node, Any]:
+    values = replay(tape, tape.needed(function), leaves)
+    return {("state", index): values[place] for index, place in enumerate(function.results)}
+
+
+def with_counters(tape: TypedTape, rows: Iterable[dict[Node, Any]]) -> Iterator[dict[Node, Any]]:
+    """Gives the samples' counters values that the step reaches, so that no count is negative."""
+    counters = [("state", index) for index, type in enumerate(tape.state) if type == "int"]
+    largest = _largest_integer(tape)
+    reached: dict[Node, Any] = {}
+    for leaves in rows:
+        try:
+            if counters:
+                before = reached or start_of(tape, leaves)
+                after = _state_after(tape, tape.step, leaves | {n: before[n] for n in counters})
+                reached = {n: after[n] for n in counters}
+        except (ArithmeticError, TypeError, ValueError):
+            pass
+        if any(abs(each) > largest for each in reached.values()):
+            reached = {}
+        yield leaves | reached
 
 
 def agree(these: Iterable[Any], those: Iterable[Any]) -> bool:

@@ -9,14 +9,14 @@ import dis
 import functools
 import re
 from collections.abc import Callable, Mapping
-from numbers import Real
+from numbers import Number
 from sys import modules
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ._reach import reach
-from ._replay import agree, replay, samples
+from ._replay import agree, replay, samples, start_of, with_counters
 from ._tape import Node, refuse
 from ._tracer import Tracer, by_field
 from ._typed import TracedFunction, TypedTape
@@ -51,9 +51,11 @@ def check_type_tests(tracer: Tracer, tape: TypedTape, watch: Watch) -> Tested | 
     constants = [each for code in watch.own for each in code.co_consts]
     constants += [value for _, value in reach(tracer, watch)]
     numbers = [each for each in constants if type(each) in (int, float) and abs(each) < 1e300]
-    trials = list(samples(tape, tracer.tape.captured, [*dict.fromkeys(numbers)][:_MOST_NUMBERS]))
+    rows = list(samples(tape, tracer.tape.captured, [*dict.fromkeys(numbers)][:_MOST_NUMBERS]))
+    later = list(with_counters(tape, rows))
+    first = []
     if tape.start is None or tape.start.name == "init":
-        trials += [leaves | _start_of(tape) for leaves in trials[::4]]
+        first = [leaves | start_of(tape, leaves) for leaves in rows[::4]]
 
     nulls = [None, *([modules["pandas"].NA] if "pandas" in modules else [])]
     if any("masked" in name for code in watch.own for name in code.co_names):
@@ -62,6 +64,7 @@ def check_type_tests(tracer: Tracer, tape: TypedTape, watch: Watch) -> Tested | 
     for_null, for_python_type = [], []
     for name in tracer.given:
         function = tape.functions[name]
+        trials = later + first if name == "step" else later  # The others never see the start.
         results = functools.partial(_results, tracer, function)
         differs = functools.partial(_differs, tape, function, results, "`except`" in tests)
         for leaves in filter(differs, trials):
@@ -95,14 +98,6 @@ def _tests_in(watch: Watch) -> list[str]:
     return list(dict.fromkeys(tests))
 
 
-def _start_of(tape: TypedTape) -> dict[Node, Any]:
-    """On the first row, the state is as the caller gave it."""
-    if tape.start is None:
-        return {("state", 0): 0}
-    values = replay(tape, tape.needed(tape.start), {})
-    return {("state", index): values[place] for index, place in enumerate(tape.start.results)}
-
-
 def _results(tracer: Tracer, function: TracedFunction, leaves: Mapping[Node, Any]) -> Any:
     """What the function returns, as a list; none if it raises, since so would the loop."""
     try:
@@ -116,7 +111,7 @@ def _results(tracer: Tracer, function: TracedFunction, leaves: Mapping[Node, Any
 
 def _are_numbers(results: Any) -> bool:
     return results is not None and all(
-        isinstance(each[()] if isinstance(each, np.ndarray) else each, Real | np.bool_)
+        isinstance(each[()] if isinstance(each, np.ndarray) else each, Number | np.bool_)
         for each in results
     )
 

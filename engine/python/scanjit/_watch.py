@@ -6,8 +6,8 @@ from typing import Any
 
 from ._tracer import Tracer
 
-# Of the standard library, these read a clock or draw a number on their caller's behalf.
-_GO_BETWEENS = ("random", "secrets", "uuid", "datetime", "_pydatetime")
+# Of the standard library, these draw a number on their caller's behalf.
+_GO_BETWEENS = ("random", "secrets", "uuid")
 
 
 class Watch:
