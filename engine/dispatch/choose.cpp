@@ -3,14 +3,16 @@
 #include "engine/dispatch/choose.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <set>
 
 namespace scanjit::engine {
 namespace {
 
-// Stands in for the threads where they must not change a result. Between 1 and 16 threads, it
-// leaves a wrong choice the least to lose.
-constexpr int kAssumedThreads = 4;
+// Where the threads must not change a result, a cost is the geometric mean of those on a small
+// machine and on a large one.
+constexpr int kFewThreads = 4;
+constexpr int kManyThreads = 16;
 
 // Estimates are rough, so it takes this much to displace a candidate that comes earlier.
 constexpr double kMargin = 1.03;
@@ -49,10 +51,13 @@ class Chooser {
 
   [[nodiscard]] double time_of(const Candidate& candidate, const Workload& workload) const {
     const Cost cost = candidate.cost(workload);
-    const int threads = std::min(conditions_.kernels_differ ? kAssumedThreads : conditions_.threads,
-                                 cost.most_threads);
-    return cost.fixed + std::max(threads > 1 ? cost.work * cost.when_shared / threads : cost.work,
-                                 cost.per_row_of_longest * static_cast<double>(workload.longest));
+    const auto on = [&](int threads) {
+      threads = std::min(threads, cost.most_threads);
+      return cost.fixed + std::max(threads > 1 ? cost.work * cost.when_shared / threads : cost.work,
+                                   cost.per_row_of_longest * static_cast<double>(workload.longest));
+    };
+    return conditions_.kernels_differ ? std::sqrt(on(kFewThreads) * on(kManyThreads))
+                                      : on(conditions_.threads);
   }
 
   [[nodiscard]] Estimate cheapest(const Workload& workload, const auto& accepts) const {
@@ -119,7 +124,7 @@ std::vector<Candidate> contenders(const std::vector<Candidate>& candidates, Cond
                                   bool longest_is_seen) {
   std::set<const Candidate*> winners;
   const auto try_with = [&](const Workload& workload) {
-    for (const int threads : {1, kAssumedThreads, 64}) {
+    for (const int threads : {1, kFewThreads, 64}) {
       conditions.threads = threads;
       const std::optional<Choice> choice = choose(candidates, conditions, workload);
       if (choice) winners.insert(choice->candidate);

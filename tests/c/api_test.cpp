@@ -175,13 +175,15 @@ TEST_CASE_METHOD(Fixture, "the analysis, preparing and the counters") {
   compile(kDigits);
   check_ok(scanjit_prepare(scan, &request, &stats));
   CHECK(stats.cache == SCANJIT_CACHE_MISS);
+  CHECK(stats.kernel == std::string("loop"));
+  CHECK_THAT(stats.reason, contains("as fast as 'scan'"));
   compile(kDigits);
   check_ok(scanjit_prepare_for(scan, "cpu", &stats));
   CHECK(stats.cache == SCANJIT_CACHE_MEMORY);
   scanjit_cache_counters counters{sizeof counters};
   check_ok(scanjit_engine_cache_counters(engine, &counters));
-  CHECK(counters.misses == 1);
-  CHECK(counters.memory_hits == 1);
+  CHECK(counters.misses == 2);  // The scan, and the loop for small runs.
+  CHECK(counters.memory_hits == 2);
   CHECK(counters.disk_hits == 0);
 
   std::size_t bytes = 1;

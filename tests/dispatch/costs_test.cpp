@@ -57,6 +57,7 @@ TEST_CASE("each device takes the kernel that suits the operator and the segments
       {cpu, kAverage, Packed, kOne, "scan"},
       {cpu, kAverage, Packed, kTiny, "loop"},
       {cpu, kAverage, Axis, kFewLines, "band-loop"},
+      {cpu, kAverage, Axis, {kRows, 8, kRows / 8, true, 8}, "band-loop"},
       {cpu, kAverage, Indexed, kShort, "group-loop"},
       {cpu, kEnvelope, Packed, kOne, "speculation"},
       {cpu, kFilter, Packed, kShort, "speculation"},

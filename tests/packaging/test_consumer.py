@@ -12,7 +12,7 @@ ROOT = Path(__file__).resolve().parents[2]
 BUILD = os.environ["SCANJIT_BUILD"]
 LICENCES = {"Apache-2.0", "CLI11", "DLPack", "fmt", "LLVM", "nlohmann-json", "tomlplusplus"}
 if os.environ["SCANJIT_HAS_CUDA"] == "ON":
-    LICENCES |= {"CCCL", "CUDA-runtime"}
+    LICENCES |= {"CCCL", "CUDA-runtime", "NVTX"}
 
 
 def run(*command, **options):

@@ -49,10 +49,6 @@ constexpr Prices kVector{{
     {0.5, 0.5},     // Element
 }};
 
-// A cache line that has to be fetched for one value.
-constexpr double kMiss = 16;
-constexpr double kValuesInLine = 16;
-
 class Model {
  public:
   Model(const Bound& bound, const Variant& variant, const Form& form)
@@ -87,13 +83,13 @@ class Model {
     } else if (kernel_ == Kernel::BandLoop) {
       constexpr std::int64_t kNarrowestBand = 128;
       const std::int64_t band = std::min(workload.neighbours, kNarrowestBand);
-      cost.work = rows * (body_ + 20.0 / static_cast<double>(band));
+      cost.work = rows * (body_ + 12.0 / static_cast<double>(band));
       cost.most_threads = static_cast<int>(
           std::clamp<std::int64_t>(workload.segments / band, 1, cost.most_threads));
     } else {
-      const double loop = this->loop(length) + misses(workload);
+      const double loop = this->loop(length);
       // Groups are first sorted, on one thread.
-      if (placement_ == Placement::Indexed) cost.fixed = 20 * rows;
+      cost.fixed = rows * (misses(workload) + (placement_ == Placement::Indexed ? 20 : 0));
       if (kernel_ == Kernel::Loop) {
         cost.work = rows * loop;
         cost.per_row_of_longest = loop;
@@ -101,8 +97,7 @@ class Model {
       } else {
         // A tile costs as much part empty as full.
         const double padded = std::ceil(rows / tile_.rows()) * tile_.rows();
-        cost.work = padded * (profile_.guesses ? speculation(length) : scan(length)) +
-                    rows * misses(workload);
+        cost.work = padded * (profile_.guesses ? speculation(length) : scan(length));
         if (profile_.guesses && counts_first) cost.work *= 2;
         // Whether a guess is forgotten depends on the rows, so it counts for little more than a
         // hope.
@@ -127,11 +122,17 @@ class Model {
            (1 + carried_bytes / 400.0);
   }
 
+  // Following one of several interleaved segments fetches the others' rows too, up to a pair of
+  // cache lines for each value. More threads do not help with that.
   [[nodiscard]] double misses(const Workload& workload) const {
-    const double apart = placement_ == Placement::Indexed ? kValuesInLine
-                         : interleaved_                   ? static_cast<double>(workload.neighbours)
-                                                          : 0;
-    return profile_.columns * kMiss * std::min(apart / kValuesInLine, 1.0);
+    constexpr double kMostBytes = 128;
+    constexpr double kByte = 0.16;
+    const double most = kMostBytes * profile_.columns;
+    if (placement_ == Placement::Indexed) return kByte * most;
+    return interleaved_
+               ? kByte *
+                     std::min(static_cast<double>(workload.neighbours) * profile_.row_bytes, most)
+               : 0;
   }
 
   // The chains of short segments overlap, but each segment's end is a missed branch.

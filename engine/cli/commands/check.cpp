@@ -55,6 +55,16 @@ Data generate(const Operator& op) {
   return {table, divide_at({offsets, Device::cpu()})};
 }
 
+/// On a CPU, `auto` may take the loop for so few rows, and the check would then show nothing.
+Operator in_parallel(const Engine& engine, Operator op) {
+  Options& options = op.entry.options;
+  if (options.strategy != Strategy::Auto || op.entry.device != Device::cpu()) return op;
+  const Analysis& analysis = op.scan.analysis();
+  const bool scans = analysis.parallel && !(options.exact && analysis.rounds);
+  options.strategy = scans ? Strategy::Scan : Strategy::Speculative;
+  return {op.entry, op.entry.compile(engine)};
+}
+
 /// Prints the report, and returns whether the operator passed.
 bool check_operator(const Engine& engine, const Operator& op, const Data& data,
                     const std::vector<Array>& initial_state) {
@@ -94,7 +104,7 @@ void check(const JobOptions& options) {
   } else {
     for (Operator op : job.operators) {
       op.entry.bindings.clear();
-      passed &= check_operator(job.engine, op, generate(op), {});
+      passed &= check_operator(job.engine, in_parallel(job.engine, op), generate(op), {});
     }
   }
   if (!passed) refuse("the result is not the loop's; --exact allows only plans that give its bits");

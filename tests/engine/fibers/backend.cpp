@@ -97,7 +97,7 @@ class FiberExecutable final : public engine::Executable {
 // Fibers are slow, so large tiles shrink. The tiles of small runs stay as they are.
 class FiberBackend final : public engine::CudaBackend {
  public:
-  FiberBackend() : CudaBackend(cache(), {.architecture = 90, .multiprocessors = 8}) {}
+  FiberBackend() : CudaBackend(cache(), {.architecture = 90, .multiprocessors = 1}) {}
 
   [[nodiscard]] std::vector<engine::Candidate> offer(const analysis::Plan& plan,
                                                      const engine::Form& form) const override {

@@ -25,7 +25,7 @@ const Options kAuto{};
 std::size_t busy_rows() { return device().is_cuda() ? 1 << 23 : many_rows(); }
 
 Offsets short_segments(std::size_t rows) {
-  return offsets_from(rows, [] { return device().is_cuda() ? 100 : has_gpu_kernels() ? 30 : 300; });
+  return offsets_from(rows, [] { return has_gpu_kernels() ? 100 : 300; });
 }
 
 // The same number of segments, so that their mean length gives nothing away.
