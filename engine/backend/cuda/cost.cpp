@@ -89,8 +89,12 @@ class Model {
       each += 0.1 * profile_.row_bytes * kByteNs;
     }
     cost.work = static_cast<double>(workload.rows) * each / multiprocessors_;
-    if (loops)
+    if (loops) {
       cost.per_row_of_longest = row_ns_ + (tile_.slice == 0 && crosswise_ ? kUnstagedLoadNs : 0);
+      // The GPU empties while the last warps finish their segments.
+      const double last = 4 * cost.per_row_of_longest * static_cast<double>(workload.longest);
+      if (tile_.slice > 0) cost.work = std::hypot(cost.work, std::min(last, cost.work));
+    }
     // Whether a guess is forgotten depends on the rows, so it counts for little more than a hope.
     if (profile_.guesses) cost.per_row_of_longest = 0.9 * row_ns_;
     return cost;
@@ -127,7 +131,6 @@ class Model {
   // A warp pays for a pass if any of its chunks needs it: for maps if one has no head, and for the
   // step from a head if one has.
   [[nodiscard]] Row tiled(const Workload& workload) const {
-    constexpr double kUsualWarmUp = 200;
     const double length = workload.mean_length();
     const double chunk = tile_.chunk_rows();
     const double no_head = chance_of_no_head(chunk, length);
@@ -137,8 +140,10 @@ class Model {
                           any_map * (extend_ + compose_ / chunk) + carry_ / chunk +
                           (profile_.keeps ? 80 : 0);
     if (profile_.guesses) {
+      // In long segments, an operator that is slow to forget gives up, which leaves the quick ones.
+      const double warm_up = length > 1024 ? 110 : std::min(200.0, 1.5 * length);
+      const double rounds = 1 + warm_up / chunk;
       // Narrow blocks leave a multiprocessor too few warps.
-      const double rounds = 1 + std::min(kUsualWarmUp, 1.5 * length) / chunk;
       instructions += any_map * rounds * (8 + step_) * std::pow(128.0 / tile_.chunks, 0.68);
     }
     if (kernel_ != Kernel::AxisScan) return {waste(workload), instructions * (crosswise_ ? 2 : 1)};
