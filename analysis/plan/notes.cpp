@@ -1,47 +1,168 @@
-// Follows rounding from the stages that introduce it to the integers that depend on it.
+// Follows rounding from the stages that introduce it, through the decisions that it can turn, to
+// the results that depend on those.
 #include "analysis/plan/notes.hpp"
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <cmath>
+#include <unordered_map>
+
+#include "analysis/ir/nearby.hpp"
+#include "analysis/ir/traverse.hpp"
+
 namespace scanjit::analysis {
+namespace {
 
 using namespace ir;
 
-std::vector<Diagnostic> notes_on_rounding(const Plan& plan) {
-  const Operator& op = plan.op;
-  // For each state variable, a rounded one that it follows.
-  std::vector<const Field*> follows(op.state.size());
-  const auto followed_by = [&](const StateSet& reads) -> const Field* {
-    for (std::size_t read = 0; read < follows.size(); ++read) {
-      if (reads[read] && follows[read] != nullptr) return follows[read];
-    }
-    return nullptr;
-  };
+// The rounded variables, if any, by which a value can differ from the loop's.
+struct Influence {
+  const Field* slight = nullptr;    // By rounding.
+  const Field* decisive = nullptr;  // By any amount.
 
+  void add(const Influence& other) {
+    if (slight == nullptr) slight = other.slight;
+    if (decisive == nullptr) decisive = other.decisive;
+  }
+};
+
+// Whether a small change in an operand can make a large one in the result.
+bool jumps(Expr node) {
+  return !is_float(node->type) || (node->op >= Op::Floor && node->op <= Op::Rint) ||
+         node->op == Op::Fmod || node->op == Op::Remainder;
+}
+
+// A scan has NaN and infinity where the loop does, so rounding cannot turn a test for them.
+bool tests_finiteness(Expr node) {
+  const auto is_infinite = [](Expr side) {
+    return side->is_constant() && std::isinf(side->value.as<double>());
+  };
+  return is_comparison(node->op) &&
+         (node[0] == node[1] || is_infinite(node[0]) || is_infinite(node[1]));
+}
+
+// Whether both results of a select are the same where the sides of `test` are, as in a maximum.
+bool results_meet(Expr select, Expr test) {
+  const Expr a = test[0];
+  const Expr b = test[1];
+  if (!is_float(a->type)) return false;
+  const Value tie = a->is_constant()   ? a->value
+                    : b->is_constant() ? b->value
+                                       : Value::of(1.75).to(a->type);
+  const int first = a->is_constant() ? b->id : b->is_constant() ? a->id : std::min(a->id, b->id);
+  const auto assumed = [&](Expr node) -> std::optional<Value> {
+    if (node == a || node == b) return tie;
+    // An earlier node cannot depend on either side, so any value will do.
+    if (node->op == Op::Array || (node->id > first && node->op != Op::Variable))
+      return std::nullopt;
+    return Value::of(2.5 + node->id).to(node->type);
+  };
+  const std::optional<Value> one = evaluate_nearby(select[1], assumed);
+  const std::optional<Value> other = evaluate_nearby(select[2], assumed);
+  return one && other && one->as<double>() == other->as<double>();
+}
+
+class Influences {
+ public:
+  explicit Influences(const Operator& op) : op_(&op), of_state_(op.state.size()) {}
+
+  Influence of(Expr root) {
+    const auto is_done = [&](Expr node) { return node->reads.none() || known_.contains(node); };
+    for (const Expr node : post_order(Tuple{root}, is_done)) known_[node] = derive(node);
+    return known(root);
+  }
+
+  // A stage's own decisions are within its monoid, so its variables count only once it is added.
+  Influence add(const Stage& stage) {
+    Influence all;
+    StateSet own;
+    for (const int variable : stage.variables) {
+      all.add(of(op_->step[variable]));
+      own.set(variable);
+    }
+    std::erase_if(known_, [&](const auto& entry) { return (entry.first->reads & own).any(); });
+    for (const int variable : stage.variables) {
+      of_state_[variable] = {stage.rounds() ? &op_->state[variable] : all.slight, all.decisive};
+      const Expr step = op_->step[variable];
+      if (is_float(step->type) && (step->reads & own).any()) known_[step] = of_state_[variable];
+    }
+    return all;
+  }
+
+ private:
+  [[nodiscard]] Influence known(Expr node) const {
+    const auto found = known_.find(node);
+    return found == known_.end() ? Influence() : found->second;
+  }
+
+  [[nodiscard]] Influence of_operands(Expr node) const {
+    Influence influence;
+    for (const Expr operand : node->operands) influence.add(known(operand));
+    return influence;
+  }
+
+  [[nodiscard]] Influence derive(Expr node) const {
+    if (node->is(Role::State)) return of_state_[node->variable.index];
+    if (node->op == Op::Select && is_float(node->type)) return of_select(node);
+    Influence influence = of_operands(node);
+    if (tests_finiteness(node)) return {.decisive = influence.decisive};
+    if (jumps(node)) influence.add({.decisive = influence.slight});
+    if (node->op == Op::Copysign) influence.add({.decisive = known(node[1]).slight});
+    return influence;
+  }
+
+  [[nodiscard]] Influence of_select(Expr node) const {
+    constexpr std::size_t kMaxTests = 16;
+    Influence influence = known(node[1]);
+    influence.add(known(node[2]));
+    Tuple tests = {node[0]};
+    for (std::size_t i = 0; i < tests.size(); ++i) {
+      const Expr test = tests[i];
+      if (known(test).decisive == nullptr) continue;
+      if (test->op >= Op::Not && test->op <= Op::Xor && tests.size() < kMaxTests) {
+        tests.insert(tests.end(), test->operands.begin(), test->operands.end());
+      } else {
+        const bool is_smooth = is_comparison(test->op) && results_meet(node, test);
+        influence.add(is_smooth ? of_operands(test) : known(test));
+      }
+    }
+    return influence;
+  }
+
+  const Operator* op_;
+  std::vector<Influence> of_state_;
+  std::unordered_map<Expr, Influence> known_;
+};
+
+}  // namespace
+
+std::vector<Diagnostic> notes_on_rounding(const Plan& plan) {
+  if (!plan.rounds()) return {};
+  const Operator& op = plan.op;
   std::vector<Diagnostic> notes;
-  const auto note = [&](const Field& field, Expr value, const Field* rounded) {
-    if (rounded == nullptr || is_float(field.type)) return;
+  const auto note = [&](std::string_view name, Expr value, const Influence& influence) {
+    if (influence.decisive == nullptr) return;
     notes.push_back({Severity::Note, "follows-rounded-state",
                      fmt::format("`{}` follows the scanned values of `{}`, which differ from the "
                                  "loop's by rounding, so it can differ from the loop's too",
-                                 field.name, rounded->name),
+                                 name, influence.decisive->name),
                      op.source->locate(value->span)});
   };
 
+  Influences influences(op);
   for (const Stage& stage : plan.stages) {
-    StateSet reads;
-    for (const int variable : stage.variables) reads |= op.step[variable]->reads;
-    const Field* earlier = followed_by(reads);
+    const Influence influence = influences.add(stage);
     for (const int variable : stage.variables) {
-      follows[variable] = stage.rounds() ? &op.state[variable] : earlier;
-      note(op.state[variable], op.step[variable], earlier);
+      note(op.state[variable].name, op.step[variable], influence);
     }
   }
   for (std::size_t i = 0; i < op.emit.size(); ++i) {
     // An output that is a state variable has had its note.
     if (!op.emit[i]->is(Role::State))
-      note(op.outputs[i], op.emit[i], followed_by(op.emit[i]->reads));
+      note(op.outputs[i].name, op.emit[i], influences.of(op.emit[i]));
   }
+  if (op.keep) note("keep", op.keep, influences.of(op.keep));
   return notes;
 }
 

@@ -1,4 +1,4 @@
-// Tells the user which integer results a scan cannot promise to be exactly the loop's.
+// Tells the user which results a scan cannot promise to be exactly the loop's.
 #pragma once
 
 #include <vector>
@@ -7,7 +7,8 @@
 
 namespace scanjit::analysis {
 
-/// A note for each integer or Bool, in the state or the outputs, that follows rounded state.
+/// A note for each state variable and output, and for `keep`, that depends on a decision taken on
+/// rounded state.
 std::vector<Diagnostic> notes_on_rounding(const Plan& plan);
 
 }  // namespace scanjit::analysis

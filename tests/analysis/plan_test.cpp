@@ -139,6 +139,47 @@ TEST_CASE("integers that follow rounded state get a note") {
   CHECK(plan.notes[1].location.line == 7);
 }
 
+TEST_CASE("keep and floats get the note if they depend on a decision taken on rounded state") {
+  const auto notes = [](const std::string& rest) {
+    return plan_of("double step(double s, double x) { return s + x; }" + rest).notes;
+  };
+  CHECK_THAT(notes("bool keep(double s) { return s == 0; }").at(0).message,
+             contains("`keep` follows the scanned values of `out`"));
+  CHECK(notes("bool keep(double s, double x) { return x > 0 && !isnan(s); }").empty());
+  for (const auto& [result, follows] :
+       std::map<std::string, bool>{{"s > 0 ? 1.0 : 0.0", true},
+                                   {"s > x ? s : 0", true},
+                                   {"2 * floor(s)", true},
+                                   {"fmod(s, 360)", true},
+                                   {"int(s)", true},
+                                   {"copysign(x, s)", true},
+                                   {"max(s, round(s))", true},
+                                   {"s > 0 && x > 0 ? x : s", true},
+                                   {"s * x", false},
+                                   {"max(s, x)", false},
+                                   {"clamp(s, 0.0, 1.0)", false},
+                                   {"s < 0 ? -s : s", false},
+                                   {"s > x ? s - x : 0", false},
+                                   {"isfinite(s) ? s : 0", false},
+                                   {"copysign(s, x)", false},
+                                   {"s > x || isnan(s) ? s : x", false},
+                                   {"x > 0 ? s : floor(x)", false}}) {
+    CAPTURE(result);
+    CHECK(notes("double emit(double s, double x) { return " + result + "; }").size() ==
+          (follows ? 1 : 0));
+  }
+
+  const Plan plan = plan_of(R"(
+    struct S { double level, peak, when, total; };
+    S step(S s, double x, double t) {
+      const double level = max(0.0, s.level + x);
+      return {level, max(s.peak, level), level > s.peak ? t : s.when, s.total + s.when};
+    })");
+  REQUIRE(plan.notes.size() == 2);
+  CHECK_THAT(plan.notes[0].message, contains("`when`"));
+  CHECK_THAT(plan.notes[1].message, contains("`total`"));
+}
+
 TEST_CASE("simple operators print as a person would write them") {
   const Plan ema =
       plan_of("float k = 0.1f; float step(float o, float i) { return o + k * (i - o); }");
