@@ -84,6 +84,7 @@ ir::Expr Executor::binary(const clang::BinaryOperator& expr) {
   if (expr.getLHS()->getType()->isPointerType()) return iterator_arithmetic(expr, left, right);
   const ir::Expr result = compute(expr.getOpcode(), left, right);
   if (!result) refuse_unsupported(expr);
+  pitfalls_.inspect(expr, left, right, frame_->function);
   return result;
 }
 

@@ -6,12 +6,14 @@
 #include <set>
 #include <utility>
 
+#include "analysis/frontend/differences.hpp"
 #include "analysis/frontend/executor.hpp"
 #include "analysis/frontend/functions.hpp"
 #include "analysis/frontend/parameters.hpp"
 #include "analysis/frontend/parse.hpp"
 #include "analysis/frontend/spans.hpp"
 #include "analysis/frontend/start.hpp"
+#include "analysis/frontend/zero_start.hpp"
 #include "analysis/ir/traverse.hpp"
 
 namespace scanjit::analysis::frontend {
@@ -57,6 +59,8 @@ class Assembler {
     lower_emit();
     lower_keep();
     lower_monoid();
+    warn_of_wrapping_differences(op_, workspace_);
+    op_.warnings = workspace_.take_warnings();
     return std::move(op_);
   }
 
@@ -212,9 +216,9 @@ class Assembler {
       start_from_value(op_, *value, workspace_);
     } else if (!from_source) {
       start_from_first_row(op_, workspace_);
-    } else if (init == nullptr && !is_compound(state_type_)) {
+    } else if (init == nullptr && state_type_.isTrivialType(parsed_.context())) {
       workspace_.move_to(span_of(step));
-      warn_unless_zero_is_neutral(op_, workspace_);
+      warn_if_zero_misleads(op_, workspace_);
     }
   }
 
@@ -321,10 +325,8 @@ class Assembler {
   std::set<std::pair<const clang::DeclContext*, std::string>> names_in_use_;
 };
 
-}  // namespace
-
-Operator assemble(Source& source, Workspace& workspace, const LowerOptions& options) {
-  const std::vector<Reading> readings = readings_of(source.text, options);
+Operator assemble_any(const std::vector<Reading>& readings, Source& source, Workspace& workspace,
+                      const LowerOptions& options) {
   std::optional<Parsed> parsed;
   for (auto reading = readings.begin(); !parsed; ++reading) {
     try {
@@ -334,6 +336,16 @@ Operator assemble(Source& source, Workspace& workspace, const LowerOptions& opti
     }
   }
   return Assembler(*parsed, workspace).assemble(readings.front().step, options);
+}
+
+}  // namespace
+
+Operator assemble(Source& source, Workspace& workspace, const LowerOptions& options) {
+  std::vector<Reading> readings = readings_of(source.text, options);
+  Operator op = assemble_any(readings, source, workspace, options);
+  if (!workspace.has_negative_minimum) return op;
+  for (Reading& reading : readings) reading.macros = "#define __SIGNED_MINIMA\n";
+  return assemble_any(readings, source, workspace, options);
 }
 
 }  // namespace scanjit::analysis::frontend

@@ -10,6 +10,7 @@
 #include "analysis/frontend/flow.hpp"
 #include "analysis/frontend/layout.hpp"
 #include "analysis/frontend/memory.hpp"
+#include "analysis/frontend/pitfalls.hpp"
 
 namespace scanjit::analysis::frontend {
 
@@ -132,6 +133,7 @@ class Executor {
   Memory memory_{workspace_};
   Flow flow_{memory_};
   Bounds bounds_;
+  Pitfalls pitfalls_{workspace_, bounds_};
 
   Frame outermost_;
   Frame* frame_ = &outermost_;

@@ -154,9 +154,13 @@ ir::Expr Executor::convert_by(const clang::CastExpr& expr) {
     case clang::CK_ArrayToPointerDecay: return evaluate(operand);
     case clang::CK_ToVoid: evaluate(operand); return {};
 
+    case clang::CK_IntegralToFloating: {
+      const ir::Expr whole = evaluate(operand);
+      pitfalls_.inspect(expr);
+      return convert(whole, layout_.scalar(expr.getType()));
+    }
     case clang::CK_IntegralCast:
     case clang::CK_IntegralToBoolean:
-    case clang::CK_IntegralToFloating:
     case clang::CK_FloatingCast:
     case clang::CK_FloatingToBoolean:
     case clang::CK_FloatingToIntegral:

@@ -87,7 +87,7 @@ Parsed::Parsed(Source& source, const Reading& reading)
   compiler.createPreprocessor(clang::TU_Complete);
   clang::Preprocessor& preprocessor = compiler.getPreprocessor();
   preprocessor.setPredefines(
-      fmt::format("{}{}inline namespace {} {{\n{}", preprocessor.getPredefines(),
+      fmt::format("{}{}{}inline namespace {} {{\n{}", preprocessor.getPredefines(), reading.macros,
                   prelude_for(reading.before + reading.text), kScope, reading.before));
   guard(preprocessor, *reporter_);
 

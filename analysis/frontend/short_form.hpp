@@ -15,6 +15,7 @@ struct Reading {
   std::string text{};
   std::string after{};
   std::string_view step = "step";  ///< What the step function is called.
+  std::string_view macros{};       ///< Directives that come before the prelude.
 };
 
 /// The readings to try, in order. Only an expression whose `acc` has no type has more than one.

@@ -1,14 +1,12 @@
-// The `start` option, and the warning for an operator that probably needs it.
+// Checks that the `start` option fits the state.
 #include "analysis/frontend/start.hpp"
 
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 
 #include "analysis/ir/build.hpp"
-#include "analysis/ir/interpreter.hpp"
 
 namespace scanjit::analysis::frontend {
 namespace {
@@ -48,9 +46,16 @@ void start_from_first_row(Operator& op, Workspace& workspace) {
                         ? op.columns.size() == 1
                         : std::ranges::equal(op.state, op.columns, {}, &Field::type, &Field::type);
   if (!fits) {
-    workspace.refuse("start",
-                     "the first row's input cannot be the state, because 'step' reads "
-                     "columns of another shape; define 'first'");
+    std::vector<std::string> names;
+    for (const Field& column : op.columns) names.push_back(fmt::format("'{}'", column.name));
+    workspace.refuse(
+        "start",
+        op.state.size() == 1 && names.size() > 1
+            ? fmt::format("the first row's input cannot be the state, because the step reads {} as "
+                          "columns; make parameters of all but one, or define 'first'",
+                          fmt::join(names, ", "))
+            : "the first row's input cannot be the state, because 'step' reads columns of another "
+              "shape; define 'first'");
   }
   op.first.emplace();
   for (std::size_t i = 0; i < op.state.size(); ++i) {
@@ -59,30 +64,6 @@ void start_from_first_row(Operator& op, Workspace& workspace) {
     op.first->push_back(cast(op.state[i].type, input));
   }
   op.start = "from the first row's input";
-}
-
-void warn_unless_zero_is_neutral(Operator& op, const Workspace& workspace) {
-  const ir::Type type = op.state.front().type;
-  if (op.columns.size() != 1 || op.columns.front().type != type) return;
-
-  ir::Values parameters;
-  for (const Parameter& parameter : op.parameters) {
-    parameters.push_back(parameter.default_value.value_or(ir::Value::of(3).to(parameter.type)));
-  }
-  const ir::Interpreter step(op.step);
-  const ir::Values zero{ir::Value::of(0).to(type)};
-  const bool neutral = std::ranges::all_of(std::array{1, -1, 7, -100}, [&](int sample) {
-    const ir::Values x{ir::Value::of(sample).to(type)};
-    return step({{ir::Role::State, zero},
-                 {ir::Role::Column, x},
-                 {ir::Role::Parameter, parameters}}) == x;
-  });
-  if (neutral) return;
-  op.warnings.push_back({.severity = Severity::Warning,
-                         .code = "start-not-neutral",
-                         .message = "segments start from zero, which is not neutral for this step; "
-                                    "define 'init' or 'first', or set the 'start' option",
-                         .location = workspace.source().locate(workspace.place())});
 }
 
 }  // namespace scanjit::analysis::frontend

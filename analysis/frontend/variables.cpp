@@ -8,6 +8,40 @@
 #include "analysis/frontend/spans.hpp"
 
 namespace scanjit::analysis::frontend {
+namespace {
+
+bool is_plain_number(clang::QualType type) {
+  using Builtin = clang::BuiltinType;
+  const auto* builtin = type->getAs<Builtin>();
+  return builtin != nullptr && llvm::is_contained({Builtin::Int, Builtin::UInt, Builtin::Long,
+                                                   Builtin::ULong, Builtin::Float, Builtin::Double},
+                                                  builtin->getKind());
+}
+
+// Whether it is a few operators on literals. Clang computes much that the executor would refuse.
+bool is_formula(const clang::Expr* expr) {
+  constexpr std::size_t kMaxNodes = 64;
+  std::vector<const clang::Stmt*> nodes = {expr};
+  for (std::size_t i = 0; i < nodes.size(); ++i) {
+    const auto* node = llvm::dyn_cast<clang::Expr>(nodes[i]);
+    if (node == nullptr || nodes.size() > kMaxNodes || !is_plain_number(node->getType()))
+      return false;
+    if (const auto* name = llvm::dyn_cast<clang::DeclRefExpr>(node)) {
+      const auto* variable = llvm::dyn_cast<clang::VarDecl>(name->getDecl());
+      const clang::Expr* value = variable != nullptr ? variable->getAnyInitializer() : nullptr;
+      if (value == nullptr || !variable->getType().isConstQualified()) return false;
+      nodes.push_back(value);
+    } else if (!llvm::isa<clang::IntegerLiteral, clang::FloatingLiteral, clang::ParenExpr,
+                          clang::BinaryOperator, clang::UnaryOperator, clang::ImplicitCastExpr>(
+                   node)) {
+      return false;
+    }
+    nodes.insert(nodes.end(), node->child_begin(), node->child_end());
+  }
+  return true;
+}
+
+}  // namespace
 
 void Executor::declare(const clang::Decl& decl) {
   const auto* variable = llvm::dyn_cast<clang::VarDecl>(&decl);
@@ -74,6 +108,8 @@ ir::Tuple Executor::initial_value(const clang::VarDecl& global) {
   if (known == nullptr || !store_constant(object, type, *known)) {
     object = memory_.allocate(layout_.zeros(type));
     initialize(object, initializer);
+  } else if (is_users(*definition) && is_formula(initializer)) {
+    evaluate(initializer);  // For its warnings, as on `2 / (kPeriod + 1)`.
   }
   ir::Tuple cells = memory_.load_all(object, layout_.size(type));
   memory_.release(mark);

@@ -3,9 +3,11 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <set>
 #include <stdexcept>
 #include <string>
 #include <utility>
+#include <vector>
 
 #include "analysis/frontend/limits.hpp"
 #include "analysis/ir/diagnostic.hpp"
@@ -41,16 +43,35 @@ class Workspace {
                     .location = source_->locate(span_)}});
   }
 
+  /// Once for each place, which a loop may pass many times.
+  void warn(std::string code, std::string message) {
+    if (warnings_.size() >= kMaxWarnings || !warned_.emplace(span_.offset, code).second) return;
+    warnings_.push_back(
+        {Severity::Warning, std::move(code), std::move(message), source_->locate(span_)});
+  }
+
+  std::vector<Diagnostic> take_warnings() {
+    warned_.clear();
+    return std::exchange(warnings_, {});
+  }
+
   void spend(std::size_t work) {
     work_ += work;
     if (work_ > kMaxWork || graph_.size() > kMaxScratchNodes) throw Exhausted();
   }
 
+  /// Whether a bare expression has a `min` that is unsigned and yet may be negative.
+  bool has_negative_minimum = false;
+
  private:
+  static constexpr std::size_t kMaxWarnings = 20;
+
   const Source* source_;
   ir::Graph graph_;
   ir::Span span_;
   std::size_t work_ = 0;
+  std::vector<Diagnostic> warnings_;
+  std::set<std::pair<std::uint32_t, std::string>> warned_;
 };
 
 }  // namespace scanjit::analysis::frontend

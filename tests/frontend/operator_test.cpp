@@ -109,7 +109,7 @@ TEST_CASE("the start option replaces init and first") {
   CHECK_THROWS_AS(lower(bytes, {.start = StartFromFirstRow{}}), Refusal);
 }
 
-TEST_CASE("a binary operator is warned about unless zero is neutral or it says how to start") {
+TEST_CASE("an operator that says how to start is not warned about zero") {
   const std::string maximum = "int step(int a, int b) { return max(a, b); }";
   CHECK(lower(maximum).warnings.at(0).code == "start-not-neutral");
   CHECK(lower(maximum).start == "from zero");
