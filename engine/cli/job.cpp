@@ -8,6 +8,7 @@
 #include "engine/cli/failure.hpp"
 #include "engine/cli/progress.hpp"
 #include "engine/cli/wording.hpp"
+#include "scanjit/explain.hpp"
 
 namespace scanjit::cli {
 namespace {
@@ -35,13 +36,39 @@ Array move_to(const Array& array, Device device) {
   return array.device() == device ? array : Array(array, device);
 }
 
-Array read_input(const Table& table, const ConfigEntry& entry, const Field& input) {
-  const std::string name = entry.column_for(input.name);
-  const SharedSeries column = table.find(name);
-  if (!column) {
-    refuse("{} To name the column for input {}, give --bind {}=COLUMN", table.lacks(name),
-           quote(input.name), input.name);
+SharedSeries find_input(const Table& table, const ConfigEntry& entry, const std::string& input) {
+  const std::string name = entry.column_for(input);
+  if (SharedSeries column = table.find(name)) return column;
+  if (name == input && expression_names(entry.source)) {
+    refuse("{} So {} is neither a column nor a parameter; give --bind {}=COLUMN or --set {}=VALUE",
+           table.lacks(name), quote(input), input, input);
   }
+  refuse("{} To name the column for input {}, give --bind {}=COLUMN", table.lacks(name),
+         quote(input), input);
+}
+
+/// An expression takes a forgotten parameter for a column, which can make its start seem at fault.
+void refuse_unknown_names(const std::vector<ConfigEntry>& entries, const JobOptions& options) {
+  std::vector<std::pair<ConfigEntry, std::string>> inputs;
+  Selection selection{.encoding = options.encoding};
+  for (ConfigEntry entry : entries) {
+    for (const auto& [name, column] : options.op.bindings) entry.bindings[name] = column;
+    for (const std::string& name : expression_names(entry.source).value_or(Names())) {
+      if (options.op.parameters.contains(name) ||
+          std::ranges::count(entry.parameters, name, &Setting::name) > 0) {
+        continue;
+      }
+      inputs.emplace_back(entry, name);
+      selection.columns.push_back(entry.column_for(name));
+    }
+  }
+  if (inputs.empty()) return;
+  const Table table = read_table(options.input.value(), selection);
+  for (const auto& [entry, name] : inputs) find_input(table, entry, name);
+}
+
+Array read_input(const Table& table, const ConfigEntry& entry, const Field& input) {
+  const SharedSeries column = find_input(table, entry, input.name);
   const Array* stored = column->array();
   if (stored != nullptr && is_half(stored->type()) && input.type == Type::Float32) return *stored;
   return column->as(input.type);
@@ -82,8 +109,13 @@ Job prepare_job(const JobOptions& options) {
     threads = std::max(threads, entry.threads);
   }
   Job job{Engine({.threads = threads}), {}};
-  job.operators = load_operators(job.engine, std::move(entries), options.op,
-                                 stored_types(options.input.value_or("-")));
+  try {
+    job.operators =
+        load_operators(job.engine, entries, options.op, stored_types(options.input.value_or("-")));
+  } catch (const Error& error) {
+    if (error.code() == "start" && options.input) refuse_unknown_names(entries, options);
+    throw;
+  }
   for (Operator& op : job.operators) {
     print_warnings(op);
     op.entry.device = within(op.entry, [&] { return choose_device(op.entry.device); });

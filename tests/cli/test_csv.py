@@ -138,6 +138,31 @@ def test_what_is_left_out_is_told(scanjit):
     assert ":4: warning: leaving out 1 row" in warnings
 
 
+@pytest.mark.parametrize("end", ["\n", "\r\n", "\r"])
+def test_blank_lines_that_end_one_column_may_be_rows(scanjit, end):
+    def run(text):
+        return scanjit.run("acc + x", "-", input=text.replace("\n", end).encode())
+
+    done = run("x\n1\n2\n\n\n")
+    assert done.stdout == "x,out\n1,1\n2,3\n"
+    assert "<stdin>:4: warning: leaving out 2 blank lines at the end" in done.stderr
+    assert "1 blank line " in run("x\n1\n\n").stderr
+    assert run('x\n1\n""\n').stdout.endswith("nan\n")
+    for text in ("x\n1\n2", "x\n1\n\n2\n", 'x\n1\n""\n', "x,y\n1,2\n\n\n"):
+        assert run(text).stderr == ""
+
+
+@pytest.mark.parametrize("start", [(), ("--start", "first")])
+def test_a_forgotten_parameter_is_named(scanjit, save, start):
+    ema = "acc + k * (x - acc)"
+    for source in ("-", save(x=np.ones(2))):
+        message = scanjit.refusal(ema, source, *start, input=b"x\n1\n")
+        assert "'k' is neither a column nor a parameter" in message and "--set k=" in message
+    assert "'k', 'x' as columns" in scanjit.refusal(
+        ema, "-", "--start", "first", input=b"x,k\n1,2\n"
+    )
+
+
 def test_keys_that_differ_only_in_spaces_get_a_warning(scanjit):
     done = scanjit.run(SUM, "-", "--runs", "k", input=b"k,x\na,1\na ,2\n")
     assert "<stdin>:3: column 'k': 'a ' and 'a' differ only in spaces" in done.stderr

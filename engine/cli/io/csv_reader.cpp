@@ -123,6 +123,17 @@ std::vector<Cells> read_rows(Splitter& splitter, Document& document, Table& tabl
   return columns;
 }
 
+/// Editors leave blank lines at the end of a file, but with one column an empty cell looks the
+/// same.
+void warn_of_blank_ending(std::string_view ending, std::size_t last_line, Table& table) {
+  const auto blank =
+      std::max(std::ranges::count(ending, '\n'), std::ranges::count(ending, '\r')) - 1;
+  if (blank <= 0 || table.names.size() != 1) return;
+  table.warn(last_line + 1,
+             fmt::format("leaving out {} at the end; for a row whose cell is empty, write \"\"",
+                         count_of(static_cast<std::size_t>(blank), "blank line")));
+}
+
 }  // namespace
 
 Table parse_csv(std::string name, std::string text, const Names& wanted) {
@@ -133,12 +144,14 @@ Table parse_csv(std::string name, std::string text, const Names& wanted) {
         name);
   }
   const Layout layout = find_layout(text, wanted);
+  const std::string ending = text.substr(text.find_last_not_of("\r\n") + 1);
   const auto document = std::make_shared<Document>(
       Document{.name = name, .text = std::move(text), .semicolons = layout.delimiter == ';'});
   Splitter splitter(document->name, document->text, layout.delimiter);
   Table table{.origin = std::move(name), .header_line = layout.header_line};
   table.names = read_header(splitter, table);
   std::vector<Cells> columns = read_rows(splitter, *document, table);
+  warn_of_blank_ending(ending, splitter.line(), table);
   table.rows = document->lines.size();
   table.shape = {table.rows};
   for (std::size_t i = 0; i < columns.size(); ++i) {
