@@ -37,6 +37,10 @@ scanjit_type element_type(DLDataType given) {
   for (const auto& [code, bits, type] : kTypes) {
     if (given.code == code && given.bits == bits && given.lanes == 1) return type;
   }
+  if (given.code == kDLComplex) {
+    refuse(kTensor, "is complex" + std::to_string(given.bits) +
+                        ", which no column can be; pass its real and imaginary parts as columns");
+  }
   refuse(kTensor, "has a type that no column has: code " + std::to_string(given.code) + ", bits " +
                       std::to_string(given.bits) + ", lanes " + std::to_string(given.lanes));
 }

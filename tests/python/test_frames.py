@@ -209,6 +209,33 @@ def test_an_ordered_dictionary_orders_by_category():
     assert listed(scanjit.scan(DIGITS, table, by="g", order_by="size")) == [123, 1, 12]
 
 
+def test_an_ordered_dictionary_in_pandas_orders_by_category():
+    level = pa.DictionaryArray.from_arrays([1, 0, 1], ["low", "high"], ordered=True)
+    table = pa.table({"g": [0, 0, 0], "level": level, "x": [2, 1, 3]})
+    frame = table.to_pandas(types_mapper=pd.ArrowDtype)
+    for data in (frame, frame.set_index("level"), pd.concat([frame[:1], frame[1:]])):
+        assert listed(scanjit.scan(DIGITS, data, by="g", order_by="level")) == [12, 1, 123]
+    assert listed(scanjit.scan(DIGITS, frame, by="level")) == [2, 1, 23]
+
+
+@pytest.mark.parametrize(
+    "column, own",
+    [
+        (np.ones(2, np.complex64), "complex64"),
+        (pd.Series([1j, 2]), "complex128"),
+        (pd.Series(DAYS).dt.tz_localize("UTC"), r"datetime64\[\w+, UTC\]"),
+        (pd.Series(["a"], dtype="category"), "category"),
+        (pl.Series(DAYS).dt.replace_time_zone("UTC"), "Datetime.*UTC"),
+        (pa.array(DAYS, pa.timestamp("s", "UTC")), "timestamp.*UTC"),
+        (pa.array([1], pa.decimal128(5, 2)), "decimal128"),
+    ],
+)
+def test_a_refused_column_is_called_by_its_own_type(column, own):
+    with pytest.raises(scanjit.ArgumentError, match=f"input 'x'.* is {own}") as caught:
+        scanjit.scan(DIGITS, column)
+    assert caught.value.code == "array"
+
+
 def test_a_state_for_ids_must_be_in_their_order():
     def scan(index):
         state = pd.Series([1, 2], index)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from . import _core
-from ._errors import ArgumentError
+from ._errors import ArgumentError, OperatorError
 from ._inputs import Inputs
 from ._memory import Memory
 from ._operators import Operator
@@ -44,9 +44,16 @@ class Call:
         parameters = {**operator.parameters, **(options.get("parameters") or {})}
 
         self._table = Table(data)
-        inputs = self._inputs = Inputs(self._table, operator.columns(parameters), options)
+        wanted = operator.columns(parameters)
+        inputs = self._inputs = Inputs(self._table, wanted, options)
         self.space = inputs.space
-        fitted = operator.fit(inputs.types, parameters)
+        try:
+            fitted = operator.fit(inputs.types, parameters)
+        except OperatorError as error:
+            # A forgotten parameter counts as a column, which can make the start seem at fault.
+            if error.code == "start" and (missing := inputs.missing(wanted)):
+                raise missing from None
+            raise
         self.program = fitted.program
         analysis = self.program.analysis
         has_state = not options.keys().isdisjoint(_STATE_KEYWORDS)

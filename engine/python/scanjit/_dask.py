@@ -103,7 +103,7 @@ def _freeze(
     inputs = [renamed.get(own, own) for own in program.analysis.inputs]
     unnamed = [name for name in inputs if found.get(name) is table.data]
     if missing := [name for name in inputs if name not in found] + unnamed[1:]:
-        raise table.missing(missing[0])
+        raise table.missing(missing[:1])
     shared = {field.name: getattr(operator, field.name) for field in dataclasses.fields(Operator)}
     numbers = {name: v.item() if hasattr(v, "item") else v for name, v in settings.items()}
     shared |= {"start": None, "parameters": numbers}

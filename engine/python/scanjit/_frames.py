@@ -83,6 +83,9 @@ class Pandas:
 
         if isinstance(column, pd.api.extensions.ExtensionArray):
             column = pd.Series(column, copy=False)
+        if ordered and getattr(getattr(column.dtype, "pyarrow_dtype", None), "ordered", False):
+            # pandas sorts an Arrow dictionary by its values, whatever order it declares.
+            return Arrow().key(column.array.__arrow_array__(), label, ordered)
         kind, plain = column.dtype.kind, isinstance(column.dtype, np.dtype)
         if kind == "f" or (kind in "biu" and (plain or not column.hasnans)):
             return self.array(column, label), None

@@ -3,11 +3,22 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import numpy as np
+
 from . import _core
 from ._arrays import space_of
 from ._errors import ArgumentError
 from ._segments import key_names
 from ._table import Table, array_of
+
+
+def _check_type(column: Any, array: Any, label: str) -> None:
+    """Names the column's own type, which is lost once it has become an array of objects."""
+    if not isinstance(array, np.ndarray) or array.dtype.kind not in "cmMOSTU":
+        return
+    own = getattr(column, "dtype", getattr(column, "type", array.dtype))
+    advice = "its real and imaginary parts as columns" if array.dtype.kind == "c" else "numbers"
+    raise ArgumentError("array", f"{label} is {own}, which no column can be; pass {advice}")
 
 
 class Inputs:
@@ -17,6 +28,8 @@ class Inputs:
         self._table = table
         self._unnamed = {name for name, column in columns.items() if column is table.data}
         self._arrays = {name: array_of(each, f"input {name!r}") for name, each in columns.items()}
+        for name, array in self._arrays.items():
+            _check_type(columns[name], array, f"input {name!r}")
         like = (
             next(iter(self._arrays.values()))
             if columns
@@ -52,13 +65,19 @@ class Inputs:
             )
         return tensor.transposed(self.order) if self.order else tensor
 
+    def missing(self, names: Sequence[str]) -> ArgumentError | None:
+        """The error, if the data cannot supply a column for each name."""
+        if absent := [name for name in names if name not in self._tensors]:
+            return self._table.missing(absent[:1])
+        # Data with no name can stand for any one input, and for no more.
+        rivals = [name for name in names if name in self._unnamed]
+        return self._table.missing(rivals) if len(rivals) > 1 else None
+
     def columns(self, names: Sequence[str]) -> list[_core.Tensor]:
         """One for each name. An array that cannot be seen as a column is copied."""
-        # Data with no name can stand for any one input, and for no more.
-        surplus = [name for name in names if name in self._unnamed][1:]
+        if error := self.missing(names):
+            raise error
         for name in names:
-            if name not in self._tensors or name in surplus:
-                raise self._table.missing(name)
             label = f"input {name!r}"
             tensor = self.seen(self._tensors[name], label)
             if not tensor.flat:

@@ -84,11 +84,16 @@ class Table:
             )
         return self._resolved({**found, **bind})
 
-    def missing(self, name: str) -> ArgumentError:
+    def missing(self, names: Sequence[str]) -> ArgumentError:
+        """For one name that the data lacks, or for several that its one column could be."""
+        taken, lacking = (
+            ("column", repr(names[0])) if len(names) == 1 else ("columns", "each but one")
+        )
         return ArgumentError(
             "missing-column",
-            f"the operator takes the column {name!r}, but the data has {self._listed()}; pass it "
-            f"in a mapping or a frame, as bind={{{name!r}: COLUMN}}, or in parameters",
+            f"the operator takes the {taken} {listed(names)}, but the data has {self._listed()}, "
+            f"so {lacking} is neither a column nor a parameter; pass it in a mapping or a frame, "
+            f"as bind={{{names[0]!r}: COLUMN}}, or in parameters",
         )
 
     def any_column(self) -> Any:
