@@ -69,6 +69,20 @@ std::string describe(const Difference& difference, const Series& got, const Seri
                             loop.text(difference.worst_row, other));
 }
 
+// Whether an integer or a Bool follows rounded state. A note on a float excuses nothing: most are
+// for guards, such as `loss == 0`, and would hide any error in the operator.
+bool integer_follows_rounding(const Analysis& analysis) {
+  return std::ranges::any_of(analysis.diagnostics, [&](const Diagnostic& note) {
+    const auto is_its_float = [&](const Field& field) {
+      return (field.type == Type::Float32 || field.type == Type::Float64) &&
+             note.message.starts_with(fmt::format("`{}`", field.name));
+    };
+    return note.code == "follows-rounded-state" &&
+           std::ranges::none_of(analysis.state, is_its_float) &&
+           std::ranges::none_of(analysis.outputs, is_its_float);
+  });
+}
+
 }  // namespace
 
 Comparison compare(const Analysis& analysis, const Outcome& got, const Outcome& loop,
@@ -76,8 +90,7 @@ Comparison compare(const Analysis& analysis, const Outcome& got, const Outcome& 
   const bool scanned = got.stats.strategy == Strategy::Scan;
   // A GPU has transcendental functions of its own.
   const bool rounds = scanned || got.stats.device.is_cuda();
-  const bool follows = scanned && std::ranges::count(analysis.diagnostics, "follows-rounded-state",
-                                                     &Diagnostic::code) > 0;
+  const bool follows = scanned && integer_follows_rounding(analysis);
   // An output has no more digits than the state that it comes from.
   const bool narrow = std::ranges::count(analysis.state, Type::Float32, &Field::type) > 0;
   const double state_epsilon = narrow ? std::numeric_limits<float>::epsilon() : 0;

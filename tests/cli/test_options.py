@@ -205,3 +205,12 @@ def test_check_fails_where_the_results_part(scanjit, save):
     line = ("check", "-e", source, save(x=np.ones(100_000, "f4")), "--start", 2**24)
     assert "out: MISMATCH" in scanjit(*line, "--strategy", "scan", status=1).stdout
     assert "out: identical" in scanjit(*line, "--exact").stdout
+
+
+def test_check_excuses_only_integers_that_follow_rounded_state(scanjit, save):
+    data = save(x=np.ones(100_000, "f4"))
+    for kind, status, verdict in [("int", 0, "follows rounded state"), ("float", 1, "MISMATCH")]:
+        source = "float step(float s, float x) { return s + x; }"
+        source += f"{kind} emit(float s) {{ return s > 0x1p24f ? 1 : 0; }}"
+        line = ("check", "-e", source, data, "--start", 2**24, "--strategy", "scan")
+        assert f"out: {verdict}" in scanjit(*line, status=status).stdout
