@@ -112,14 +112,12 @@ class Model {
   // Lanes spill what they carry from row to row, once there is much of it.
   [[nodiscard]] double in_lanes(const Profile::Pass& pass, int carried_bytes) const {
     const analysis::ByWidth elements = pass.work.count(Unit::Element);
+    const double pressure = carried_bytes / 400.0;
     if (huge_ || !pass.vectorises || elements.narrow + elements.wide > 0)
-      return 1.1 * pass.work.at(kScalar);
+      return 1.1 * pass.work.at(kScalar) * std::min(1 + pressure * pressure, 4.0);
     const int bytes = runtime::host::vector_bytes();
-    return pass.work.at(kVector) *
-           (bytes > 32   ? 0.67
-            : bytes < 32 ? 1.8
-                         : 1) *
-           (1 + carried_bytes / 400.0);
+    const double width = bytes > 32 ? 0.67 : bytes < 32 ? 1.8 : 1;
+    return pass.work.at(kVector) * width * (1 + pressure);
   }
 
   // Following one of several interleaved segments fetches the others' rows too, up to a pair of
