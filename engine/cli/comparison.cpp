@@ -73,13 +73,14 @@ std::string describe(const Difference& difference, const Series& got, const Seri
 // for guards, such as `loss == 0`, and would hide any error in the operator.
 bool integer_follows_rounding(const Analysis& analysis) {
   return std::ranges::any_of(analysis.diagnostics, [&](const Diagnostic& note) {
-    const auto is_its_float = [&](const Field& field) {
-      return (field.type == Type::Float32 || field.type == Type::Float64) &&
+    const auto is_its_integer = [&](const Field& field) {
+      return field.type != Type::Float32 && field.type != Type::Float64 &&
              note.message.starts_with(fmt::format("`{}`", field.name));
     };
     return note.code == "follows-rounded-state" &&
-           std::ranges::none_of(analysis.state, is_its_float) &&
-           std::ranges::none_of(analysis.outputs, is_its_float);
+           (note.message.starts_with("`keep`") ||
+            std::ranges::any_of(analysis.state, is_its_integer) ||
+            std::ranges::any_of(analysis.outputs, is_its_integer));
   });
 }
 

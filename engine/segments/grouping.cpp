@@ -4,10 +4,10 @@
 #include <unordered_map>
 #include <utility>
 
-#include "engine/segments/keys.hpp"
-#include "engine/segments/numbering.hpp"
 #include "engine/core/convert.hpp"
 #include "engine/segments/key_columns.hpp"
+#include "engine/segments/keys.hpp"
+#include "engine/segments/numbering.hpp"
 #include "runtime/host/pages.hpp"
 
 namespace scanjit {

@@ -95,8 +95,8 @@ TEST_CASE("an integer quotient that was meant as a fraction is warned about") {
   check_each(
       {"acc + 2 / (n + 1) * (x - acc)", "acc + 2 / (3 + 1) * (x - acc)", "(n - 1) / n * acc + x",
        "acc + x / (x + y)", "acc + -1 / n * x",
-       "constexpr int kN = 14; constexpr float kA = 2 / (kN + 1);"
-       "float step(float s, float x) { return s + kA * (x - s); }",
+       ("constexpr int kN = 14; constexpr float kA = 2 / (kN + 1);"
+        "float step(float s, float x) { return s + kA * (x - s); }"),
        "constexpr int kN = 14; float step(float s, float x) { return (kN - 1) / kN * s + x; }",
        "float k = 1 / 10; float step(float s, float x) { return s + k * x; }",
        "float step(float s, float x) { for (int i = 0; i < 3; ++i) s += 9 / 5 * x; return s; }",
@@ -106,8 +106,8 @@ TEST_CASE("an integer quotient that was meant as a fraction is warned about") {
               "acc + 1000 / n * x", "acc + 4 / 2 * 0.5 * x", "acc + x / 1000 * 0.5",
               "acc + (x % n + 1) / n", "acc + 100 * x / (x + y)",
               "float step(float s) { for (int i = 0; i < 4; ++i) s += i / 2; return s; }",
-              "constexpr int f(int n) { return n ? f(n - 1) : 1; } constexpr int kA = f(3);"
-              "constexpr int kB = kA + 1; int step(int s) { return s + kB; }"},
+              ("constexpr int f(int n) { return n ? f(n - 1) : 1; } constexpr int kA = f(3);"
+               "constexpr int kB = kA + 1; int step(int s) { return s + kB; }")},
              Type::I64, "", true);
 }
 
