@@ -36,6 +36,13 @@ struct SeamCheck {
   std::vector<ir::Type> magnitudes{};  ///< The Magnitude variables. Each chunk starts them at 0.
   ir::Tuple track{};  ///< Magnitude, State (before the row), Column -> the new magnitudes.
   ir::Expr agrees{};  ///< State, Predicted, Magnitude -> Bool. Null if the plan needs no check.
+  /// The terms of `agrees`, one for each stage. Null where a stage needs no check.
+  ir::Tuple stages{};
+
+  /// Some disagreements matter only if a later row magnifies the state. A run in which every one is
+  /// `harmless`, and no row `lifts`, is not repaired. Both are null if there are none such.
+  ir::Expr harmless{};  ///< State, Predicted, Magnitude -> Bool, where the seam does not agree.
+  ir::Expr lifts{};     ///< Column -> Bool.
 };
 
 struct Plan {

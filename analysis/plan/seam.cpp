@@ -134,9 +134,11 @@ SeamCheck make_seam_check(const Plan& plan) {
   for (const Stage& stage : plan.stages) {
     const auto* monoid = stage.monoid();
     const bool guessed = std::holds_alternative<Guess>(stage.method);
+    check.stages.emplace_back();
     if (!guessed && (monoid == nullptr || monoid->fidelity == Monoid::Fidelity::Exact)) continue;
     const Component component(plan.op, stage.variables);
     const Expr agrees = guessed ? guess_agrees(component) : stage_agrees(check, component, *monoid);
+    check.stages.back() = agrees;
     check.agrees = check.agrees ? check.agrees & agrees : agrees;
   }
   return check;

@@ -118,7 +118,9 @@ class Binder {
       replacements_.apply(*function);
     if (op_.first) replacements_.apply(*op_.first);
     replacements_.apply(op_.keep);
-    replacements_.apply(seam.agrees);
+    for (Expr* function : {&seam.agrees, &seam.harmless, &seam.lifts})
+      replacements_.apply(*function);
+    for (Expr& agrees : seam.stages) replacements_.apply(agrees);
     for (Stage& stage : bound_.plan.stages) {
       if (auto* monoid = std::get_if<Monoid>(&stage.method))
         bind_monoid(*monoid, op_, replacements_);

@@ -72,6 +72,7 @@ struct Report {
   int64_t kept;
   Fault fault;
   Handover handover;
+  uint64_t serial_rows;  ///< Those that a repair or a wrong guess sent through the loop.
 };
 
 /// One pass at mending seams. A reach is that many tiles, and the first is `shift` tiles short.
@@ -107,6 +108,7 @@ struct Problem {
 
   Control* control;
   Report* report;
+  const bool* stopped;     ///< On a CPU: the caller sets it, at any time, to end the run early.
   int64_t* first_segment;  ///< For each tile and one more: the first that starts in or after it.
   uint64_t* descriptors;   ///< Where tiles publish what later tiles need.
   uint32_t* failed_seams;  ///< For a scan: a bit for each chunk, set if the seam at its end failed.

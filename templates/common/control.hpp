@@ -41,8 +41,9 @@ inline void start_run(const Problem& problem) {
     if (problem.rehearsed) report_if_all_repaired(problem);
   } else {
     const Verdict* verdict = problem.verdict;
-    Report report{0, verdict != nullptr ? verdict->segments : problem.segments.count, 0,
-                  Fault::None, problem.loop_limit > 0 ? Handover::ShortSegments : Handover::None};
+    Report report{
+        0,           verdict != nullptr ? verdict->segments : problem.segments.count,   0,
+        Fault::None, problem.loop_limit > 0 ? Handover::ShortSegments : Handover::None, 0};
     next.fault = verdict != nullptr                     ? verdict->fault
                  : problem.segments.cover(problem.rows) ? Fault::None
                                                         : Fault::Offsets;
