@@ -3,6 +3,8 @@
 
 #include <pthread.h>
 
+#include <utility>
+
 namespace scanjit::runtime {
 namespace {
 
@@ -37,6 +39,15 @@ ForkBarrier::ForkBarrier() {
 
 ForkBarrier::~ForkBarrier() {
   if (--depth == 0) ::pthread_rwlock_unlock(&lock);
+}
+
+ForkGap::ForkGap() : depth_(std::exchange(depth, 0)) {
+  if (depth_ > 0) ::pthread_rwlock_unlock(&lock);
+}
+
+ForkGap::~ForkGap() {
+  if (depth_ > 0) ::pthread_rwlock_rdlock(&lock);
+  depth = depth_;
 }
 
 }  // namespace scanjit::runtime

@@ -14,4 +14,16 @@ class ForkBarrier {
   ForkBarrier& operator=(const ForkBarrier&) = delete;
 };
 
+/// Lifts this thread's barriers while it lives. The thread must hold no lock.
+class ForkGap {
+ public:
+  ForkGap();
+  ~ForkGap();
+  ForkGap(const ForkGap&) = delete;
+  ForkGap& operator=(const ForkGap&) = delete;
+
+ private:
+  int depth_;
+};
+
 }  // namespace scanjit::runtime

@@ -4,6 +4,7 @@
 #include <charconv>
 
 #include "engine/api/program.hpp"
+#include "engine/core/cancellation.hpp"
 #include "engine/core/convert.hpp"
 #include "engine/segments/faults.hpp"
 #include "engine/segments/restate.hpp"
@@ -60,6 +61,9 @@ Result Scan::run(const Request& request) const {
   return guarded([&] {
     Engine::Resources& resources = program_->resources();
     engine::Job job = engine::make_job(program_->op(), request);
+    engine::Cancellation cancellation(request.cancelled);
+    if (request.cancelled) job.cancellation = &cancellation;
+    if (job.arrangement) job.arrangement->cancellation = job.cancellation;
     engine::validate_host_bounds(job);
     const engine::RestatedKeys keys = engine::restate_keys(job, resources.workers);
     const auto counted = program_->op().keep           ? &kernel::Report::kept

@@ -126,7 +126,8 @@ Summary Summariser::summarise(const Request& partition, int round) const {
                     .parameters = partition.parameters,
                     .stream = partition.stream,
                     .direction = partition.direction,
-                    .final_state = cells_of(own, table)};
+                    .final_state = cells_of(own, table),
+                    .cancelled = partition.cancelled};
     if (own.reads_state) request.initial_state = partition.initial_state;
     programs_->summarise[round].run(request).wait();
     return engine::pack(table, programs_->fingerprint);
@@ -150,7 +151,8 @@ void Summariser::apply(std::span<const std::byte> summary, const Request& partit
     Request request{.segments = Segments::ranges(begin, end),
                     .parameters = partition.parameters,
                     .stream = partition.stream,
-                    .initial_state = partition.initial_state};
+                    .initial_state = partition.initial_state,
+                    .cancelled = partition.cancelled};
     for (std::size_t i = 0; Array & column : table.columns) {
       if (device.is_cuda()) column = Array(column, device);
       request.inputs.push_back({round.apply.op.columns[i++].name, column});

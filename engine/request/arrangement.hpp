@@ -8,6 +8,8 @@
 
 namespace scanjit::engine {
 
+class Cancellation;
+
 /// What to arrange. Its types and lengths have been checked, and its values have not.
 struct Arrangement {
   Segments::Form form = Segments::Form::Ranges;  ///< Ranges, Heads, Runs, Groups or Ids.
@@ -19,6 +21,7 @@ struct Arrangement {
   std::int64_t count = 0;  ///< Of ranges or ids; otherwise the most segments there is room for.
   /// For ranges: the rows of the outputs, or -1 if nothing is written at a range's own rows.
   std::int64_t output_rows = -1;
+  Cancellation* cancellation = nullptr;  ///< The job's, for arranging on the host.
 };
 
 }  // namespace scanjit::engine

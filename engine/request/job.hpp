@@ -42,7 +42,8 @@ struct Job {
   kernel::Segments segments{};
   kernel::Placement placement{};
   std::optional<Arrangement> arrangement{};
-  bool host_bounds = false;  ///< Whether there are offsets or ranges in host memory.
+  bool host_bounds = false;              ///< Whether there are offsets or ranges in host memory.
+  Cancellation* cancellation = nullptr;  ///< Null unless the run can be cancelled.
 
   [[nodiscard]] const Signature& signature() const { return form.access.signature; }
 };

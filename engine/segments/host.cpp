@@ -1,10 +1,12 @@
 // Arranges segments on the CPU.
 #include <algorithm>
+#include <functional>
 #include <numeric>
 #include <span>
 #include <utility>
 #include <vector>
 
+#include "engine/core/cancellation.hpp"
 #include "engine/request/segments.hpp"
 #include "engine/segments/arrange.hpp"
 #include "engine/segments/keys.hpp"
@@ -17,12 +19,30 @@ namespace {
 using kernel::Fault;
 using kernel::Verdict;
 
-bool outputs_overlap(const Ranges& ranges, std::int64_t count) {
+void for_rows(const Arrangement& arrangement, auto visit) {
+  for_each_index(arrangement.rows, arrangement.cancellation, visit);
+}
+
+/// Checks for cancellation as it goes, if it is long enough for that to matter.
+template <class T, class Less>
+void sort(std::vector<T>& values, Cancellation* cancellation, Less less) {
+  constexpr std::size_t kMany = 1 << 20;
+  if (cancellation == nullptr || values.size() < kMany)
+    return std::sort(values.begin(), values.end(), less);
+  std::size_t compared = 0;
+  std::sort(values.begin(), values.end(), [&](const T& a, const T& b) {
+    if (++compared % kMany == 0) cancellation->check();
+    return less(a, b);
+  });
+}
+
+bool outputs_overlap(const Ranges& ranges, const Arrangement& arrangement) {
   std::vector<Range> written;
-  for (std::int64_t index = 0; index < count; ++index) {
+  for (std::int64_t index = 0; index < arrangement.count; ++index) {
     if (const Range range = ranges[index]; range.length > 0) written.push_back(range);
   }
-  std::ranges::sort(written, {}, &Range::output);
+  sort(written, arrangement.cancellation,
+       [](const Range& a, const Range& b) { return a.output < b.output; });
   return std::ranges::adjacent_find(written, [](const Range& a, const Range& b) {
            return a.output + a.length > b.output;
          }) != written.end();
@@ -44,7 +64,7 @@ Verdict arrange_ranges(const Arrangement& arrangement, std::int64_t* offsets) {
   }
   if (total == kOutside) return {arrangement.count, Fault::RangeOutside};
   const bool overlap =
-      arrangement.output_rows >= 0 && !ascending && outputs_overlap(ranges, arrangement.count);
+      arrangement.output_rows >= 0 && !ascending && outputs_overlap(ranges, arrangement);
   return {arrangement.count, overlap ? Fault::OverlappingOutputs : Fault::None};
 }
 
@@ -66,14 +86,23 @@ Verdict arrange_runs(const Arrangement& arrangement, std::int64_t* offsets) {
   return {found, Fault::None};
 }
 
-void sort_segments(const Keys& order, std::int64_t segments, const Arranged& result) {
+void sort_segments(const Arrangement& arrangement, std::int64_t segments, const Arranged& result) {
+  constexpr std::int64_t kCheckRows = 1 << 16;
+  const Keys order(arrangement.columns[1]);
+  Cancellation* const cancellation = arrangement.cancellation;
   std::vector<std::pair<std::uint64_t, std::int64_t>> keyed;
-  for (std::int64_t segment = 0; segment < segments; ++segment) {
+  for (std::int64_t segment = 0, checked = 0; segment < segments; ++segment) {
+    if (cancellation != nullptr && result.offsets[segment] >= checked + kCheckRows) {
+      checked = result.offsets[segment];
+      cancellation->check();
+    }
     const std::span rows(result.index + result.offsets[segment],
                          result.index + result.offsets[segment + 1]);
     keyed.clear();
-    for (const std::int64_t row : rows) keyed.emplace_back(order[row], row);
-    std::ranges::sort(keyed);
+    keyed.reserve(rows.size());
+    for_each_index(std::ssize(rows), cancellation,
+                   [&](std::int64_t at) { keyed.emplace_back(order[rows[at]], rows[at]); });
+    sort(keyed, cancellation, std::less());
     std::ranges::transform(keyed, rows.begin(), [](const auto& entry) { return entry.second; });
   }
 }
@@ -84,12 +113,12 @@ Verdict gather(const Arrangement& arrangement, std::int64_t segments, const Segm
                const Arranged& result) {
   const std::span offsets(result.offsets, arrangement.count + 1);
   std::ranges::fill(offsets, 0);
-  for (std::int64_t row = 0; row < arrangement.rows; ++row) ++offsets[segment_of(row)];
+  for_rows(arrangement, [&](std::int64_t row) { ++offsets[segment_of(row)]; });
   std::partial_sum(offsets.begin(), offsets.end(), offsets.begin());
-  for (std::int64_t row = arrangement.rows; row-- > 0;) {
-    result.index[--offsets[segment_of(row)]] = row;
-  }
-  if (arrangement.columns.size() > 1) sort_segments(Keys(arrangement.columns[1]), segments, result);
+  for_rows(arrangement, [&, last = arrangement.rows - 1](std::int64_t back) {
+    result.index[--offsets[segment_of(last - back)]] = last - back;
+  });
+  if (arrangement.columns.size() > 1) sort_segments(arrangement, segments, result);
   return {segments, Fault::None};
 }
 
@@ -97,7 +126,7 @@ Verdict arrange_groups(const Arrangement& arrangement, const Arranged& result) {
   const Keys keys(arrangement.columns[0]);
   Numbering numbers;
   std::vector<std::int64_t> groups(arrangement.rows);
-  for (std::int64_t row = 0; row < arrangement.rows; ++row) groups[row] = numbers(keys[row]);
+  for_rows(arrangement, [&](std::int64_t row) { groups[row] = numbers(keys[row]); });
   const std::int64_t found = numbers.size();
   if (found > arrangement.count) return {found, Fault::TooManySegments};
   return gather(arrangement, found, [&](std::int64_t row) { return groups[row]; }, result);
@@ -105,11 +134,10 @@ Verdict arrange_groups(const Arrangement& arrangement, const Arranged& result) {
 
 Verdict arrange_ids(const Arrangement& arrangement, const Arranged& result) {
   const Keys ids(arrangement.columns[0]);
-  for (std::int64_t row = 0; row < arrangement.rows; ++row) {
-    if (std::cmp_greater_equal(ids.integer(row), arrangement.count)) {
-      return {arrangement.count, Fault::IdOutside};
-    }
-  }
+  bool fit = true;
+  for_rows(arrangement,
+           [&](std::int64_t row) { fit &= std::cmp_less(ids.integer(row), arrangement.count); });
+  if (!fit) return {arrangement.count, Fault::IdOutside};
   return gather(
       arrangement, arrangement.count, [&](std::int64_t row) { return ids.integer(row); }, result);
 }
@@ -136,18 +164,18 @@ void arrange_on_host(const Arrangement& arrangement, const Arranged& result) {
   const std::span index(result.index, arrangement.rows);
   if (arrangement.form == Segments::Form::Groups) {
     Numbering numbers;
-    for (std::int64_t row = 0; std::int64_t& id : index) id = numbers(keys[row++]);
+    for_rows(arrangement, [&](std::int64_t row) { index[row] = numbers(keys[row]); });
     const bool fit = numbers.size() <= arrangement.count;
     *result.verdict = {numbers.size(), fit ? Fault::None : Fault::TooManySegments};
     return as_offsets(index);
   }
   const bool reuses = lasts && column.stride() == 1 && size_of(column.type()) >= 4;
   bool fit = true;
-  for (std::size_t row = 0; row < index.size(); ++row) {
-    const std::uint64_t id = keys.integer(static_cast<std::int64_t>(row));
+  for_rows(arrangement, [&](std::int64_t row) {
+    const std::uint64_t id = keys.integer(row);
     fit &= std::cmp_less(id, arrangement.count);
     if (!reuses) index[row] = static_cast<std::int64_t>(id);
-  }
+  });
   *result.verdict = {arrangement.count, fit ? Fault::None : Fault::IdOutside};
   return as_offsets(reuses ? column : Column(index));
 }

@@ -9,6 +9,7 @@
 #include <numeric>
 #include <utility>
 
+#include "engine/core/cancellation.hpp"
 #include "engine/request/segments.hpp"
 #include "engine/segments/faults.hpp"
 #include "engine/segments/keys.hpp"
@@ -71,7 +72,7 @@ Share find_heads(const Column& column, bool are_flags, std::int64_t begin, std::
 
 /// Among the first `rows` rows.
 Runs find_runs(const Column& column, bool are_flags, std::int64_t rows,
-               runtime::host::Workers& workers) {
+               runtime::host::Workers& workers, Cancellation* cancellation) {
   const std::size_t bytes = size_of(column.type());
   const auto find = bytes == 1   ? find_heads<std::uint8_t>
                     : bytes == 2 ? find_heads<std::uint16_t>
@@ -82,13 +83,16 @@ Runs find_runs(const Column& column, bool are_flags, std::int64_t rows,
   std::atomic<bool> exhausted = false;
   workers.run(static_cast<int>(std::min<std::size_t>(shares.size(), workers.threads())), [&] {
     try {
-      for (std::int64_t i = next++; i < std::ssize(shares); i = next++)
+      for (std::int64_t i = next++; i < std::ssize(shares); i = next++) {
+        if (cancellation != nullptr && cancellation->poll()) return;
         shares[i] = find(column, are_flags, i * kShareRows, std::min((i + 1) * kShareRows, rows));
+      }
     } catch (const std::bad_alloc&) {
       exhausted = true;
     }
   });
   if (exhausted) throw std::bad_alloc();
+  if (cancellation != nullptr) cancellation->check();
 
   Runs runs{.sorted = std::ranges::none_of(shares, &Share::rises) ||
                       std::ranges::none_of(shares, &Share::falls)};
@@ -102,26 +106,29 @@ Runs find_runs(const Column& column, bool are_flags, std::int64_t rows,
   return runs;
 }
 
-bool a_key_returns(const Keys& keys, const Runs& runs) {
+bool a_key_returns(const Keys& keys, const Runs& runs, Cancellation* cancellation) {
   if (runs.sorted) return false;
   Numbering numbers;
   for (std::int64_t run = 0; run + 1 < std::ssize(runs.offsets); ++run) {
+    if (cancellation != nullptr && run % kShareRows == 0) cancellation->check();
     if (numbers(keys[runs.offsets[run]]) != run) return true;
   }
   return false;
 }
 
 /// Empty unless each group is one run. Shuffled keys nearly always show that in their first rows.
-Rows offsets_of_groups(const Column& column, std::int64_t rows, runtime::host::Workers& workers) {
+Rows offsets_of_groups(const Column& column, std::int64_t rows, runtime::host::Workers& workers,
+                       Cancellation* cancellation) {
   for (std::int64_t some = std::min(rows, kShareRows);; some = rows) {
-    Runs runs = find_runs(column, false, some, workers);
-    if (a_key_returns(Keys(column), runs)) return {};
+    Runs runs = find_runs(column, false, some, workers, cancellation);
+    if (a_key_returns(Keys(column), runs, cancellation)) return {};
     if (some == rows) return std::move(runs.offsets);
   }
 }
 
 /// Gives each row its group's number, and says how many groups there are.
-[[gnu::flatten]] std::int64_t number_rows(const Column& column, std::vector<std::uint32_t>& ids) {
+[[gnu::flatten]] std::int64_t number_rows(const Column& column, std::vector<std::uint32_t>& ids,
+                                          Cancellation* cancellation) {
   ids.reserve(column.size());
   runtime::host::prefer_huge_pages(reinterpret_cast<char*>(ids.data()),
                                    column.size() * sizeof(std::uint32_t));
@@ -132,13 +139,14 @@ Rows offsets_of_groups(const Column& column, std::int64_t rows, runtime::host::W
   std::vector<std::uint32_t> small(std::min<std::size_t>(column.size() / 4, 1 << 20), kUnseen);
   const Keys keys(column);
   Numbering numbers;
-  for (std::int64_t row = 0; std::uint32_t& id : ids) {
-    const std::uint64_t key = keys.integer(row++);
+  for_each_index(std::ssize(ids), cancellation, [&](std::int64_t row) {
+    const std::uint64_t key = keys.integer(row);
+    std::uint32_t& id = ids[row];
     id = key < small.size() ? small[key] : kUnseen;
-    if (id != kUnseen) continue;
+    if (id != kUnseen) return;
     id = static_cast<std::uint32_t>(numbers(key));
     if (key < small.size()) small[key] = id;
-  }
+  });
   return numbers.size();
 }
 
@@ -166,10 +174,11 @@ RestatedKeys restate_keys(Job& job, runtime::host::Workers& workers) {
   };
 
   if (arrangement.form == Segments::Form::Heads || arrangement.form == Segments::Form::Runs) {
-    restated.offsets =
-        find_runs(column, arrangement.form == Segments::Form::Heads, job.rows, workers).offsets;
+    restated.offsets = find_runs(column, arrangement.form == Segments::Form::Heads, job.rows,
+                                 workers, job.cancellation)
+                           .offsets;
   } else if (has_plain_groups(job)) {
-    restated.offsets = offsets_of_groups(column, job.rows, workers);
+    restated.offsets = offsets_of_groups(column, job.rows, workers, job.cancellation);
   }
   if (!restated.offsets.empty()) {
     job.segments = as_offsets(restated.offsets);
@@ -180,7 +189,7 @@ RestatedKeys restate_keys(Job& job, runtime::host::Workers& workers) {
     pack(job);
   } else if (arrangement.form == Segments::Form::Groups &&
              job.rows <= std::numeric_limits<std::uint32_t>::max()) {
-    const std::int64_t groups = number_rows(column, restated.ids);
+    const std::int64_t groups = number_rows(column, restated.ids, job.cancellation);
     check_room(groups);
     arrangement.form = Segments::Form::Ids;
     arrangement.columns[0] = restated.ids;

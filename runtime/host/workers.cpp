@@ -6,8 +6,9 @@
 
 #include <algorithm>
 #include <atomic>
-
-#include <shared_mutex>
+#include <chrono>
+#include <condition_variable>
+#include <mutex>
 
 #include "runtime/host/arithmetic.hpp"
 
@@ -26,19 +27,32 @@ class Job {
   explicit Job(const std::function<void()>& work) : work_(&work) {}
 
   void help() {
-    const std::shared_lock lock(helping_);
-    if (open_) call_with_default_arithmetic(*work_);
+    std::unique_lock lock(mutex_);
+    if (!open_) return;
+    ++helping_;
+    lock.unlock();
+    call_with_default_arithmetic(*work_);
+    lock.lock();
+    if (--helping_ == 0) idle_.notify_one();
   }
 
-  void close() {
+  void close(const std::function<void()>& waiting) {
+    constexpr std::chrono::milliseconds kNap(10);
+    std::unique_lock lock(mutex_);
     open_ = false;
-    const std::unique_lock wait_for_helpers(helping_);
+    while (!idle_.wait_for(lock, kNap, [&] { return helping_ == 0; })) {
+      lock.unlock();
+      if (waiting) waiting();
+      lock.lock();
+    }
   }
 
  private:
   const std::function<void()>* work_;
-  std::atomic<bool> open_ = true;
-  std::shared_mutex helping_;
+  std::mutex mutex_;
+  std::condition_variable idle_;
+  bool open_ = true;
+  int helping_ = 0;
 };
 
 struct Helpers {
@@ -82,7 +96,8 @@ Workers::~Workers() = default;
 
 int Workers::threads() const { return pool_->threads; }
 
-void Workers::run(int copies, const std::function<void()>& work) {
+void Workers::run(int copies, const std::function<void()>& work,
+                  const std::function<void()>& waiting) {
   const int helpers = std::min(copies, threads()) - 1;
   if (helpers <= 0) {
     call_with_default_arithmetic(work);
@@ -92,7 +107,7 @@ void Workers::run(int copies, const std::function<void()>& work) {
   llvm::StdThreadPool& pool = pool_->of_this_process();
   for (int helper = 0; helper < helpers; ++helper) pool.async([job] { job->help(); });
   call_with_default_arithmetic(work);
-  job->close();
+  job->close(waiting);
 }
 
 }  // namespace scanjit::runtime::host

@@ -16,8 +16,10 @@ class Workers {
   [[nodiscard]] int threads() const;
 
   /// Calls `work` up to `copies` times at once, at least once on this thread, and returns when
-  /// every call has. The calls share out the job themselves, and must not throw.
-  void run(int copies, const std::function<void()>& work);
+  /// every call has. The calls share out the job themselves, and must not throw. Nor must
+  /// `waiting`, which this thread calls every few milliseconds while only others are at work.
+  void run(int copies, const std::function<void()>& work,
+           const std::function<void()>& waiting = {});
 
  private:
   struct Pool;

@@ -82,6 +82,8 @@ struct Round {
   int64_t shift;
 };
 
+struct Checkpoint;
+
 struct Problem {
   int64_t rows;  ///< In scan order.
   /// Whether `rows` is only the most that the tiles have room for, and the offsets say how many
@@ -108,7 +110,7 @@ struct Problem {
 
   Control* control;
   Report* report;
-  const bool* stopped;     ///< On a CPU: the caller sets it, at any time, to end the run early.
+  Checkpoint* checkpoint;  ///< On a CPU, if the run can be cancelled. Each thread has its own.
   int64_t* first_segment;  ///< For each tile and one more: the first that starts in or after it.
   uint64_t* descriptors;   ///< Where tiles publish what later tiles need.
   uint32_t* failed_seams;  ///< For a scan: a bit for each chunk, set if the seam at its end failed.

@@ -1,7 +1,7 @@
 // How a tile hands a value on to the next one.
 #pragma once
 
-#include "templates/common/arguments.hpp"
+#include "templates/cpu/checkpoint.hpp"
 
 extern "C" int sched_yield();
 
@@ -16,10 +16,12 @@ struct Link {
 };
 
 /// The tile before is most often about to finish on another core, but its thread may have none.
-[[gnu::noinline]] inline void await_flag(const uint64_t* flag) {
+[[gnu::noinline]] inline void await_flag(const Problem& problem, const uint64_t* flag) {
   constexpr int kSpins = 4096;
-  for (int spins = 0; __atomic_load_n(flag, __ATOMIC_ACQUIRE) == 0; ++spins) {
-    if (spins >= kSpins) sched_yield();
+  for (int64_t spins = 0; __atomic_load_n(flag, __ATOMIC_ACQUIRE) == 0; ++spins) {
+    if (spins < kSpins) continue;
+    checkpoint(problem);
+    sched_yield();
   }
 }
 
@@ -28,7 +30,8 @@ template <class Value, int kFirstWord, int kWords>
 class Descriptor {
  public:
   explicit Descriptor(const Link& link)
-      : words_(link.problem.descriptors + kFirstWord * descriptors_per_level(link.problem.tiles) +
+      : problem_(link.problem),
+        words_(link.problem.descriptors + kFirstWord * descriptors_per_level(link.problem.tiles) +
                kWords * link.tile),
         leads_(link.leads) {}
 
@@ -42,13 +45,14 @@ class Descriptor {
   /// What was published that many tiles earlier.
   [[nodiscard]] Value await(int64_t back = 1) const {
     const uint64_t* words = words_ - back * kWords;
-    await_flag(words);
+    await_flag(problem_, words);
     Value value;
     __builtin_memcpy(&value, words + 1, sizeof value);
     return value;
   }
 
  private:
+  const Problem& problem_;
   uint64_t* words_;
   bool leads_;
 };

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "templates/common/columns.hpp"
+#include "templates/cpu/checkpoint.hpp"
 #include "templates/placement/cursor.hpp"
 
 namespace scanjit::kernel {

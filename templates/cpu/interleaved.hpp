@@ -25,18 +25,22 @@ void run_groups(const Run<Op>& run, Group<Op>& first) {
   const typename Op::Uniforms uniforms = run.uniforms;
   Group<Op>* groups = &first;
   __builtin_memset(groups, 0, problem.live_segments() * sizeof first);
-  for (int64_t at = 0; at < problem.rows; ++at) {
-    const int64_t row = Op::Cursor::directed(at, problem.rows);
-    const Place place{row, row, problem.placement.ids.offset(row), /*last=*/true};
-    Group<Op>& group = groups[place.segment];
-    columns.store(place, run_row<Op>(group.state, columns.load(place), !group.started, uniforms));
-    group.started = true;
+  for (int64_t at = 0; at < problem.rows;) {
+    count_rows<Op>(run.problem, kCheckpointRows<Op>);
+    for (const int64_t end = lesser(at + kCheckpointRows<Op>, problem.rows); at < end; ++at) {
+      const int64_t row = Op::Cursor::directed(at, problem.rows);
+      const Place place{row, row, problem.placement.ids.offset(row), /*last=*/true};
+      Group<Op>& group = groups[place.segment];
+      columns.store(place, run_row<Op>(group.state, columns.load(place), !group.started, uniforms));
+      group.started = true;
+    }
   }
   if constexpr (Op::kSegmentOutputs) {
     for (int64_t segment = 0; segment < problem.live_segments(); ++segment) {
+      if (groups[segment].started) continue;
+      count_rows<Op>(run.problem, 1);
       const Place place{0, 0, segment, true};
-      if (!groups[segment].started)
-        columns.store(place, Op::empty(columns.load(place, false), uniforms), false);
+      columns.store(place, Op::empty(columns.load(place, false), uniforms), false);
     }
   }
 }
@@ -73,13 +77,18 @@ void run_bands(const Run<Op>& run, Band<Op>& states) {
       divide_up(count, kBandsWanted * kNarrowestBand) * kNarrowestBand, kWidestBand);
   const int64_t step = Op::Cursor::directed(placement.step);
   const int64_t across = divide_up(placement.inner, width);
+  const int64_t block = divide_up(kCheckpointRows<Op>, lesser(width, placement.inner));
 
   const auto run_band = [&](int64_t band) {
     const int64_t outer = band / across;
     const int64_t first = band % across * width;
     const int size = int(lesser(width, placement.inner - first));
     __builtin_memset(&states, 0, sizeof states);
-    for (int64_t at = 0; at < length; ++at) {
+    for (int64_t at = 0, counted = 0; at < length; ++at) {
+      if (at == counted) {
+        counted = lesser(at + block, length);
+        count_rows<Op>(run.problem, (counted - at) * size);
+      }
       const int64_t base = outer * placement.outer_stride + first * placement.inner_stride +
                            Op::Cursor::directed(at, length) * placement.step;
       if (size < placement.inner && placement.inner_stride == 1)

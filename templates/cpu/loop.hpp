@@ -2,6 +2,7 @@
 #pragma once
 
 #include "templates/common/loop.hpp"
+#include "templates/cpu/checkpoint.hpp"
 #include "templates/cpu/span.hpp"
 
 namespace scanjit::kernel {
@@ -13,9 +14,9 @@ struct Progress {
   int64_t kept;  ///< The rows kept so far.
 };
 
-/// Runs the rows of a span that is not empty, which may begin and end within a segment.
+/// Runs the rows of a span that is not empty, with no checkpoint.
 template <class Op>
-[[gnu::noinline]] void run_span(const Run<Op>& run, const Span span, Progress<Op>& progress) {
+[[gnu::noinline]] void run_block(const Run<Op>& run, const Span span, Progress<Op>& progress) {
   // Copies, which the stores to the outputs cannot alias.
   const Problem problem = run.problem;
   const Columns<Op> columns = run.columns;
@@ -52,6 +53,17 @@ template <class Op>
   });
   if constexpr (Op::kKeeps) rank_up_to(problem.first_from(span.end));
   progress = {state, kept};
+}
+
+/// Runs the rows of a span of any length, which may begin and end within a segment.
+template <class Op>
+[[gnu::noinline]] void run_span(const Run<Op>& run, const Span span, Progress<Op>& progress) {
+  for (Span block = span; block.begin < span.end;) {
+    block.end = lesser(block.begin + kCheckpointRows<Op>, span.end);
+    count_rows<Op>(run.problem, block.size());
+    run_block(run, block, progress);
+    block = block.moved(run.problem.segments, block.end, span.end);
+  }
 }
 
 }  // namespace scanjit::kernel

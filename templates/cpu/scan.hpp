@@ -18,6 +18,7 @@ bool seam_holds(const Run<Op>& run, const TransposedTile<Op, kChunkRows>& staged
     if (Op::agrees(tile.exits.get(chunk), tile.edges.get(chunk + 1), magnitudes, run.uniforms))
       return true;
     if (tracked) return false;
+    count_rows<Op>(run.problem, kChunkRows);
     auto state = tile.edges.get(chunk);
     for (const auto& rows : staged.rows) {
       magnitudes = Op::track(magnitudes, state, rows.get(chunk), run.uniforms);

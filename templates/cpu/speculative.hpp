@@ -189,6 +189,7 @@ class Speculation {
   }
 
   [[gnu::noinline]] void run_again(Tile& tile, int chunk) {
+    count_rows<Op>(run_.problem, kChunkRows);
     const typename Op::Uniforms uniforms = run_.uniforms;
     Staged& staged = staged_;
     State state = tile.edges.get(chunk);

@@ -85,6 +85,7 @@ void for_each_tile(const Problem& problem, Visit visit) {
       waits |= tickets.help() != Help::Leave;
     }
     if (!waits) return;
+    checkpoint(problem);
   }
 }
 

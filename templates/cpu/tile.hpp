@@ -123,6 +123,7 @@ class Tile {
     auto ahead = ahead_;
     const bool only_pass = staged.heads.in_all();  // No summary shares the fetching.
     for (int first = 0; first < kChunks; first += kLanes) {
+      count_rows<Op>(run_.problem, kLanes * (kChunkRows - from));
       states.load(edges, first);
       uint32_t fresh = afresh ? ~0U : 0;
       for (int at = from; at < kChunkRows; ++at) {
@@ -162,6 +163,7 @@ class Tile {
       };
       for (int first = 0; first < kChunks; first += kLanes) {
         if (staged_.heads.in_all(first, kLanes)) continue;
+        count_rows<Op>(run_.problem, kLanes * kChunkRows);
         states.load(edges, first);
         take(first, 0,
              [&](int /*lane*/, const State& state, const auto& row)

@@ -4,10 +4,12 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
+#include <functional>
 #include <string>
 #include <utility>
 
 #include "engine/backend/cpu/cost.hpp"
+#include "engine/backend/cpu/escape.hpp"
 #include "engine/backend/executor.hpp"
 #include "engine/segments/faults.hpp"
 #include "templates/common/control.hpp"
@@ -27,8 +29,9 @@ using Functions = std::array<Function, kEntryNames.size()>;
 
 class CpuExecutor final : public HostExecutor {
  public:
-  CpuExecutor(const Generated& code, const Functions& functions, Workers& workers)
-      : code_(code), functions_(functions), workers_(workers) {}
+  CpuExecutor(const Generated& code, const Functions& functions, Workers& workers,
+              Cancellation* cancellation)
+      : code_(code), functions_(functions), workers_(workers), cancellation_(cancellation) {}
 
  private:
   struct alignas(64) CacheLine {
@@ -94,14 +97,20 @@ class CpuExecutor final : public HostExecutor {
     const auto rooms = std::make_unique_for_overwrite<CacheLine[]>(threads * lines);
     std::atomic<std::size_t> taken = 0;
     problem.control->ticket = 0;
-    workers_.run(threads, [&] {
-      function.address(&problem, call.views, call.uniforms, rooms.get() + taken.fetch_add(lines));
-    });
+    const auto enter = [&](const kernel::Problem& own) {
+      function.address(&own, call.views, call.uniforms, rooms.get() + taken.fetch_add(lines));
+    };
+    const auto enter_with_escape = [&] { Escape(*cancellation_).run(problem, enter); };
+    if (cancellation_ == nullptr) return workers_.run(threads, [&] { enter(problem); });
+    // The caller's thread is the one to ask, even when the last piece is another's.
+    workers_.run(threads, std::cref(enter_with_escape), [&] { cancellation_->poll(); });
+    cancellation_->check();
   }
 
   const Generated& code_;
   const Functions& functions_;
   Workers& workers_;
+  Cancellation* cancellation_;
 };
 
 class CpuExecutable final : public Executable {
@@ -118,7 +127,8 @@ class CpuExecutable final : public Executable {
 
   [[nodiscard]] PendingRun run(const Job& job, const Terms& terms) const override {
     PendingRun run;
-    CpuExecutor(code_, functions_, workers_).execute(code_, job, terms, &run.report);
+    CpuExecutor(code_, functions_, workers_, job.cancellation)
+        .execute(code_, job, terms, &run.report);
     return run;
   }
 

@@ -4,6 +4,7 @@
 #include "engine/backend/cpu/cost.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 
 #include "engine/backend/profile.hpp"
@@ -199,6 +200,13 @@ int useful_threads(std::int64_t rows) {
   constexpr std::int64_t kRowsPerThread = 1
                                           << 16;  // Several tiles, so that a short run wakes none.
   return static_cast<int>(std::clamp<std::int64_t>(rows / kRowsPerThread, 1, 1 << 16));
+}
+
+std::int64_t rows_between_checkpoints(const Bound& bound) {
+  constexpr double kCycles = 1 << 21;
+  constexpr double kMostRows = 1 << 15;
+  const double rows = kCycles / (1 + analysis::Work(bound.row()).at(kScalar));
+  return std::bit_floor(static_cast<std::uint32_t>(std::clamp(rows, 1.0, kMostRows)));
 }
 
 CostModel cost_on_cpu(const Bound& bound, const Variant& variant, const Form& form) {

@@ -77,7 +77,9 @@ Generated CpuBackend::generate(const Bound& bound, const Variant& variant) const
     code.checked = false;
     code.descriptor_words += 2 + code.state_bytes / 8;
   }
-  code.parts.push_back(make_part(instances_of(code), compiled_once(bound, text), variant));
+  text = fmt::format("{}\ntemplate <>\ninline constexpr int64_t kCheckpointRows<Operator> = {};\n",
+                     compiled_once(bound, text), rows_between_checkpoints(bound));
+  code.parts.push_back(make_part(instances_of(code), text, variant));
   return std::move(code);
 }
 

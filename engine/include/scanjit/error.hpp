@@ -31,7 +31,7 @@ class SCANJIT_API Error : public std::runtime_error {
   enum class Kind : std::uint8_t {
     Operator,  ///< The source was refused.
     Argument,  ///< Bad options, columns or segments.
-    System,    ///< A device, the driver, NVRTC or memory failed.
+    System,    ///< A device, the driver, NVRTC or memory failed, or the run was cancelled.
     Internal,  ///< A bug in scanjit.
   };
 

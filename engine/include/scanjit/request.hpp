@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <variant>
@@ -65,6 +66,11 @@ struct Request {
   std::optional<MutableColumn> kept_offsets{};
 
   Scratch scratch{};
+
+  /// A CPU run asks this about every 0.1 s, on the thread that called, so a short one never does.
+  /// If it returns true or throws, the run ends with the error `cancelled`, in which any exception
+  /// is nested. The values of the outputs and the final state are then unspecified.
+  std::function<bool()> cancelled{};
 };
 
 }  // namespace scanjit

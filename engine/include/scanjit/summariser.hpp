@@ -39,8 +39,8 @@ class SCANJIT_API Summariser {
   [[nodiscard]] Summary summarise(const Request& partition, int round) const;
 
   /// Predicts the part of the partition's final state that belongs to the summary's round, and
-  /// leaves the rest as it is. It uses only the states, the parameters and the stream, so the rows
-  /// may be elsewhere. The final state has to be whole: every variable, and `started`.
+  /// leaves the rest as it is. It uses only the states, the parameters, the stream and `cancelled`,
+  /// so the rows may be elsewhere. The final state has to be whole: every variable, and `started`.
   void apply(std::span<const std::byte> summary, const Request& partition) const;
 
   /// Whether a partition ended in its predicted state, apart from rounding. `summary` is its last.
