@@ -181,6 +181,11 @@ OwnedRequest from_c(const scanjit_request* given) {
           named_columns<Output>(known.final_state, known.final_state_count, "final_state")};
   if (is_given(known.kept_offsets))
     request.kept_offsets = column(known.kept_offsets, "kept_offsets");
+  if (known.cancelled != nullptr) {
+    request.cancelled = [ask = known.cancelled, context = known.cancelled_context] {
+      return ask(context) != 0;
+    };
+  }
 
   std::unique_ptr<MemoryResource> resource;
   if (known.scratch != nullptr || known.scratch_bytes != 0) {

@@ -59,6 +59,8 @@ template <class Sized>
 inline constexpr std::size_t kFirstSize = sizeof(Sized);
 template <>
 inline constexpr std::size_t kFirstSize<scanjit_stats> = offsetof(scanjit_stats, kernel);
+template <>
+inline constexpr std::size_t kFirstSize<scanjit_request> = offsetof(scanjit_request, cancelled);
 
 void check_struct_size(std::size_t size, std::size_t least, std::string_view name);
 

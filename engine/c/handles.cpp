@@ -75,7 +75,8 @@ void write_stats(const Stats& stats, scanjit_stats* wanted, std::size_t rows = 0
       .segments = segments,
       .repaired = stats.repaired,
       .kernel = {},
-      .reason = {}};
+      .reason = {},
+      .serial_rows = stats.serial_rows};
   stats.kernel.copy(known.kernel, sizeof known.kernel - 1);
   stats.reason.copy(known.reason, sizeof known.reason - 1);
   write_sized(known, wanted, "stats");

@@ -102,6 +102,7 @@ std::string stats_json(const Operator& op, const Stats& stats, const std::string
       {"device", device},
       {"strategy", to_string(stats.strategy)},
       {"repaired", stats.repaired},
+      {"serial_rows", stats.serial_rows},
       {"cache", to_string(stats.cache)},
       {"analysis_ms", to_microsecond(op.scan.analysis().analysis_ms)},
       {"compile_ms", to_microsecond(stats.compile_ms)},

@@ -60,6 +60,7 @@ Stats Dispatched::stats() const {
   const kernel::Report report = wait();
   Stats stats = stats_;
   stats.repaired = report.repaired;
+  stats.serial_rows = report.serial_rows;
   describe(choice_, report.handover, stats);
   return stats;
 }

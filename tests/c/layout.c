@@ -125,7 +125,7 @@ FIELD(scanjit_allocator, context, 0, 8);
 FIELD(scanjit_allocator, allocate, 8, 8);
 FIELD(scanjit_allocator, deallocate, 16, 8);
 
-SIZE(scanjit_request, 176);
+SIZE(scanjit_request, 192);
 FIELD(scanjit_request, struct_size, 0, 8);
 FIELD(scanjit_request, inputs, 8, 8);
 FIELD(scanjit_request, input_count, 16, 8);
@@ -145,8 +145,10 @@ FIELD(scanjit_request, kept_offsets, 112, 40);
 FIELD(scanjit_request, allocator, 152, 8);
 FIELD(scanjit_request, scratch, 160, 8);
 FIELD(scanjit_request, scratch_bytes, 168, 8);
+FIELD(scanjit_request, cancelled, 176, 8);
+FIELD(scanjit_request, cancelled_context, 184, 8);
 
-SIZE(scanjit_stats, 216);
+SIZE(scanjit_stats, 224);
 FIELD(scanjit_stats, struct_size, 0, 8);
 FIELD(scanjit_stats, device, 8, 4);
 FIELD(scanjit_stats, strategy, 12, 4);
@@ -157,6 +159,7 @@ FIELD(scanjit_stats, segments, 40, 8);
 FIELD(scanjit_stats, repaired, 48, 8);
 FIELD(scanjit_stats, kernel, 56, 32);
 FIELD(scanjit_stats, reason, 88, 128);
+FIELD(scanjit_stats, serial_rows, 216, 8);
 
 VALUE(SCANJIT_OK, 0);
 VALUE(SCANJIT_ERROR_OPERATOR, 1);

@@ -32,11 +32,14 @@ SCANJIT_API std::string_view to_string(CacheResult result);
 struct Stats {
   Device device = Device::cpu();
   Strategy strategy = Strategy::Auto;  ///< The one that ran. After preparing, the one expected.
-  std::size_t repaired = 0;            ///< Segments that had to be run again as the loop.
+  /// Segments in which a seam failed, so that some rows ran again as the loop.
+  std::size_t repaired = 0;
   CacheResult cache = CacheResult::Memory;
   double compile_ms = 0;  ///< Generating, compiling or fetching, and loading the module.
   std::string kernel{};   ///< Its name, such as `scan` or `direct-loop`.
   std::string reason{};   ///< A phrase on why it was chosen, for people to read.
+  /// Rows that a failed seam or a wrong guess sent through the loop again.
+  std::size_t serial_rows = 0;
 };
 
 /// A run that may still be in flight. Dropping it neither waits for the run nor cancels it.

@@ -23,7 +23,7 @@ enum {
   SCANJIT_OK = 0,
   SCANJIT_ERROR_OPERATOR = 1,  ///< The source was refused.
   SCANJIT_ERROR_ARGUMENT = 2,  ///< Bad options, columns or segments.
-  SCANJIT_ERROR_SYSTEM = 3,    ///< A device, the driver, NVRTC or memory failed.
+  SCANJIT_ERROR_SYSTEM = 3,    ///< A device, the driver, NVRTC or memory failed, or a cancellation.
   SCANJIT_ERROR_INTERNAL = 4   ///< A bug in scanjit.
 };
 
@@ -250,6 +250,10 @@ typedef struct scanjit_request {
   const scanjit_allocator* allocator;
   void* scratch;
   size_t scratch_bytes;
+  /// A CPU run asks this about every 0.1 s, on the thread that called, and passes it the context.
+  /// Anything but 0 ends the run with `SCANJIT_ERROR_SYSTEM` and the code "cancelled".
+  int32_t (*cancelled)(void* context);
+  void* cancelled_context;
 } scanjit_request;
 
 enum { SCANJIT_DEVICE_CPU = -1 };  ///< Any other device is a GPU's ordinal.
@@ -264,8 +268,9 @@ typedef struct scanjit_stats {
   size_t rows;  ///< These three are 0 after preparing.
   size_t segments;
   size_t repaired;
-  char kernel[32];   ///< Its name, such as "scan". Both of these end in a zero.
-  char reason[128];  ///< A phrase on why it was chosen, for people to read.
+  char kernel[32];     ///< Its name, such as "scan". Both of these end in a zero.
+  char reason[128];    ///< A phrase on why it was chosen, for people to read.
+  size_t serial_rows;  ///< Those that a failed seam or a wrong guess sent through the loop again.
 } scanjit_stats;
 
 typedef struct scanjit_result scanjit_result;

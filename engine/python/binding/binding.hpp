@@ -58,6 +58,11 @@ nb::object to_python(Scalar value);
 nb::list to_python(const std::vector<Diagnostic>& diagnostics);
 nb::dict to_python(const Analysis& analysis);
 
+/// For `Request::cancelled`: runs the handlers of the signals that Python has caught, and throws
+/// what one of them raises. `find_main_thread` has to come first, with the GIL.
+bool run_signal_handlers();
+void find_main_thread();
+
 void bind_engine(nb::module_& module);
 void bind_keys(nb::module_& module);
 void bind_request(nb::module_& module);

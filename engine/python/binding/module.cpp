@@ -1,4 +1,6 @@
 // The extension module, and how the library's errors leave it.
+#include <exception>
+
 #include "engine/python/binding/binding.hpp"
 
 namespace scanjit::python {
@@ -18,6 +20,11 @@ void translate(const std::exception_ptr& thrown, void* /*payload*/) {
   try {
     std::rethrow_exception(thrown);
   } catch (const Error& error) {
+    try {
+      std::rethrow_if_nested(error);
+    } catch (nb::python_error& raised) {  // By a signal's handler, which so cancelled the run.
+      return raised.restore();
+    }
     const nb::object kind = nb::module_::import_("scanjit._errors").attr(class_of(error.kind()));
     const nb::object raised = kind.attr("_from_library")(to_python(error.diagnostics()));
     PyErr_SetObject(kind.ptr(), raised.ptr());
@@ -32,6 +39,7 @@ NB_MODULE(_core, module) {
   // Scans live in caches until the interpreter ends, and the library prints nothing.
   nb::set_leak_warnings(false);
   nb::register_exception_translator(translate);
+  find_main_thread();
   bind_tensor(module);
   bind_keys(module);
   bind_request(module);

@@ -68,7 +68,8 @@ void bind_result(nb::module_& module) {
           return result.stats();
         }();
         return std::tuple(to_string(stats.device), to_string(stats.strategy), stats.repaired,
-                          to_string(stats.cache), stats.compile_ms, stats.kernel, stats.reason);
+                          to_string(stats.cache), stats.compile_ms, stats.kernel, stats.reason,
+                          stats.serial_rows);
       });
 }
 
@@ -88,7 +89,8 @@ void bind_request(nb::module_& module) {
             new (self) Request{.segments = std::move(segments),
                                .stream = handle,
                                .mode = final ? Mode::Final : rows,
-                               .direction = reverse ? Direction::Reverse : Direction::Forward};
+                               .direction = reverse ? Direction::Reverse : Direction::Forward,
+                               .cancelled = run_signal_handlers};
           },
           "segments"_a, "final"_a, "exclusive"_a, "reverse"_a, "stream"_a)
       .def(

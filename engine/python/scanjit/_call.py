@@ -24,11 +24,12 @@ _STATE_KEYWORDS = ("initial_state", "final_state", "return_state")
 class Stats:
     device: str  #: `cpu`, or such as `cuda:0`.
     strategy: str  #: The one that ran.
-    repaired: int  #: Segments that had to be run again as the loop.
+    repaired: int  #: Segments in which a seam failed, so that some rows ran again as the loop.
     cache: str  #: Where the module came from: `miss`, `disk` or `memory`.
     compile_ms: float
     kernel: str = ""  #: Its name, such as `scan` or `direct-loop`.
     reason: str = ""  #: A phrase on why it was chosen.
+    serial_rows: int = 0  #: Rows that a failed seam or a wrong guess sent through the loop again.
 
 
 class Call:
