@@ -84,11 +84,7 @@ void run_bands(const Run<Op>& run, Band<Op>& states) {
     const int64_t first = band % across * width;
     const int size = int(lesser(width, placement.inner - first));
     __builtin_memset(&states, 0, sizeof states);
-    for (int64_t at = 0, counted = 0; at < length; ++at) {
-      if (at == counted) {
-        counted = lesser(at + block, length);
-        count_rows<Op>(run.problem, (counted - at) * size);
-      }
+    const auto take_row = [&](int64_t at) __attribute__((always_inline)) {
       const int64_t base = outer * placement.outer_stride + first * placement.inner_stride +
                            Op::Cursor::directed(at, length) * placement.step;
       if (size < placement.inner && placement.inner_stride == 1)
@@ -101,6 +97,11 @@ void run_bands(const Run<Op>& run, Band<Op>& states) {
         columns.store(place, run_row<Op>(state, columns.load(place), at == 0, uniforms));
         states.set(lane, state);
       }
+    };
+    for (int64_t at = 0; at < length;) {
+      const int64_t end = lesser(at + block, length);
+      count_rows<Op>(run.problem, (end - at) * size);
+      while (at < end) take_row(at++);
     }
   };
   WorkQueue(run.problem).for_each(count / placement.inner * across, run_band, 1);
