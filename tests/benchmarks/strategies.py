@@ -62,9 +62,10 @@ class Cpu:
     def place(self, values, rows):
         return values
 
-    def seconds(self, call):
+    def seconds(self, call, before=lambda: None):
         times = []
         while len(times) < 5 and sum(times) < 0.3:
+            before()
             start = time.process_time()
             call()
             times.append(time.process_time() - start)
@@ -87,10 +88,11 @@ class Gpu:
         copies = max(rows // len(values), 1)
         return tensor.view(self.torch.uint8).repeat(copies).view(tensor.dtype)
 
-    def seconds(self, call):
+    def seconds(self, call, before=lambda: None):
         cuda, times = self.torch.cuda, []
         while len(times) < 3 and sum(times) < 20:
             begin, end = cuda.Event(enable_timing=True), cuda.Event(enable_timing=True)
+            before()
             cuda._sleep(2_000_000)  # The host enqueues the run meanwhile.
             begin.record(), call(), end.record(), cuda.synchronize()
             times.append(begin.elapsed_time(end))
