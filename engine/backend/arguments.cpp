@@ -32,7 +32,7 @@ class ScratchLayout {
     problem.rows_are_bound = job_.form.access.placement == Placement::Ranges;
     problem.segments = job_.segments;
     problem.placement = job_.placement;
-    problem.guesses = code_.guesses();
+    problem.guesses = code_.guesses;
     add_segments(problem);
     add_tiles(problem);
     // Without rows there is no tile, and the loop sees to the empty segments.
@@ -82,13 +82,12 @@ class ScratchLayout {
     problem.descriptors =
         take<std::uint64_t>(kernel::descriptors_per_level(tiles) * code_.descriptor_words);
     if (code_.variant.is_cuda()) problem.first_segment = take<std::int64_t>(tiles + 1);
-    if (code_.has(Entry::Mend)) {
-      problem.unsound_tiles = take<bool>(tiles);
-      problem.entering = take<char>(tiles * code_.state_bytes);
-    } else if (code_.guesses()) {
+    if (code_.checked) {
+      problem.seams = take<kernel::Seams>(tiles * (tile.tile_chunks() / 32));
+      problem.records = take<char>(tiles * (3 * code_.state_bytes + kernel::kRecordBytes));
+      if (code_.variant.is_cuda()) problem.handed = take<std::uint32_t>(tiles + 1);
+    } else if (code_.guesses) {
       problem.strand_tickets = take<std::uint32_t>(tiles);
-    } else if (code_.checked) {
-      problem.failed_seams = take<std::uint32_t>(tiles * (tile.tile_chunks() / 32));
     }
   }
 

@@ -9,17 +9,15 @@
 #include "runtime/host/pages.hpp"
 
 namespace scanjit::engine {
-namespace {
 
-std::vector<kernel::View> without_outputs(std::vector<kernel::View> views,
-                                          const Signature& signature) {
-  for (std::size_t i = 0; i < views.size(); ++i) {
-    if (signature.columns[i].is_written()) views[i].data = nullptr;
+std::vector<kernel::View> without_outputs(const Generated& code, const kernel::View* views) {
+  std::vector<kernel::View> inputs;
+  for (const Slot& slot : code.variant.access.signature.columns) {
+    inputs.push_back(*views++);
+    if (slot.is_written()) inputs.back().data = nullptr;
   }
-  return views;
+  return inputs;
 }
-
-}  // namespace
 
 void Executor::execute(const Generated& code, const Job& job, const Terms& terms,
                        kernel::Report* report) {
@@ -33,12 +31,9 @@ void Executor::execute(const Generated& code, const Job& job, const Terms& terms
   std::vector<kernel::View> only_inputs;
   std::vector<Call> calls;
   calls.reserve(steps.size());
-  for (const auto& [entry, writes, mended, rehearsed, round] : steps) {
-    if (!writes && only_inputs.empty())
-      only_inputs = without_outputs(views, code.variant.access.signature);
-    problem.mended = mended;
+  for (const auto& [entry, writes, rehearsed] : steps) {
+    if (!writes && only_inputs.empty()) only_inputs = without_outputs(code, views.data());
     problem.rehearsed = rehearsed;
-    problem.round = round;
     calls.push_back(
         {entry, writes, problem, (writes ? views : only_inputs).data(), uniforms.data()});
   }

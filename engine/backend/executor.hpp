@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <vector>
 
 #include "engine/backend/candidate.hpp"
 #include "engine/codegen/generate.hpp"
@@ -21,6 +22,9 @@ struct Call {
   const kernel::View* views;
   const std::uint64_t* uniforms;
 };
+
+/// A call's views, as though no output were wanted.
+std::vector<kernel::View> without_outputs(const Generated& code, const kernel::View* views);
 
 /// Serves one run.
 class Executor {

@@ -1,4 +1,4 @@
-// Prepare, validate, scan until the states are right, and leave the rest to the loop.
+// Prepare, validate, scan, repair, and leave the rest to the loop.
 #include "engine/backend/schedule.hpp"
 
 #include <algorithm>
@@ -6,22 +6,6 @@
 
 namespace scanjit::engine {
 namespace {
-
-// Each reach comes twice, the second time shifted by half, so that between them they mend every
-// stretch of up to half a reach, and all such stretches at once.
-std::vector<kernel::Round> mending_rounds(std::int64_t tiles) {
-  constexpr std::int64_t kGrowth = 16;
-  std::vector<kernel::Round> rounds;
-  const auto add = [&](std::int64_t reach, std::int64_t shift) {
-    rounds.push_back({static_cast<int>(rounds.size()), reach, shift});
-  };
-  for (std::int64_t reach = kGrowth; 2 * reach < tiles; reach *= kGrowth) {
-    add(reach, 0);
-    add(reach, reach / 2);
-  }
-  if (tiles > 1) add(tiles, 0);
-  return rounds;
-}
 
 class Scheduler {
  public:
@@ -34,21 +18,20 @@ class Scheduler {
   std::vector<Step> steps() && {
     add(Entry::Prepare);
     if (code_.has(Entry::Validate) && needs_validation()) add(Entry::Validate);
-    if (!problem_.serial) scan_until_right();
+    if (!problem_.serial) scan();
+    if (code_.has(Entry::Repair)) add(Entry::Repair);
     finish();
     return std::move(steps_);
   }
 
  private:
-  void add(Entry entry, bool writes = true, kernel::Round round = {}) {
-    steps_.push_back({entry, writes, mended_, rehearsed_, round});
-  }
+  void add(Entry entry, bool writes = true) { steps_.push_back({entry, writes, rehearsed_}); }
 
   // A scan validates offsets as it goes, which is too late if it follows them or works in place.
   [[nodiscard]] bool needs_validation() const {
     const bool unchecked =
         job_.request.segments.form() == Segments::Form::Offsets && !job_.host_bounds;
-    return code_.guesses() || problem_.loop_limit > 0 ||
+    return code_.guesses || problem_.loop_limit > 0 ||
            (unchecked && (problem_.serial || job_.form.access.is_mapped() || job_.form.in_place));
   }
 
@@ -64,12 +47,11 @@ class Scheduler {
     return code_.keeps && problem_.pieces > 1 && problem_.segments.count > 1;
   }
 
-  void scan_until_right() {
+  void scan() {
     // Guesses that mend themselves do so in pieces of whole segments.
-    const bool counts_first = code_.guesses() && !code_.has(Entry::Mend) && counts_pieces();
+    const bool counts_first = code_.guesses && !code_.checked && counts_pieces();
     const bool rehearses = checks_first() || counts_first;
     add(Entry::Scan, !rehearses);
-    if (code_.has(Entry::Mend)) mend(rehearses);
     if (counts_first) add(Entry::Rank);
     if (rehearses) {
       rehearsed_ = true;
@@ -78,20 +60,10 @@ class Scheduler {
     }
   }
 
-  void mend(bool rehearses) {
-    // Otherwise mending only finds the state that enters each tile, for another scan to start from.
-    const bool mends_outputs = !rehearses && !code_.scans_after_guess;
-    for (const kernel::Round& round : mending_rounds(problem_.tiles))
-      add(Entry::Mend, mends_outputs, round);
-    mended_ = true;
-    if (mends_outputs) return;
-    add(Entry::Prepare);
-    add(Entry::Scan, !rehearses);
-  }
-
   void finish() {
     // Only the device knows whether ranges hold any rows, or too many.
-    const bool may_loop = code_.checked || problem_.serial || problem_.loop_limit > 0 ||
+    const bool may_loop = problem_.serial || problem_.loop_limit > 0 ||
+                          (code_.checked && code_.guesses && problem_.give_up_limit > 0) ||
                           (problem_.rows_are_bound && (code_.keeps || job_.output_rows == 0));
     const bool has_loop = code_.has(Entry::Loop);
     if (may_loop && counts_pieces()) {
@@ -108,7 +80,6 @@ class Scheduler {
   const Job& job_;
   const kernel::Problem& problem_;
   std::vector<Step> steps_;
-  bool mended_ = false;
   bool rehearsed_ = false;
 };
 

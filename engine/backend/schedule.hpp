@@ -10,11 +10,8 @@ namespace scanjit::engine {
 
 struct Step {
   Entry entry;
-  bool writes = true;  ///< If not, it runs as though no output were wanted.
-  /// These three become the `Problem`'s.
-  bool mended = false;
-  bool rehearsed = false;
-  kernel::Round round{};
+  bool writes = true;      ///< If not, it runs as though no output were wanted.
+  bool rehearsed = false;  ///< This becomes the `Problem`'s.
 };
 
 /// It follows from counts alone, so nothing waits for a device to decide it. Steps that turn out

@@ -26,15 +26,15 @@ GeneratedOperator generate_operator(const Bound& bound, const Variant& variant) 
   Writer out;
   Generated code{.variant = variant,
                  .row_bytes = stage_columns(bound).row_bytes,
-                 .state_bytes = plan.guesses() ? 8 * static_cast<int>(plan.op.state.size()) : 0,
+                 .state_bytes = 8 * std::max(1, static_cast<int>(plan.op.state.size())),
                  .checked = scans && plan.seam.agrees,
                  .recalls = scans && plan.history > 0,
                  .keeps = static_cast<bool>(plan.op.keep),
+                 .guesses = plan.guesses(),
                  .uniforms = UniformWords(write_operator(out, bound, variant))};
   if (scans) {
     const std::vector<Level> levels = levels_of(plan);
     for (const Level& level : levels) code.descriptor_words += descriptor_words(level, variant);
-    code.scans_after_guess = code.guesses() && (code.keeps || !levels.back().guessed);
     if (code.keeps) code.descriptor_words += kernel::kKeptDescriptorWords;
   }
   return {std::move(code), std::move(out).text()};

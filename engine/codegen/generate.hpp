@@ -19,12 +19,12 @@ enum class Entry : std::uint8_t {
   Prepare,   ///< Resets what threads share, and checks the first and the last offset.
   Validate,  ///< Checks every offset, and looks for long segments.
   Scan,      ///< The pass over the tiles, with maps or from guesses.
-  Mend,      ///< Runs again the tiles whose guess was wrong.
+  Repair,    ///< Runs again the tiles in which a seam failed, and those that this changes.
   Rank,      ///< Sums the counts of kept rows.
-  Finish,    ///< Repairs failed seams and fills in empty segments. It stands in for a `Loop` too.
+  Finish,    ///< Fills in empty segments. It stands in for a `Loop` too.
   Loop,      ///< Runs every segment as the plain loop.
 };
-inline constexpr std::array kEntryNames = {"prepare", "validate", "scan", "mend",
+inline constexpr std::array kEntryNames = {"prepare", "validate", "scan", "repair",
                                            "rank",    "finish",   "loop"};
 
 constexpr const char* name_of(Entry entry) { return kEntryNames[static_cast<std::size_t>(entry)]; }
@@ -40,15 +40,14 @@ struct Generated {
   std::vector<Part> parts{};
   Variant variant{};
   int row_bytes = 0;         ///< Of a row that a GPU block has staged.
-  int state_bytes = 0;       ///< What each tile records if the plan guesses, and otherwise 0.
+  int state_bytes = 0;       ///< At most.
   int descriptor_words = 0;  ///< Over all levels.
   bool checked = false;      ///< Whether seams can fail.
   bool recalls = false;      ///< Whether a tile reads rows of the one before it.
   bool keeps = false;
-  bool scans_after_guess = false;  ///< Whether a level, or the count of kept rows, reads a guess.
+  bool guesses = false;
   UniformWords uniforms;
 
-  [[nodiscard]] bool guesses() const { return state_bytes > 0; }
   [[nodiscard]] bool has(Entry entry) const;
 };
 

@@ -8,6 +8,8 @@
 #include <array>
 
 #include "analysis/algebra/cost.hpp"
+#include "analysis/facts/work.hpp"
+#include "analysis/ir/build.hpp"
 #include "analysis/ir/traverse.hpp"
 #include "engine/codegen/lanes.hpp"
 #include "engine/codegen/uniforms.hpp"
@@ -21,6 +23,9 @@ using ir::Expr;
 using ir::Role;
 using ir::Tuple;
 
+constexpr std::string_view kSeamParameters =
+    "const State& s, const State& after, const Magnitudes& largest";
+
 // The step, with each stage's shortcut. A state that a run brings may be one that they do not know.
 Tuple quickest_step(const Bound& bound) {
   Tuple step = bound.plan.op.step;
@@ -31,6 +36,16 @@ Tuple quickest_step(const Bound& bound) {
       step[stage.variables[i]] = monoid->shortcut[i];
   }
   return step;
+}
+
+bool is_short(const Bound& bound) {
+  constexpr int kMostOperations = 8;
+  const Tuple roots = bound.row();
+  const auto uniform = analysis::uniform_nodes(roots);
+  const auto operations = std::ranges::count_if(ir::post_order(roots), [&](Expr node) {
+    return !node->operands.empty() && !uniform.contains(node);
+  });
+  return operations <= kMostOperations && vectorises(roots);
 }
 
 Members column_members(std::string_view prefix, const std::vector<BoundColumn>& columns) {
@@ -75,8 +90,8 @@ class OperatorWriter {
     write_form();
     write_loop(variant_.is_loop() ? op_.step : quickest_step(bound_));
     if (!variant_.is_loop()) {
-      write_levels();
       write_seam_check();
+      write_levels();
     }
     if (!variant_.is_cuda() && variant_.kernel != Kernel::Loop)
       write_lanes(out_, bound_, {state_, row_, output_});
@@ -120,6 +135,16 @@ class OperatorWriter {
       out_.line("return result;");
     });
   }
+
+  void scalar(std::string_view type, std::string_view name, std::string_view parameters,
+              Expr value) {
+    out_.block(fmt::format("static {} {}({}, const Uniforms& u)", type, name, parameters), [&] {
+      assign({fmt::format("const {} result", type)}, {value});
+      out_.line("return result;");
+    });
+  }
+
+  [[nodiscard]] Expr truth(bool value) const { return op_.graph->constant(ir::Value::of(value)); }
 
   // A function whose body is `pattern` once for each member, between `before` and `after`.
   void memberwise(std::string_view signature, const Members& members, std::string_view pattern,
@@ -171,7 +196,8 @@ class OperatorWriter {
   }
 
   void write_loop(const Tuple& step) {
-    out_.line(fmt::format("static constexpr bool kHasFirst = {};", op_.first.has_value()));
+    out_.line(fmt::format("static constexpr bool kHasFirst = {}, kShortStep = {};",
+                          op_.first.has_value(), is_short(bound_)));
     out_.line("struct Uniforms;");
     out_.line("");
     Tuple emit = bound_.emit;
@@ -204,10 +230,10 @@ class OperatorWriter {
             if (level.guessed) {
               out_.record("Map", {});
               out_.line("using Varying = Map;");
-              write_same("same", "Part", part);
             } else {
               write_monoid(level.product(), part);
             }
+            if (plan_.seam.agrees) write_stages(level);
           },
           ";");
       words += descriptor_words(level, variant_);
@@ -216,27 +242,6 @@ class OperatorWriter {
     out_.line(fmt::format("static constexpr int kDescriptorWords = {}, kHistory = {};", words,
                           plan_.history));
     out_.line(fmt::format("static constexpr bool kGuesses = {};", plan_.guesses()));
-    if (!plan_.guesses()) return;
-    const auto guess = std::ranges::find_if(plan_.stages, [](const analysis::Stage& stage) {
-      return std::holds_alternative<analysis::Guess>(stage.method);
-    });
-    write_same("same", "State", variables_through(plan_.levels));
-    write_same("same_through_guess", "State", variables_through(guess->level));
-  }
-
-  // The delays, and the levels up to and including one.
-  [[nodiscard]] Members variables_through(int level) const {
-    Members members;
-    for (const analysis::Stage& stage : plan_.stages) {
-      if (std::holds_alternative<analysis::Unread>(stage.method) || stage.level > level) continue;
-      for (const int variable : stage.variables) members.push_back(state_[variable]);
-    }
-    return members;
-  }
-
-  void write_same(std::string_view name, std::string_view type, const Members& members) {
-    memberwise(fmt::format("bool {0}(const {1}& a, const {1}& b)", name, type), members,
-               "all &= op::same_bits(a.{0}, b.{0});", "bool all = true;", "return all;");
   }
 
   Members write_part(const Level& level) {
@@ -298,14 +303,57 @@ class OperatorWriter {
     out_.record("Magnitudes", magnitudes_);
     function("Magnitudes", "track", "const Magnitudes& largest, const State& s, const Row& row",
              magnitudes_, seam.track);
-    out_.block(
-        "static bool agrees(const State& s, const State& after, const Magnitudes& largest, "
-        "const Uniforms& u)",
-        [&] {
-          assign({"const bool holds"},
-                 {seam.agrees ? seam.agrees : op_.graph->constant(ir::Value::of(true))});
-          out_.line("return holds;");
-        });
+    scalar("bool", "agrees", kSeamParameters, seam.agrees ? seam.agrees : truth(true));
+    scalar("bool", "harmless", kSeamParameters, seam.harmless ? seam.harmless : truth(false));
+    scalar("bool", "lifts", "const Row& row", seam.lifts ? seam.lifts : truth(false));
+    if (!seam.agrees) return;
+    kernel::Stages checked = 0;
+    Members carried;
+    for (std::size_t i = 0; const analysis::Stage& stage : plan_.stages) {
+      if (seam.stages[i++]) checked |= bit_of(stage);
+      if (std::holds_alternative<analysis::Unread>(stage.method)) continue;
+      for (const int variable : stage.variables) carried.push_back(state_[variable]);
+    }
+    out_.line(fmt::format("static constexpr Stages kCheckedStages = {:#x};", checked));
+    memberwise("bool same(const State& a, const State& b)", carried,
+               "all &= op::same_bits(a.{0}, b.{0});", "bool all = true;", "return all;");
+  }
+
+  // What a repair needs, to treat each of a level's stages on its own.
+  void write_stages(const Level& level) {
+    kernel::Stages all = 0;
+    Expr failures = op_.graph->constant(ir::Type::U32, 0);
+    for (const analysis::Stage* stage : level.stages) {
+      all |= bit_of(*stage);
+      if (const Expr agrees = plan_.seam.stages[stage - plan_.stages.data()]) {
+        failures = failures | select(agrees, constant_like(failures, 0),
+                                     constant_like(failures, bit_of(*stage)));
+      }
+    }
+    const auto stagewise = [&](std::string_view pattern) {
+      for (const analysis::Stage* stage : level.stages) {
+        for (const int variable : stage->variables)
+          out_.line(fmt::format(fmt::runtime(pattern), state_[variable].name, bit_of(*stage)));
+      }
+    };
+    out_.line(fmt::format("static constexpr Stages kStages = {:#x};", all));
+    out_.block("static Stages differences(const Part& a, const Part& b)", [&] {
+      out_.line("Stages stages = 0;");
+      stagewise("stages |= op::same_bits(a.{0}, b.{0}) ? 0 : {1:#x};");
+      out_.line("return stages;");
+    });
+    out_.block("static Part blend(Stages stages, const Part& a, Part b)", [&] {
+      stagewise("b.{0} = (stages & {1:#x}) != 0 ? a.{0} : b.{0};");
+      out_.line("return b;");
+    });
+    scalar("Stages", "failures", kSeamParameters, failures);
+  }
+
+  // Stages that no level carries have none.
+  [[nodiscard]] kernel::Stages bit_of(const analysis::Stage& stage) const {
+    const auto earlier = std::count_if(plan_.stages.data(), &stage,
+                                       [](const analysis::Stage& each) { return each.level >= 0; });
+    return stage.level >= 0 ? 1U << std::min<std::ptrdiff_t>(earlier, 31) : 0;
   }
 
   // Comes last, once every function has been hoisted from. The host passes a word for each.

@@ -40,11 +40,39 @@ struct Place {
   static Place packed(int64_t row) { return {row, row, 0, false}; }
 };
 
+/// What a scan found at the ends of 32 consecutive chunks. Each member has a bit for each.
+struct Seams {
+  uint32_t failed;
+  uint32_t heads;  ///< These chunks have one, so their seams need no check.
+};
+
+/// A reach that no segment outlasts.
+inline constexpr int64_t kWholeSegment = int64_t{1} << 40;
+
+/// One pass of a repair over the tiles.
+struct Phase {
+  enum class Kind : uint8_t { Survey, Retry, Walk, Predict, Rerun, Write, Done };
+
+  Kind kind;
+  int reruns;     ///< Since the last walk.
+  int64_t reach;  ///< A walk takes a segment's tiles in stretches of this many,
+  int64_t shift;  ///< of which the first is this many short.
+};
+
+/// How far a GPU's repair has got.
+struct Repair {
+  uint32_t ticket;    ///< Over all phases, with one for each tile in each.
+  uint32_t finished;  ///< Likewise.
+  uint32_t number;    ///< Of the phase.
+  Phase phase;
+  uint64_t segments;
+  uint64_t serial_rows;
+};
+
 /// What the blocks or threads of one run tell each other.
 struct Control {
   uint32_t ticket;  ///< The next tile that nobody has taken.
   Fault fault;      ///< Once set, later kernels do nothing.
-  bool seam_failed;
   bool all_serial;  ///< The scan is off, and every segment runs as the loop.
   uint64_t heads;   ///< Counted by a scan that finds them in the rows.
 
@@ -52,9 +80,20 @@ struct Control {
   uint32_t over_loop_limit;
   bool over_give_up_limit;
 
-  /// These two are for a GPU that guesses.
-  uint32_t slow_tiles;  ///< Those that did not soon forget a guess.
-  int last_round;       ///< The last that has seams to mend, so far as is known.
+  bool seam_failed;
+  bool seam_doubted;  ///< One failed in a way that matters only if some row lifts the state,
+  bool lifted;        ///< and one does.
+
+  /// The rest is for a GPU.
+  bool abandoned;         ///< So many seams failed that the scan stopped.
+  uint32_t failed_warps;  ///< Those with a failed seam,
+  uint32_t misfit_warps;  ///< and of those, the ones that speak for stopping.
+  uint32_t slow_tiles;    ///< Those that did not soon forget a guess.
+  Repair repair;
+
+  [[nodiscard]] bool needs_repair() const {
+    return fault == Fault::None && !all_serial && (seam_failed || (seam_doubted && lifted));
+  }
 };
 
 /// Why a run that was set up to scan or to guess went to the plain loop.
@@ -75,13 +114,6 @@ struct Report {
   uint64_t serial_rows;  ///< Those that a repair or a wrong guess sent through the loop.
 };
 
-/// One pass at mending seams. A reach is that many tiles, and the first is `shift` tiles short.
-struct Round {
-  int number;
-  int64_t reach;
-  int64_t shift;
-};
-
 struct Checkpoint;
 
 struct Problem {
@@ -99,7 +131,6 @@ struct Problem {
   int64_t line_tiles;    ///< If each segment has tiles of its own, how many; otherwise 0.
   bool serial;           ///< Whether there is only the plain loop.
   bool guesses;          ///< Whether the plan has a guessed level.
-  bool mended;           ///< Whether `entering` is right as far as that level.
   bool rehearsed;        ///< Whether a scan without outputs has just run.
 
   /// The dispatcher's terms. If no segment has more rows than `loop_limit`, the plain loop runs in
@@ -107,17 +138,20 @@ struct Problem {
   /// are not forgotten. A limit of 0 rules that out.
   int64_t loop_limit;
   int64_t give_up_limit;
+  bool may_abandon;  ///< Whether a GPU's scan stops once many seams have failed.
 
   Control* control;
   Report* report;
-  Checkpoint* checkpoint;  ///< On a CPU, if the run can be cancelled. Each thread has its own.
-  int64_t* first_segment;  ///< For each tile and one more: the first that starts in or after it.
-  uint64_t* descriptors;   ///< Where tiles publish what later tiles need.
-  uint32_t* failed_seams;  ///< For a scan: a bit for each chunk, set if the seam at its end failed.
+  Checkpoint* checkpoint;    ///< On a CPU, if the run can be cancelled. Each thread has its own.
+  int64_t* first_segment;    ///< For each tile and one more: the first that starts in or after it.
+  uint64_t* descriptors;     ///< Where tiles publish what later tiles need.
   uint32_t* strand_tickets;  ///< For a CPU that guesses: a word for each strand.
-  bool* unsound_tiles;       ///< For a GPU that guesses: the tiles that have to run again,
-  void* entering;            ///< and the state from which each tile ran.
-  Round round;
+
+  /// These are for a scan whose seams can fail.
+  Seams* seams;
+  void* records;     ///< For each tile, what a repair has to know of it. Each device has its own.
+  uint32_t* handed;  ///< On a GPU, for each tile: the levels that it has handed on in a repair.
+  Phase phase;       ///< On a CPU, where the host steers the repair.
 
   int64_t* kept_offsets;  ///< Null unless wanted.
   int64_t pieces;         ///< With `keep`, the parts into which the plain loop splits the rows.
@@ -152,6 +186,9 @@ inline constexpr int kGroupTiles = 32;
 constexpr int64_t descriptors_per_level(int64_t tiles) {
   return divide_up<int64_t>(tiles + divide_up<int64_t>(tiles, kGroupTiles), 32) * 32;
 }
+
+/// A tile's record has room for three states and this much more.
+inline constexpr int kRecordBytes = 24;
 
 /// The words of the descriptor in which a tile publishes how many rows have been kept.
 inline constexpr int kKeptDescriptorWords = 2;

@@ -84,11 +84,6 @@ struct Columns {
   }
 };
 
-template <class Op>
-typename Op::State* entering_states(const Problem& problem) {
-  return static_cast<typename Op::State*>(problem.entering);
-}
-
 /// The three arguments of every kernel.
 template <class Op>
 struct Run {

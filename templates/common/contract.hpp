@@ -20,6 +20,7 @@ concept LoopOperator =
       flag = Op::kExclusive;       // A row shows the state before it.
       flag = Op::kKeeps;           // An `Output` has the Bool `kept`.
       flag = Op::kHasFirst;        // `start` is not `step` from `initial`.
+      flag = Op::kShortStep;       // A row takes so few operations that many can be unrolled.
       flag = Op::kChecked;         // Seams can fail.
       flag = Op::kKeyed;           // Heads are found in the `Row`'s member `key`.
 
@@ -41,13 +42,13 @@ concept LoopOperator =
 template <class Level, class Op>
 concept LevelOf =
     requires(typename Level::Map map, typename Level::Part part, typename Op::State state,
-             typename Op::Row row, typename Op::Uniforms uniforms, bool flag, int number) {
+             typename Op::Row row, typename Op::Magnitudes largest, typename Op::Uniforms uniforms,
+             Stages stages, int number) {
       number = Level::kFirstWord;        // Its place among a tile's descriptors,
       number = Level::kDescriptorWords;  // and its size.
       part = Level::get(state);
       Level::set(state, part);
 
-      requires !Level::kGuessed || requires { flag = Level::same(part, part); };  // Bit for bit.
       requires Level::kGuessed || requires {
         // `state` is the one before the row, and is right in its delays and its earlier levels.
         map = Level::encode(state, row, uniforms);
@@ -55,6 +56,12 @@ concept LevelOf =
         Level::finish(map, uniforms);  // Sets the fields that are the same for every whole chunk.
         map = Level::compose(map, map, uniforms);
         part = Level::decode(map, part, uniforms);
+      };
+      requires !Op::kChecked || requires {
+        stages = Level::kStages;
+        stages = Level::differences(part, part);  // Bit for bit.
+        part = Level::blend(stages, part, part);  // The first in those stages, else the second.
+        stages = Level::failures(state, state, largest, uniforms);  // Those that do not agree.
       };
     };
 
@@ -68,7 +75,7 @@ template <class Op>
 concept ScanOperator =
     LoopOperator<Op> && kAreLevels<Op, typename Op::Levels> &&
     requires(typename Op::State state, typename Op::Row row, typename Op::Magnitudes largest,
-             typename Op::Uniforms uniforms, bool flag, int number) {
+             typename Op::Uniforms uniforms, Stages stages, bool flag, int number) {
       number = Op::kDescriptorWords;  // Over all levels.
       number = Op::kHistory;          // The rows that make every delay right.
 
@@ -76,9 +83,14 @@ concept ScanOperator =
       largest = Op::track(largest, state, row, uniforms);
       flag = Op::agrees(state, state, largest, uniforms);
 
-      requires !Op::kGuesses || requires {
-        flag = Op::same(state, state);                // In every variable that is carried.
-        flag = Op::same_through_guess(state, state);  // In those up to the guessed level.
+      // A seam that does not agree may be harmless, unless some row of the run lifts the state.
+      flag = Op::harmless(state, state, largest, uniforms);
+      flag = Op::lifts(row, uniforms);
+
+      flag = Op::kGuesses;  // Some level has no maps.
+      requires !Op::kChecked || requires {
+        stages = Op::kCheckedStages;    // Those whose seams can fail.
+        flag = Op::same(state, state);  // Bit for bit, in every variable that is carried.
       };
     };
 

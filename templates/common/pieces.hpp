@@ -32,10 +32,7 @@ void run_piece(const Run<Op>& run, int64_t piece) {
     fill_if_empty(run, segment);
   }
   problem.piece_counts[piece] = kept;
-  if (end == problem.live_segments() && (begin < end || piece == 0)) {
-    report_kept(problem, kept);
-    report_if_all_repaired(problem);
-  }
+  if (end == problem.live_segments() && (begin < end || piece == 0)) report_kept(problem, kept);
 }
 
 }  // namespace scanjit::kernel

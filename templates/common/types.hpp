@@ -20,6 +20,9 @@ using uint16_t = unsigned short;
 using uint32_t = unsigned;
 using uint64_t = unsigned long;
 
+/// A set of a plan's stages, as a bit for each. Those after the 31st share the last.
+using Stages = uint32_t;
+
 /// `each(visit)` calls `visit` with a value of each type in turn.
 template <class... Items>
 struct List {

@@ -21,41 +21,17 @@ void run_pieces(const Run<Op>& run, WorkQueue& queue) {
     run_span(run, span, progress);
     if constexpr (Op::kKeeps) {
       problem.piece_counts[piece] = progress.kept;
-      if (span.end < problem.live_rows()) return;
-      report_kept(problem, progress.kept);
-      report_if_all_repaired(problem);
+      if (span.end == problem.live_rows()) report_kept(problem, progress.kept);
     }
   };
   queue.for_each(divide_up(problem.live_rows(), rows), run_piece, 1);
 }
 
-/// Whoever comes to the first failed seam of a segment runs the whole segment again.
-template <class Op, int kChunkRows>
-void repair_segments(const Run<Op>& run, WorkQueue& queue) {
-  const Problem& problem = run.problem;
-  queue.for_each(problem.live_rows() / kChunkRows, [&](int64_t chunk) {
-    if ((problem.failed_seams[chunk / 32] >> chunk % 32 & 1) == 0) return;
-    Span span = Span{}.moved(problem.segments, chunk * kChunkRows, problem.live_rows());
-    span.begin = problem.segments.offset(span.segment);
-    span.end = problem.segments.offset(span.segment + 1);
-    if (any_bit(problem.failed_seams, span.begin / kChunkRows, chunk)) return;
-    Progress<Op> progress{};
-    run_span(run, span, progress);
-    __atomic_fetch_add(&problem.report->repaired, 1, __ATOMIC_RELAXED);
-  });
-}
-
-/// `kChunkRows` is 0 if no seam can have failed.
-template <LoopOperator Op, int kChunkRows>
+template <LoopOperator Op>
 void finish_run(const Run<Op>& run) {
   const Problem& problem = run.problem;
   WorkQueue queue(problem);
-  // Kept rows move up, so one failed seam spoils every output after it.
-  if (Op::kKeeps ? loop_has_rows(problem) : problem.all_serial()) {
-    run_pieces(run, queue);
-  } else if constexpr (kChunkRows > 0 && !Op::kKeeps) {
-    if (problem.control->seam_failed) repair_segments<Op, kChunkRows>(run, queue);
-  }
+  if (problem.all_serial()) run_pieces(run, queue);
   if constexpr (Op::kSegmentOutputs)
     queue.for_each(problem.live_segments(), [&](int64_t segment) { fill_if_empty(run, segment); });
 }

@@ -4,67 +4,63 @@
 #pragma once
 
 #include "templates/common/pieces.hpp"
-#include "templates/cpu/tile.hpp"
+#include "templates/cpu/seams.hpp"
 #include "templates/cpu/work_queue.hpp"
 
 namespace scanjit::kernel {
 
-/// Magnitudes only widen the tolerance, so they are tracked for the few seams that fail without.
-template <class Op, int kChunkRows>
-bool seam_holds(const Run<Op>& run, const TransposedTile<Op, kChunkRows>& staged,
-                const Tile<Op, kChunkRows>& tile, int chunk) {
-  typename Op::Magnitudes magnitudes{};
-  for (bool tracked = __is_empty(typename Op::Magnitudes);; tracked = true) {
-    if (Op::agrees(tile.exits.get(chunk), tile.edges.get(chunk + 1), magnitudes, run.uniforms))
-      return true;
-    if (tracked) return false;
-    count_rows<Op>(run.problem, kChunkRows);
-    auto state = tile.edges.get(chunk);
-    for (const auto& rows : staged.rows) {
-      magnitudes = Op::track(magnitudes, state, rows.get(chunk), run.uniforms);
-      state = Op::step(state, rows.get(chunk), run.uniforms);
-    }
-  }
-}
+/// Where a tile gets the state that enters it.
+enum class From : bool { TileBefore, Record };
 
+/// `next` is what this thread will work on afterwards.
 template <class Op, int kChunkRows>
-void scan_tile(const Run<Op>& run, TransposedTile<Op, kChunkRows>& staged, const Span& span,
-               auto take_next) {
+[[gnu::noinline]] void scan_tile(const Run<Op>& run, TransposedTile<Op, kChunkRows>& staged,
+                                 const Span& span, const Span& next, From from) {
   const Problem& problem = run.problem;
   const int64_t index = span.begin / staged.kRows;
   const bool last = span.end == problem.live_rows();
+  const Link link{problem, index, index > 0, !last};
   staged.heads.mark(problem.segments, span);
-  Tile<Op, kChunkRows> tile(run, staged, span, {problem, index, index > 0, !last});
-  tile.look_ahead(take_next());
+  Tile<Op, kChunkRows> tile(run, staged, span,
+                            from == From::TileBefore ? link : Link{problem, index, false, false});
+  tile.look_ahead(next);
   tile.recall_known();
-  Op::Levels::each([&]<class Level>(Level) { tile.template carry<Level>(); });
+  Op::Levels::each([&]<class Level>(Level) {
+    if (Op::kChecked && from == From::Record)
+      tile.template put<Level>(0, Level::get(record_of<Op>(problem, index).entering));
+    tile.template carry<Level>();
+  });
   tile.replay();
+  if constexpr (Op::kChecked) {
+    SeamCheck<Op, kChunkRows> check(run, staged, tile, index);
+    from == From::TileBefore ? check.report() : check.mend();
+  }
   if constexpr (Op::kKeeps) {
-    const int64_t kept = tile.store_kept(0);
+    // Until a repair has found every state, nobody knows where the kept rows go.
+    if (from == From::Record && problem.phase.kind != Phase::Kind::Write) return;
+    const int64_t kept = tile.store_kept(link, 0);
     if (last) report_kept(problem, kept);
   }
   staged.store(run, span);
-
-  if constexpr (Op::kChecked) {
-    uint32_t failed = 0;
-    for (int chunk = 0; chunk < kChunks; ++chunk)
-      failed |= uint32_t{!staged.heads.in(chunk) && !seam_holds(run, staged, tile, chunk)} << chunk;
-    problem.failed_seams[index] = failed;
-    if (failed != 0) __atomic_store_n(&problem.control->seam_failed, true, __ATOMIC_RELAXED);
-  }
 }
 
 /// A thread takes each tile one turn early, so that it can fetch the rows meanwhile.
+template <class Op, int kChunkRows>
+void scan_all(const Run<Op>& run, TransposedTile<Op, kChunkRows>& staged, From from) {
+  const Problem& problem = run.problem;
+  const auto take = [&](const Span& near) {
+    const int64_t begin = int64_t{take_ticket(problem.control->ticket)} * staged.kRows;
+    return near.moved(problem.segments, begin, lesser(begin + staged.kRows, problem.live_rows()));
+  };
+  for (Span next = take({}); next.begin < next.end;) {
+    const Span span = next;
+    scan_tile(run, staged, span, next = take(span), from);
+  }
+}
+
 template <LanesOperator Op, int kChunkRows>
 void scan_tiles(const Run<Op>& run, TransposedTile<Op, kChunkRows>& staged) {
-  const Problem& problem = run.problem;
-  Span next;
-  const auto take_next = [&]() -> const Span& {
-    const int64_t begin = int64_t{take_ticket(problem.control->ticket)} * staged.kRows;
-    return next = next.moved(problem.segments, begin,
-                             lesser(begin + staged.kRows, problem.live_rows()));
-  };
-  for (take_next(); next.begin < next.end;) scan_tile(run, staged, Span(next), take_next);
+  scan_all(run, staged, From::TileBefore);
 }
 
 }  // namespace scanjit::kernel

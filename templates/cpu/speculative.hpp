@@ -58,7 +58,7 @@ class Speculation {
   struct Whole {
     static State get(const State& state) { return state; }
     static void set(State& state, const State& part) { state = part; }
-    static bool same(const State& a, const State& b) { return Op::same(a, b); }
+    static Stages differences(const State& a, const State& b) { return !Op::same(a, b); }
   };
 
   static constexpr bool kOnlyGuesses = Op::Levels::kSize == 1;
@@ -100,8 +100,9 @@ class Speculation {
         with_guessed([&]<class Level>(Level) { Level::set(guess, Level::get(start)); });
       } else if (at > kLead) {
         bool met = false;
-        with_guessed(
-            [&]<class Level>(Level) { met = Level::same(Level::get(real), Level::get(guess)); });
+        with_guessed([&]<class Level>(Level) {
+          met = Level::differences(Level::get(real), Level::get(guess)) == 0;
+        });
         if (met) return at - kLead;
       }
     }
@@ -112,6 +113,12 @@ class Speculation {
     Op::Levels::each([&]<class Level>(Level level) {
       if constexpr (Level::kGuessed) use(level);
     });
+  }
+
+  void count_serial_rows(int64_t rows) const {
+    if (rows > 0 && !run_.problem.rehearsed)
+      __atomic_fetch_add(&run_.problem.report->serial_rows, lesser<int64_t>(rows, span_.size()),
+                         __ATOMIC_RELAXED);
   }
 
   int64_t run_as_loop() {
@@ -153,8 +160,9 @@ class Speculation {
     const OutcomeDescriptor descriptor(link_);
     const State state = mend<Whole>(tile, link_.follows ? descriptor.await().state : State{});
     descriptor.publish({state, mended_ > kChunks / 2 ? kRests : 0});
+    count_serial_rows(mended_ * kChunkRows);
     staged_.store(run_, span_);
-    if constexpr (Op::kKeeps) return tile.store_kept(link_.follows ? 0 : *count_);
+    if constexpr (Op::kKeeps) return tile.store_kept(link_, link_.follows ? 0 : *count_);
     return 0;
   }
 
@@ -179,27 +187,13 @@ class Speculation {
   template <class Scope>
   auto mend(Tile& tile, auto part) {
     for (int chunk = 0; chunk < kChunks; ++chunk) {
-      if (!Scope::same(part, Scope::get(tile.edges.get(chunk)))) {
+      if (Scope::differences(part, Scope::get(tile.edges.get(chunk))) != 0) {
         tile.template put<Scope>(chunk, part);
-        run_again(tile, chunk);
+        mended_ += tile.run_again(chunk);
       }
       part = Scope::get(tile.exits.get(chunk));
     }
     return part;
-  }
-
-  [[gnu::noinline]] void run_again(Tile& tile, int chunk) {
-    count_rows<Op>(run_.problem, kChunkRows);
-    const typename Op::Uniforms uniforms = run_.uniforms;
-    Staged& staged = staged_;
-    State state = tile.edges.get(chunk);
-    for (int at = 0; at < kChunkRows; ++at) {
-      if (staged.heads.at(at, chunk)) return;
-      staged.outputs[at].set(
-          chunk, run_row<Op>(state, staged.rows[at].get(chunk), Known<false>{}, uniforms));
-    }
-    tile.exits.set(chunk, state);
-    ++mended_;
   }
 
   const Run<Op>& run_;

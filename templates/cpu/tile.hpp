@@ -39,6 +39,22 @@ class Tile {
         /*shows=*/true, staged_.rows);
   }
 
+  /// After a replay, runs one chunk from its edge as far as its first head. Says whether it has
+  /// none, so that its exit is new.
+  [[gnu::noinline]] bool run_again(int chunk) {
+    count_rows<Op>(run_.problem, kChunkRows);
+    const typename Op::Uniforms uniforms = run_.uniforms;
+    Staged& staged = staged_;
+    State state = edges.get(chunk);
+    for (int at = 0; at < kChunkRows; ++at) {
+      if (staged.heads.at(at, chunk)) return false;
+      staged.outputs[at].set(
+          chunk, run_row<Op>(state, staged.rows[at].get(chunk), Known<false>{}, uniforms));
+    }
+    exits.set(chunk, state);
+    return true;
+  }
+
   /// Sweeps the `rows` rows before every edge. They may be more than a chunk, so after each pass
   /// `hand_on` takes what it wants of a chunk's exit to the next chunk's edge.
   void lead_in(int rows, bool afresh, auto hand_on) {
@@ -93,11 +109,11 @@ class Tile {
 
   /// After the last sweep, with `keep`: writes the kept rows, which follow `kept` others if the
   /// tile starts a chain. Gives the count after it.
-  int64_t store_kept(int64_t kept) {
+  int64_t store_kept(const Link& link, int64_t kept) {
     const Problem& problem = run_.problem;
     const int count = staged_.rank(span_.size());
-    const KeptDescriptor<Op> descriptor(link_);
-    if (link_.follows) kept = descriptor.await();
+    const KeptDescriptor<Op> descriptor(link);
+    if (link.follows) kept = descriptor.await();
     descriptor.publish(kept + count);
     staged_.store_kept(run_, span_.size(), kept);
     if (int64_t* offsets = problem.kept_offsets) {

@@ -13,9 +13,12 @@ class Chunk {
   using State = typename Op::State;
   using Row = typename Op::Row;
 
-  struct Replayed {
-    bool agrees;    ///< Whether it ended in the state that the maps predicted.
+  /// What a pass over the chunk ended in.
+  struct Passed {
+    State state;
+    typename Op::Magnitudes magnitudes;
     uint64_t kept;  ///< A bit for each row.
+    bool lifts;
   };
 
   /// `first` is the chunk's first staged row, and `heads` has a bit for each of its rows.
@@ -31,26 +34,82 @@ class Chunk {
     return state;
   }
 
+  [[nodiscard]] uint64_t heads() const { return heads_; }
+
   /// The state that leaves a chunk that has a head.
   [[nodiscard]] State from_last_head() const {
     uint32_t at = 63 - uint32_t(op::countl_zero(heads_));
     State state = Op::start(row_at(at), uniforms_);
 #pragma unroll 1
     while (++at % kBatch != 0) state = Op::step(state, row_at(at), uniforms_);
-    return follow(state, at);
+    walk(at, [&](uint32_t, const Row& row, bool) { state = Op::step(state, row, uniforms_); });
+    return state;
   }
 
-  /// The state that leaves the chunk, if `state` enters a batch from which on it has no head.
-  [[nodiscard]] State follow(State state, int from = 0) const {
-    walk(from, [&](uint32_t, const Row& row, bool) { state = Op::step(state, row, uniforms_); });
+  /// The state that leaves a chunk that has no head. A repair may have nothing to do but wait for
+  /// this, and a loop around a short step would double that wait.
+  [[nodiscard]] State follow(State state) const {
+    walk<Op::kShortStep ? Shape::kChunkRows / kBatch : 1>(
+        0, [&](uint32_t, const Row& row, bool) { state = Op::step(state, row, uniforms_); });
     return state;
+  }
+
+  /// The same, with what the seam check needs.
+  [[nodiscard]] Passed probe(const State& entering) const {
+    Passed passed{entering};
+#pragma unroll 1
+    for (int at = 0; at < Shape::kChunkRows; ++at) {
+      const Row row = row_at(at);
+      passed.magnitudes = Op::track(passed.magnitudes, passed.state, row, uniforms_);
+      passed.state = Op::step(passed.state, row, uniforms_);
+    }
+    return passed;
   }
 
   /// A state that suits the chunk's first row.
   [[nodiscard]] State guess() const { return Op::start(row_at(0), uniforms_); }
 
-  /// The map of a chunk that has no head. `state` enters it, and is right in its delays and in the
-  /// earlier levels. The compiler drops the parts of each step that the map does not depend on.
+  /// `leaving` is the state after the chunk, if it has a head.
+  template <class Level>
+  [[nodiscard]] Summary<Level> summary(const State& entering, const State& leaving) const {
+    Summary<Level> own{{}, Level::get(leaving), heads_ != 0};
+    if (heads_ == 0) own.map = summarise<Level>(entering);
+    return own;
+  }
+
+  /// Runs the user's step from `state`, and puts the outputs in the tile.
+  [[nodiscard]] Passed replay(State state) const {
+    typename Op::Magnitudes magnitudes{};
+    typename Op::Output outputs[kBatch];
+    uint64_t kept = 0;
+    uint32_t kept_in_batch = 0;
+    bool lifts = false;
+    walk(0, [&](uint32_t at, const Row& row, bool head) {
+      const uint32_t i = at % kBatch;
+      magnitudes = Op::track(magnitudes, state, row, uniforms_);
+      lifts |= Op::lifts(row, uniforms_);
+      outputs[i] = run_row<Op>(state, row, head, uniforms_);
+      if constexpr (Op::kKeeps)
+        kept_in_batch = (i == 0 ? 0 : kept_in_batch) | uint32_t{outputs[i].kept} << i;
+      if (i == kBatch - 1) {
+        Tile<Op, Shape>::write(first_ + at - i, outputs);
+        kept |= uint64_t{kept_in_batch} << (at - i);
+      }
+    });
+    return {state, magnitudes, kept, lifts};
+  }
+
+ private:
+  static constexpr int kBatch = Shape::kBatch;
+
+  [[nodiscard]] Row row_at(int at) const {
+    Row row[1];
+    Tile<Op, Shape>::read(first_ + at, row);
+    return row[0];
+  }
+
+  // The map of a chunk that has no head. `state` enters it, and is right in its delays and in the
+  // earlier levels. The compiler drops the parts of each step that the map does not depend on.
   template <class Level>
   [[nodiscard]] typename Level::Map summarise(State state) const {
     typename Level::Map map{};
@@ -63,39 +122,10 @@ class Chunk {
     return map;
   }
 
-  /// Runs the user's step from `state`, and puts the outputs in the tile.
-  [[nodiscard]] Replayed replay(State state, const State& predicted) const {
-    typename Op::Magnitudes magnitudes{};
-    typename Op::Output outputs[kBatch];
-    uint64_t kept = 0;
-    uint32_t kept_in_batch = 0;
-    walk(0, [&](uint32_t at, const Row& row, bool head) {
-      const uint32_t i = at % kBatch;
-      magnitudes = Op::track(magnitudes, state, row, uniforms_);
-      outputs[i] = run_row<Op>(state, row, head, uniforms_);
-      if constexpr (Op::kKeeps)
-        kept_in_batch = (i == 0 ? 0 : kept_in_batch) | uint32_t{outputs[i].kept} << i;
-      if (i == kBatch - 1) {
-        Tile<Op, Shape>::write(first_ + at - i, outputs);
-        kept |= uint64_t{kept_in_batch} << (at - i);
-      }
-    });
-    return {Op::agrees(state, predicted, magnitudes, uniforms_), kept};
-  }
-
- private:
-  static constexpr int kBatch = Shape::kBatch;
-
-  [[nodiscard]] Row row_at(int at) const {
-    Row row[1];
-    Tile<Op, Shape>::read(first_ + at, row);
-    return row[0];
-  }
-
   // Only a batch is unrolled, because compile time grows with every copy of the operator.
-  template <class Visit>
+  template <int kUnrolled = 1, class Visit>
   void walk(int from, Visit visit) const {
-#pragma unroll 1
+#pragma unroll kUnrolled
     for (uint32_t batch = from / kBatch; batch < Shape::kChunkRows / kBatch; ++batch) {
       Row rows[kBatch];
       Tile<Op, Shape>::read(first_ + batch * kBatch, rows);

@@ -26,10 +26,19 @@ struct KeptLevel {
   }
 };
 
+/// One thread calls this for each tile, before the kept rows are stored a second time.
+template <class Op>
+void forget_kept(const Problem& problem, uint32_t tile) {
+  using Counts = Descriptor<KeptLevel<Op>>;
+  Counts(problem, tile).clear();
+  if (tile % kGroupTiles == 0) Counts::of_group(problem, tile / kGroupTiles).clear();
+}
+
 /// Every thread of the tile calls this after its replay, with a bit for each row that it keeps.
 template <class Op, class Shape>
 void store_kept(const Run<Op>& run, const Span<Op, Shape>& span, uint64_t kept) {
   const Problem& problem = run.problem;
+  kept &= (uint64_t{1} << span.chunk_rows()) - 1;
   struct alignas(16) Chunk {
     uint64_t kept;
     int64_t before;

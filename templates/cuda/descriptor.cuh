@@ -87,6 +87,10 @@ class Descriptor {
     for (int i = 0; i < kWords; i += 2) store_pair(words_ + i * kLanes, word(i), word(i + 1));
   }
 
+  void clear() const {
+    for (int i = 0; i < kWords; i += 2) store_pair(words_ + i * kLanes, kEmpty, kEmpty);
+  }
+
   template <int kCount = kWords>
   [[nodiscard]] Reading<kCount> read() const {
     Reading<kCount> reading;

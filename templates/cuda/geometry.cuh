@@ -1,6 +1,7 @@
 // Which rows a block takes, and which thread moves which of them.
 #pragma once
 
+#include "templates/cuda/lines.cuh"
 #include "templates/cuda/mapped.cuh"
 
 namespace scanjit::kernel {
@@ -28,6 +29,20 @@ class Span {
   static int chunk_first() { return thread_index() * Shape::kChunkRows; }
   [[nodiscard]] int chunk_rows() const {
     return greater(0, lesser(Shape::kChunkRows, size_ - chunk_first()));
+  }
+
+  /// These three go by the offsets. Without any, they know of no head but the first. Whether this
+  /// thread's chunk lies before the tile's first head; whether the tile before has a head; and, if
+  /// this one has none, how many tiles back the last is.
+  [[nodiscard]] bool chunk_is_blind() const {
+    const int64_t head = problem_.segments.offset(problem_.first_segment[tile_]);
+    return base_ + chunk_first() + Shape::kChunkRows <= head;
+  }
+  [[nodiscard]] bool follows_head() const {
+    return problem_.first_segment[greater<int64_t>(tile_ - 1, 0)] < problem_.first_segment[tile_];
+  }
+  [[nodiscard]] int64_t tiles_since_head() const {
+    return tile_ - problem_.segments.offset(problem_.first_segment[tile_] - 1) / Shape::kRows;
   }
 
   /// How many staged rows lie side by side from row `base()` of the columns.
@@ -81,67 +96,6 @@ class Span {
   int64_t tile_;
   int64_t base_;
   int size_;
-};
-
-/// For a strided axis. Each warp is a tile of its own, and a block's warps cover the same steps of
-/// neighbouring segments. Rows move crosswise: neighbouring threads take neighbouring segments.
-template <class Op, class Shape>
-class Lines {
- public:
-  static constexpr bool kIsSpan = false;
-  static constexpr int kTileWarps = 1;
-
-  // Tickets go across all the segments first, so that blocks which share cache lines run together.
-  Lines(const Problem& problem, int64_t ticket) : problem_(problem), warp_(warp_index()) {
-    const auto bands = uint32_t(divide_up<int64_t>(problem.segments.count, Shape::kWarps));
-    along_ = uint32_t(ticket) / bands;
-    first_segment_ = int64_t{uint32_t(ticket) % bands} * Shape::kWarps;
-  }
-
-  [[nodiscard]] bool exists() const { return along_ < problem_.line_tiles; }
-  [[nodiscard]] bool starts_segments() const { return along_ == 0; }
-  [[nodiscard]] int64_t tile() const {
-    return (first_segment_ + warp_) * problem_.line_tiles + along_;
-  }
-  static int64_t base() { return 0; }
-
-  [[nodiscard]] int chunk_first() const {
-    return thread_index() * Shape::kChunkRows + warp_ * Shape::kPadding;
-  }
-  [[nodiscard]] int chunk_rows() const {
-    return greater(0, lesser(Shape::kChunkRows, size(warp_) - lane_index() * Shape::kChunkRows));
-  }
-
-  static int packed_rows() { return 0; }
-  static void sync_movers() { sync_block(); }
-
-  template <bool kLastOnly, class Visit, class Absent>
-  void for_each_row(int /*packed*/, Visit visit, Absent absent) const {
-    const int line = thread_index() % Shape::kWarps;
-    const int64_t segment = first_segment_ + line;
-    const int64_t base = segment * problem_.segments.length + along_ * Shape::kWarpRows;
-    const int staged = line * (Shape::kWarpRows + Shape::kPadding);
-    const int rows = size(line);
-    typename Op::Cursor cursor(problem_, segment);
-    cursor.enter(segment);
-    int row = thread_index() / Shape::kWarps;
-#pragma unroll 4
-    for (; row < rows; row += kLanes) visit(staged + row, cursor.strided().at(base + row));
-#pragma unroll 1
-    for (; row < Shape::kWarpRows; row += kLanes) absent(staged + row);
-  }
-
- private:
-  [[nodiscard]] int size(int line) const {
-    if (first_segment_ + line >= problem_.segments.count) return 0;
-    return int(
-        lesser<int64_t>(Shape::kWarpRows, problem_.segments.length - along_ * Shape::kWarpRows));
-  }
-
-  const Problem& problem_;
-  int warp_;
-  int64_t along_;
-  int64_t first_segment_;
 };
 
 /// A thread reads `Batch` rows of a column with one instruction. It has an odd number of batches,

@@ -45,9 +45,9 @@ class Heads {
     }
   }
 
-  /// Finds the heads in the tile's staged keys or flags, and adds their number to the run's.
+  /// Finds the heads in the tile's staged keys or flags, and gives how many are this warp's.
   template <class Op, class Key>
-  void find(const Problem& problem, const Key* keys, int64_t base, int size) {
+  uint32_t find(const Key* keys, int64_t base, int size) {
     const int first = warp_index() * Shape::kWarpRows;
     uint32_t count = 0;
 #pragma unroll 4
@@ -59,7 +59,7 @@ class Heads {
       if (lane_index() == 0) words_[(Shape::kHalo + word) / 32] = heads;
       if (word >= 0) count += op::popcount(heads);
     }
-    if (lane_index() == 0 && count > 0) add_to(&problem.control->heads, count);
+    return count;
   }
 
   [[nodiscard]] bool at(int row) const {

@@ -47,6 +47,19 @@ inline void add_to(uint64_t* counter, uint64_t amount) {
 }
 inline void set_bits(uint32_t* word, uint32_t bits) { atomicOr(word, bits); }
 
+/// What this thread has written, or seen written, is seen by any that sees its later writes.
+inline void fence() { __threadfence(); }
+inline void store_release(uint32_t* word, uint32_t value) {
+  asm volatile("st.release.gpu.global.u32 [%0], %1;" ::"l"(word), "r"(value) : "memory");
+}
+/// Waits until the word has reached `least`, and then sees what was written before it did.
+inline void await_word(const uint32_t* word, uint32_t least) {
+  for (uint32_t seen;; __nanosleep(200)) {
+    asm volatile("ld.relaxed.gpu.global.u32 %0, [%1];" : "=r"(seen) : "l"(word) : "memory");
+    if (seen >= least) return fence();
+  }
+}
+
 /// Two aligned words that other blocks see without a fence. Each is atomic; the pair is not.
 inline void store_pair(uint64_t* to, uint64_t first, uint64_t second) {
   asm volatile("st.relaxed.gpu.global.v2.u64 [%0], {%1, %2};" ::"l"(to), "l"(first), "l"(second)
@@ -141,6 +154,13 @@ class Copies {
     asm volatile("cp.async.bulk.commit_group; cp.async.bulk.wait_group.read 0;" ::: "memory");
   }
 
+  /// In place of `end`, before a barrier, if the block goes on to other rows or another block may
+  /// store these again.
+  static void drain() {
+    asm volatile("cp.async.bulk.commit_group; cp.async.bulk.wait_group 0; fence.proxy.async;" ::
+                     : "memory");
+  }
+
   /// A hint, from one thread, that some block will soon fetch this memory.
   static void prefetch(const void* from, int bytes) {
     asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(from), "r"(bytes) : "memory");
@@ -168,6 +188,7 @@ class Copies {
   }
 
   static void end() {}
+  static void drain() {}
   static void prefetch(const void* /*from*/, int /*bytes*/) {}
 #endif
 };

@@ -17,21 +17,19 @@ template <class Level, class Uniforms>
 class LookBack {
  public:
   using Part = typename Level::Part;
-  struct Edges {
-    Part entering;
-    Part leaving;
-  };
 
   LookBack(const Problem& problem, int64_t tile, const Uniforms& uniforms)
       : problem_(problem), tile_(uint32_t(tile)), uniforms_(uniforms) {}
 
   /// The states on both sides of a tile with this posting, which every lane passes. A tile that
   /// `opens` with a head needs nothing from the others, and waits for none.
-  [[nodiscard]] Edges exchange(const Posting<Level>& own, bool opens) const {
+  [[nodiscard]] Edges<Level> exchange(const Posting<Level>& own, bool opens) const {
     const bool mine = lane_index() == position();
     const bool closes_group = mine && position() == kGroupTiles - 1;
-    if (mine && (own.known || !closes_group))
-      (closes_group ? of_group(group()) : Descriptor<Level>(problem_, tile_)).publish(own);
+    // No tile reads the map of a group's last, but a repair does.
+    if (mine)
+      (closes_group && own.known ? of_group(group()) : Descriptor<Level>(problem_, tile_))
+          .publish(own);
     if (opens) return {{}, own.state};
 
     auto [seen, before, needs_before] = await_siblings(own);

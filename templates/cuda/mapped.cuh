@@ -34,7 +34,7 @@ void for_each_mapped_row(const Problem& problem, int64_t segment, int64_t base, 
     if constexpr (!kLastOnly) {
 #pragma unroll 1
       for (uint32_t waiting = ballot(!alone); waiting != 0; waiting &= waiting - 1) {
-        const int owner = highest_lane(waiting & -waiting);
+        const int owner = lowest_lane(waiting);
         const StridedRows strided{shuffle(cursor.strided().input, owner),
                                   shuffle(cursor.strided().output, owner), cursor.strided().step,
                                   segment + owner, -1};

@@ -16,8 +16,8 @@ void run_segments(const Run<Op>& run) {
     const int64_t share = divide_up(problem.live_rows(), grid_size());
     const int64_t first = problem.first_from(grid_index() * share);
     const int64_t end = problem.first_from((grid_index() + 1) * share);
-    Walker<Op, kSliceRows>(run).walk({}, problem.segments.offset(first),
-                                     problem.segments.offset(end), first);
+    Walker<Op, kSliceRows>(run).walk(problem.segments.offset(first), problem.segments.offset(end),
+                                     first);
   }
   if constexpr (Op::kSegmentOutputs)
     Grid::for_each(problem.live_segments(), [&](int64_t segment) { fill_if_empty(run, segment); });

@@ -13,6 +13,8 @@ inline int lane_index() { return thread_index() % kLanes; }
 inline int warp_index() { return int(shuffle_word(thread_index() / kLanes, 0)); }
 /// The highest lane in a mask, or -1.
 inline int highest_lane(uint32_t lanes) { return kLanes - 1 - int(op::countl_zero(lanes)); }
+/// The lowest, or 32.
+inline int lowest_lane(uint32_t lanes) { return int(op::countr_zero(lanes)); }
 inline uint32_t lanes_below(int lane) { return (1U << lane) - 1; }
 
 template <int kCount>
@@ -27,6 +29,13 @@ T shuffle(const T& value, int lane) {
   for (uint32_t& word : words.at) word = shuffle_word(word, lane);
   return op::bit_cast<T>(words);
 }
+
+/// One level's part of the states on both sides of a run of rows.
+template <class Level>
+struct Edges {
+  typename Level::Part entering;
+  typename Level::Part leaving;
+};
 
 /// What a run of rows does to one level's part of the state. With a segment head among the rows,
 /// the state after them is known. Without one, a map gives it from the state before them.

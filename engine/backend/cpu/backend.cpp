@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
+#include <bit>
 #include <functional>
 #include <string>
 #include <utility>
@@ -13,6 +14,7 @@
 #include "engine/backend/executor.hpp"
 #include "engine/segments/faults.hpp"
 #include "templates/common/control.hpp"
+#include "templates/common/seams.hpp"
 
 namespace scanjit::engine {
 namespace {
@@ -26,6 +28,17 @@ struct Function {
   std::size_t room_bytes = 0;  // For each thread.
 };
 using Functions = std::array<Function, kEntryNames.size()>;
+
+std::uint64_t failed_segments(const kernel::Problem& problem) {
+  const auto tiles = kernel::divide_up<std::int64_t>(problem.live_rows(), problem.tile_rows);
+  std::uint64_t segments = 0;
+  bool failing = false;
+  for (const kernel::Seams& seams : std::span(problem.seams, tiles)) {
+    segments += std::popcount(kernel::first_failures(seams, failing));
+    if ((seams.failed | seams.heads) != 0) failing = kernel::ends_in_failure(seams);
+  }
+  return segments;
+}
 
 class CpuExecutor final : public HostExecutor {
  public:
@@ -46,7 +59,7 @@ class CpuExecutor final : public HostExecutor {
     // Each tile gives up for itself, however long its segment.
     problem.give_up_limit = terms.may_give_up ? problem.rows : 0;
     // One thread keeps rows in order, with no need to count them first.
-    if (problem.rows <= problem.tile_rows || (!code_.guesses() && threads_for(problem.rows) == 1))
+    if (problem.rows <= problem.tile_rows || (!code_.guesses && threads_for(problem.rows) == 1))
       problem.pieces = std::min<std::int64_t>(problem.pieces, 1);
   }
 
@@ -58,6 +71,8 @@ class CpuExecutor final : public HostExecutor {
         prepare(problem);
       } else if (call.entry == Entry::Rank) {
         kernel::rank_pieces(problem, 0, problem.pieces, 0);
+      } else if (call.entry == Entry::Repair) {
+        repair(call);
       } else if (has_work(call)) {
         share(call);
       }
@@ -65,24 +80,53 @@ class CpuExecutor final : public HostExecutor {
   }
 
   [[nodiscard]] bool has_work(const Call& call) const {
-    if (call.entry == Entry::Scan) return !call.problem.all_serial();
+    if (call.entry == Entry::Scan)
+      return !call.problem.all_serial() && !call.problem.control->needs_repair();
     return kernel::loop_has_rows(call.problem) ||
            (call.writes && code_.variant.access.signature.has_segment_outputs());
   }
 
-  void prepare(const kernel::Problem& problem) const {
-    kernel::start_run(problem);
-    check_report(*problem.report);
+  static void clear_descriptors(const kernel::Problem& problem) {
     std::fill_n(problem.descriptors,
                 kernel::descriptors_per_level(problem.tiles) * problem.descriptor_words, 0);
-    if (code_.guesses()) std::fill_n(problem.strand_tickets, problem.tiles, 0);
+  }
+
+  void repair(const Call& call) const {
+    using Kind = kernel::Phase::Kind;
+    const kernel::Problem& problem = call.problem;
+    if (!problem.control->needs_repair()) {
+      problem.report->serial_rows = 0;
+      return;
+    }
+    problem.report->repaired = failed_segments(problem);
+    const bool defers_writing = code_.keeps || problem.rehearsed;
+    const std::vector<kernel::View> only_inputs = without_outputs(code_, call.views);
+    const auto run_phase = [&](Kind kind) {
+      Call phase = call;
+      phase.problem.phase.kind = kind;
+      if (defers_writing && kind != Kind::Write) phase.views = only_inputs.data();
+      share(phase);
+    };
+    // Work that may be in vain pays only if enough threads share it.
+    if (threads_for(problem.live_rows()) > 2) run_phase(Kind::Retry);
+    run_phase(Kind::Walk);
+    if (!defers_writing) return;
+    clear_descriptors(problem);
+    run_phase(Kind::Write);
+  }
+
+  void prepare(const kernel::Problem& problem) const {
+    if (!problem.rehearsed) kernel::start_run(problem);
+    check_report(*problem.report);
+    clear_descriptors(problem);
+    if (code_.guesses) std::fill_n(problem.strand_tickets, problem.tiles, 0);
     if (problem.rehearsed) return;
     std::fill_n(problem.piece_counts, problem.pieces, 0);
     // No piece runs without rows.
     if (problem.kept_offsets != nullptr && problem.live_rows() == 0)
       std::fill_n(problem.kept_offsets, problem.live_segments() + 1, 0);
     // Until a tile finds it worth guessing.
-    if (code_.guesses() && !problem.all_serial())
+    if (code_.guesses && !problem.all_serial())
       problem.report->handover = kernel::Handover::NotForgotten;
   }
 

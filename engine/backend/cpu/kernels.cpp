@@ -25,18 +25,22 @@ TileShape tile_for(const Bound& bound) {
 
 std::vector<Instance> instances_of(const Generated& code) {
   const int rows = code.variant.tile.chunk_rows();
-  const std::string finish = fmt::format("finish_run<Operator, {}>", code.checked ? rows : 0);
+  const auto tiled = [&](std::string_view name) {
+    return fmt::format("{}<Operator, {}>", name, rows);
+  };
+  const std::string finish = "finish_run<Operator>";
   switch (code.variant.kernel) {
     case Kernel::BandLoop: return {{Entry::Loop, "cpu/interleaved.hpp", "run_bands<Operator>"}};
     case Kernel::GroupLoop: return {{Entry::Loop, "cpu/interleaved.hpp", "run_groups<Operator>"}};
     case Kernel::Loop: return {{Entry::Loop, "cpu/finish.hpp", finish}};
     default: break;
   }
-  return {code.guesses() ? Instance{Entry::Scan, "cpu/speculative.hpp",
-                                    fmt::format("speculate<Operator, {}>", rows)}
-                         : Instance{Entry::Scan, "cpu/scan.hpp",
-                                    fmt::format("scan_tiles<Operator, {}>", rows)},
-          {Entry::Finish, "cpu/finish.hpp", finish}};
+  std::vector<Instance> instances{
+      code.guesses ? Instance{Entry::Scan, "cpu/speculative.hpp", tiled("speculate")}
+                   : Instance{Entry::Scan, "cpu/scan.hpp", tiled("scan_tiles")},
+      {Entry::Finish, "cpu/finish.hpp", finish}};
+  if (code.checked) instances.push_back({Entry::Repair, "cpu/repair.hpp", tiled("repair_run")});
+  return instances;
 }
 
 }  // namespace
@@ -72,7 +76,7 @@ std::vector<Candidate> CpuBackend::offer(const analysis::Plan& plan, const Form&
 
 Generated CpuBackend::generate(const Bound& bound, const Variant& variant) const {
   auto [code, text] = generate_operator(bound, variant);
-  if (code.guesses()) {
+  if (code.guesses) {
     // A tile mends its own seams, from the whole state that the tile before publishes.
     code.checked = false;
     code.descriptor_words += 2 + code.state_bytes / 8;

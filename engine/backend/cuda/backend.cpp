@@ -61,7 +61,7 @@ class CudaExecutor final : public Executor {
   }
 
   void adapt(kernel::Problem& problem, const Terms& terms) const override {
-    problem.give_up_limit = give_up_limit(problem, terms);
+    adapt_to_gpu(problem, code_, terms, gpu_.multiprocessors);
   }
 
   void run(std::span<const Call> calls) override {

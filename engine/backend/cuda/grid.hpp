@@ -21,7 +21,8 @@ int shared_bytes(const Generated& code, Entry entry);
 /// The threads among which the loop that stages its rows shares them out.
 std::int64_t loop_threads(std::int64_t rows, std::int64_t segments, int multiprocessors);
 
-/// The `Problem`'s limit of this name.
-std::int64_t give_up_limit(const kernel::Problem& problem, const Terms& terms);
+/// Sets what a `Problem` leaves to the device: when a scan or a speculation may stop.
+void adapt_to_gpu(kernel::Problem& problem, const Generated& code, const Terms& terms,
+                  int multiprocessors);
 
 }  // namespace scanjit::engine

@@ -91,14 +91,12 @@ class Offer {
   std::vector<Candidate> candidates_;
 };
 
-Instance finish(Entry entry, const Generated& code, bool loops) {
-  return {entry, "cuda/finish.cuh",
-          fmt::format("kHelperThreads, 1, finish_run<Operator, {}, {}>",
-                      code.variant.tile.chunk_rows(), loops)};
+Instance finish(Entry entry) {
+  return {entry, "cuda/finish.cuh", "kHelperThreads, 1, finish_run<Operator>"};
 }
 
 Instance loop(const Generated& code) {
-  if (code.keeps) return finish(Entry::Loop, code, true);
+  if (code.keeps) return finish(Entry::Loop);
   const int slice = code.variant.tile.slice;
   return {Entry::Loop, "cuda/serial.cuh",
           slice > 0 ? fmt::format("kLanes, 1, run_segments<Operator, {}>", slice)
@@ -109,22 +107,26 @@ std::vector<Instance> instances_of(const Generated& code) {
   const Variant& variant = code.variant;
   if (variant.is_loop()) return {loop(code)};
   const TileShape& tile = variant.tile;
+  const bool along_axis = variant.kernel == Kernel::AxisScan;
+  const auto tiled = [&](std::string_view function, std::string_view geometry, int threads,
+                         int padding) {
+    return fmt::format("{0}, {1}, {2}<Operator, TileShape<{3}, {0}, {4}, {5}, {6}, {7}>>", threads,
+                       tile.resident, function, geometry, tile.batch, tile.batches, tile.halo,
+                       padding);
+  };
   std::vector<Instance> instances{
       {Entry::Scan, "cuda/scan.cuh",
-       fmt::format("{0}, {1}, scan_tile<Operator, TileShape<{2}, {0}, {3}, {4}, {5}, {6}>>",
-                   tile.chunks, tile.resident,
-                   variant.kernel == Kernel::AxisScan ? "Lines" : "Span", tile.batch, tile.batches,
-                   tile.halo, tile.padding)}};
-  if (code.guesses())
-    instances.push_back({Entry::Mend, "cuda/mend.cuh",
-                         fmt::format("kLanes, 1, mend_seams<Operator, {}>", tile.slice)});
+       tiled("scan_tile", along_axis ? "Lines" : "Span", tile.chunks, tile.padding)}};
+  if (code.checked)
+    instances.push_back({Entry::Repair, "cuda/repair/repair.cuh",
+                         tiled("repair_run", along_axis ? "Line" : "Span", tile.tile_chunks(), 0)});
 
-  // With `keep`, the kernel that finishes is the loop itself.
+  // With `keep`, the kernel that finishes is the loop itself. A repair closes the run too.
   const bool has_loop = variant.with_loop && !code.keeps;
-  const bool finishes = has_loop ? code.checked && !code.guesses()
-                                 : code.checked || code.keeps || variant.access.is_mapped() ||
-                                       variant.access.signature.has_key();
-  if (finishes) instances.push_back(finish(Entry::Finish, code, !has_loop));
+  const bool may_loop = code.keeps || variant.access.placement == Placement::Ranges;
+  const bool closes = variant.access.is_mapped() || variant.access.signature.has_key();
+  if (!has_loop && (may_loop || (closes && !code.checked)))
+    instances.push_back(finish(Entry::Finish));
   if (has_loop) instances.push_back(loop(code));
   return instances;
 }

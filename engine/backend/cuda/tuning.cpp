@@ -99,10 +99,8 @@ std::optional<TileShape> choose_tile(const Bound& bound, Kernel kernel, int arch
   const analysis::Plan& plan = bound.plan;
   if (kernel == Kernel::DirectLoop || (kernel == Kernel::Loop && plan.op.keep)) return TileShape{};
   const Staging staging = stage_columns(bound);
-  // Mending cannot do without slices.
-  const int slice =
-      plan.guesses() || !(is_slow_to_copy(plan) || plan.op.keep) ? slice_rows(staging) : 0;
-  if ((kernel == Kernel::Loop || plan.guesses()) && slice == 0) return std::nullopt;
+  const int slice = is_slow_to_copy(plan) || plan.op.keep ? 0 : slice_rows(staging);
+  if (kernel == Kernel::Loop && slice == 0) return std::nullopt;
   if (kernel == Kernel::Loop) return TileShape{.slice = slice};
 
   const std::vector<Level> levels = levels_of(plan);

@@ -53,7 +53,7 @@ class FiberExecutor final : public engine::HostExecutor {
 
  private:
   void adapt(kernel::Problem& problem, const engine::Terms& terms) const override {
-    problem.give_up_limit = engine::give_up_limit(problem, terms);
+    engine::adapt_to_gpu(problem, code_, terms, 1);
   }
 
   void run(std::span<const engine::Call> calls) override {

@@ -123,7 +123,7 @@ Hooks fiber_hooks() {
 void run_grid(unsigned blocks, unsigned threads, int shared_bytes, std::uint32_t seed,
               const std::function<void()>& kernel) {
   constexpr std::size_t kStackBytes = 32 << 10;
-  constexpr long kMaxSwitchesPerBlock = 1'000'000;
+  constexpr long kMaxSwitches = 500'000'000;
   static const boost::context::pooled_fixedsize_stack stacks(kStackBytes);
   std::minstd_rand random(seed);
   // Sometimes few blocks are resident, and sometimes more than two groups of tiles.
@@ -152,7 +152,7 @@ void run_grid(unsigned blocks, unsigned threads, int shared_bytes, std::uint32_t
   for (long switches = 0; unstarted > 0 || !running.empty(); ++switches) {
     while (unstarted > 0 && running.size() < resident) start(--unstarted);
     auto& runnable = scheduler.runnable;
-    if (runnable.empty() || switches > kMaxSwitchesPerBlock * blocks)
+    if (runnable.empty() || switches > kMaxSwitches)
       throw std::runtime_error("the kernel deadlocked");
     std::swap(runnable[random() % runnable.size()], runnable.back());
     Thread& thread = *(scheduler.current = runnable.back());

@@ -56,6 +56,12 @@ inline uint32_t fetch_increment(uint32_t* counter) { return (*counter)++; }
 inline void add_to(uint64_t* counter, uint64_t amount) { *counter += amount; }
 inline void set_bits(uint32_t* word, uint32_t bits) { *word |= bits; }
 
+inline void fence() {}
+inline void store_release(uint32_t* word, uint32_t value) { *word = value; }
+inline void await_word(const uint32_t* word, uint32_t least) {
+  while (*word < least) hooks.yield();
+}
+
 // Yielding between the words of a pair lets readers see a descriptor half written.
 inline void store_pair(uint64_t* to, uint64_t first, uint64_t second) {
   to[0] = first;
@@ -89,6 +95,7 @@ class Copies {
     if (leads(to, from, bytes)) __builtin_memcpy(to, from, bytes);
   }
   static void end() {}
+  static void drain() {}
   static void prefetch(const void* from, int bytes) { leads(from, from, bytes); }
 
  private:
