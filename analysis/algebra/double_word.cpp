@@ -1,6 +1,8 @@
 // Error-free sums and products, written as IR.
 #include "analysis/algebra/double_word.hpp"
 
+#include <limits>
+
 #include "analysis/algebra/linear_form.hpp"
 #include "analysis/facts/rewrite.hpp"
 
@@ -61,6 +63,13 @@ Tuple normalised(const Tuple& a) {
 Tuple normalised_if_finite(const Tuple& a) {
   const Expr high = a[0] + a[1];
   return {high, a[1] - (high - a[0])};
+}
+
+// The low word of such a number is already zero, or wrong by its whole size.
+Tuple flushed(const Tuple& a) {
+  const Expr smallest = constant_like(a[0], std::numeric_limits<double>::min());
+  const Expr zero = call(Op::Copysign, constant_like(a[0], 0), a[0]);
+  return {select(lt(call(Op::Fabs, a[0]), smallest), zero, a[0]), a[1]};
 }
 
 }  // namespace scanjit::analysis::double_word

@@ -19,5 +19,8 @@ ir::Expr rounded(const ir::Tuple& a);
 ir::Tuple normalised(const ir::Tuple& a);
 /// The same in a third of the operations, but NaN for an infinity, and a zero may change its sign.
 ir::Tuple normalised_if_finite(const ir::Tuple& a);
+/// Zero in place of a subnormal number. A multiplier that has lost only some of its digits could
+/// pass the seam check.
+ir::Tuple flushed(const ir::Tuple& a);
 
 }  // namespace scanjit::analysis::double_word

@@ -4,9 +4,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <span>
 #include <utility>
 
 #include "analysis/algebra/pattern.hpp"
+#include "analysis/facts/rewrite.hpp"
 
 namespace scanjit::analysis {
 namespace {
@@ -109,6 +111,24 @@ Matrix settled(Matrix matrix, const Semiring& semiring) {
   return matrix;
 }
 
+// A multiplier that is the same on every row never comes back from the bottom of the range.
+bool multipliers_vary(const Matrix& row, const Component& component) {
+  return std::ranges::any_of(row, [&](const LinearForm& form) {
+    return std::any_of(form.begin(), form.end() - 1, [&](const Element& entry) {
+      return !entry.empty() && !is_fixed(component, entry[0], false);
+    });
+  });
+}
+
+Matrix flushed(Matrix matrix, const Semiring& semiring) {
+  for (LinearForm& form : matrix) {
+    for (Element& entry : std::span(form).first(matrix.size())) {
+      if (!entry.empty()) entry = semiring.flush(entry);
+    }
+  }
+  return matrix;
+}
+
 Matrix extend(const Matrix& map, const Matrix& row, const Component& component,
               const Semiring& semiring) {
   Matrix extended = settled(compose(map, row, semiring), semiring);
@@ -161,12 +181,16 @@ Monoid linear_monoid(const Reset& reset, const Matrix& row, const Semiring& semi
   const Matrix map = layout.unpack(Role::Map);
   const Matrix then = as_function(layout.unpack(Role::Then), row);
   const Element zero = semiring.zero();
+  const bool flushes = multipliers_vary(row, reset.rest);
+  const auto stored = [&](const Matrix& matrix) {
+    return layout.pack(flushes ? flushed(matrix, semiring) : matrix, zero);
+  };
   Monoid monoid{.family = "affine",
                 .algebra = semiring.name(),
                 .fields = layout.fields(),
                 .encode = layout.pack(row, zero),
-                .extend = layout.pack(extend(map, row, reset.rest, semiring), zero),
-                .compose = layout.pack(settled(compose(map, then, semiring), semiring), zero),
+                .extend = stored(extend(map, row, reset.rest, semiring)),
+                .compose = stored(settled(compose(map, then, semiring), semiring)),
                 .decode = decode(as_function(map, row), reset.rest.state(), semiring),
                 .fidelity = semiring.fidelity()};
   if (!reset.happens()) return monoid;

@@ -16,8 +16,13 @@ inline constexpr int kMaxMapRows = 1 << 20;  ///< Rows that one composed map sta
 
 /// How far the state that maps predict may be from the one that the step reaches.
 struct Tolerance {
-  double relative = 0;      ///< Of the largest value that the step has handled.
-  double floor = 0;         ///< Absolute: where the state, or a multiplier of it, underflows.
+  /// What the maps' errors are in proportion to.
+  enum class Errors : std::uint8_t {
+    Step,      ///< The step's own, which later rows multiply as they do the state.
+    Largest,   ///< The largest value that the step has handled, since it multiplies nothing.
+    Declared,  ///< Unknown: the maps are the author's, and no more precise than the state.
+  };
+  Errors errors = Errors::Step;
   bool any_finite = false;  ///< Only overflow can spoil the maps, so finite states always agree.
   /// The row -> what it adds to each variable, if the family knows. The largest of these is the
   /// scale of a state that cancels to zero.
@@ -68,9 +73,5 @@ using Match = std::variant<Monoid, Decline>;
 
 /// Appends a field to a map, and gives its index.
 int add_field(Monoid& monoid, std::string name, ir::Type type);
-
-/// Gives a Rounded monoid the tolerance that suits the precision of its step, unless its family
-/// has chosen one.
-void set_usual_tolerance(Monoid& monoid, const Component& component);
 
 }  // namespace scanjit::analysis

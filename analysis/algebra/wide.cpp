@@ -66,6 +66,10 @@ Element Wide::normalised(const Element& a) const {
   return two_words_ ? double_word::normalised(a) : a;
 }
 
+Element Wide::flushed(const Element& a) const {
+  return two_words_ && floats_ ? double_word::flushed(a) : a;
+}
+
 Element Wide::sum(const Element& a, const Element& b) const {
   return two_words_ ? double_word::sum(a, b) : Element{signed_sum(a[0], b[0])};
 }

@@ -26,6 +26,7 @@ class Wide {
   [[nodiscard]] Element embed(ir::Expr value) const;
   [[nodiscard]] ir::Expr project(const Element& a, ir::Type type) const;
   [[nodiscard]] Element normalised(const Element& a) const;
+  [[nodiscard]] Element flushed(const Element& a) const;
 
   [[nodiscard]] Element sum(const Element& a, const Element& b) const;
   [[nodiscard]] static Element negated(Element a);

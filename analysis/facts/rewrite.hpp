@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <limits>
 
 #include "analysis/facts/component.hpp"
 #include "analysis/ir/build.hpp"
@@ -9,6 +10,19 @@
 namespace scanjit::analysis {
 
 inline ir::Expr is_nan(ir::Expr number) { return ~eq(number, number); }
+
+inline ir::Expr magnitude(ir::Expr number) {
+  return number->op == ir::Op::Fabs ? number : call(ir::Op::Fabs, number);
+}
+
+inline ir::Expr is_finite(ir::Expr number) {
+  return lt(magnitude(number), constant_like(number, std::numeric_limits<double>::infinity()));
+}
+
+/// The larger of two, but never a NaN or infinite `b`.
+inline ir::Expr larger_if_finite(ir::Expr a, ir::Expr b) {
+  return select(lt(a, b) & is_finite(b), b, a);
+}
 
 inline bool is_sum(ir::Expr node) { return node->op == ir::Op::Add || node->op == ir::Op::Sub; }
 

@@ -238,9 +238,13 @@ Monoid clamp_monoid(const Reset& reset, const Clamp& row, const Wide& wide) {
     return fields;
   };
   monoid.encode = pack(row);
-  monoid.extend = pack(algebra.compose(map, row, reverses));
+  Clamp extended = algebra.compose(map, row, reverses);
   Clamp composed = algebra.compose(map, then, reverses);
   if (!composed.scale.empty()) composed.scale = wide.normalised(composed.scale);
+  if (!row.scale.empty() && !is_fixed(reset.rest, row.scale[0], false)) {
+    for (Clamp* each : {&extended, &composed}) each->scale = wide.flushed(each->scale);
+  }
+  monoid.extend = pack(extended);
   monoid.compose = pack(composed);
 
   const Expr state = reset.rest.state().front();

@@ -219,7 +219,7 @@ Monoid declared_monoid(const Component& whole) {
                 .compose = claim.compose,
                 .decode = claim.decode,
                 .fidelity = rounds ? Monoid::Fidelity::Rounded : Monoid::Fidelity::Checked};
-  set_usual_tolerance(monoid, whole);
+  monoid.tolerance.errors = Tolerance::Errors::Declared;
   return monoid;
 }
 

@@ -65,10 +65,7 @@ Match match_family(const Component& component) {
   Decline first;
   for (const auto family : kFamilies) {
     Match match = family(normal);
-    if (auto* monoid = std::get_if<Monoid>(&match)) {
-      set_usual_tolerance(*monoid, component);
-      return match;
-    }
+    if (std::holds_alternative<Monoid>(match)) return match;
     const auto& decline = std::get<Decline>(match);
     if (first.reason.empty() || (decline.recognised && !first.recognised)) first = decline;
   }

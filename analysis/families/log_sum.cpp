@@ -241,7 +241,9 @@ Match match_log_sum(const Component& component) {
   });
   const auto row = linearise(reset.rest, logarithms, values);
   if (!std::holds_alternative<Matrix>(row)) return Decline{};
-  return linear_monoid(reset, std::get<Matrix>(row), logarithms);
+  Monoid monoid = linear_monoid(reset, std::get<Matrix>(row), logarithms);
+  monoid.tolerance.errors = Tolerance::Errors::Largest;
+  return monoid;
 }
 
 }  // namespace scanjit::analysis

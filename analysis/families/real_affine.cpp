@@ -100,6 +100,9 @@ class Reals final : public Semiring {
   [[nodiscard]] Element settle(const Element& element) const override {
     return two_words_ ? double_word::normalised(element) : element;
   }
+  [[nodiscard]] Element flush(const Element& multiplier) const override {
+    return two_words_ ? double_word::flushed(multiplier) : multiplier;
+  }
 
   // The offsets are where the rows take a zero state, so the step itself advances them. That
   // treats infinities as the loop does, and never forms `1 - k`. It needs all the words, since an

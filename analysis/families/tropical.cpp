@@ -70,6 +70,9 @@ class Tropical final : public Semiring {
   [[nodiscard]] Element settle(const Element& element) const override {
     return times_ == Times::Product ? wide_.normalised(element) : element;
   }
+  [[nodiscard]] Element flush(const Element& multiplier) const override {
+    return times_ == Times::Product ? wide_.flushed(multiplier) : multiplier;
+  }
 
  private:
   [[nodiscard]] Element plus(const Element& a, const Element& b) const override {
@@ -102,7 +105,9 @@ Match match_tropical(const Component& component) {
       const Tropical semiring(extremes, wide, larger, times);
       const auto row = linearise(extremes.component, semiring, extremes.values);
       if (const auto* matrix = std::get_if<Matrix>(&row)) {
-        return linear_monoid(reset, *matrix, semiring);
+        Monoid monoid = linear_monoid(reset, *matrix, semiring);
+        if (times != Times::Product) monoid.tolerance.errors = Tolerance::Errors::Largest;
+        return monoid;
       }
       if (first.reason.empty()) first = std::get<Decline>(row);
     }

@@ -4,11 +4,9 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <cmath>
 #include <unordered_map>
 
-#include "analysis/ir/nearby.hpp"
+#include "analysis/facts/continuity.hpp"
 #include "analysis/ir/traverse.hpp"
 
 namespace scanjit::analysis {
@@ -26,42 +24,6 @@ struct Influence {
     if (decisive == nullptr) decisive = other.decisive;
   }
 };
-
-// Whether a small change in an operand can make a large one in the result.
-bool jumps(Expr node) {
-  return !is_float(node->type) || (node->op >= Op::Floor && node->op <= Op::Rint) ||
-         node->op == Op::Fmod || node->op == Op::Remainder;
-}
-
-// A scan has NaN and infinity where the loop does, so rounding cannot turn a test for them.
-bool tests_finiteness(Expr node) {
-  const auto is_infinite = [](Expr side) {
-    return side->is_constant() && std::isinf(side->value.as<double>());
-  };
-  return is_comparison(node->op) &&
-         (node[0] == node[1] || is_infinite(node[0]) || is_infinite(node[1]));
-}
-
-// Whether both results of a select are the same where the sides of `test` are, as in a maximum.
-bool results_meet(Expr select, Expr test) {
-  const Expr a = test[0];
-  const Expr b = test[1];
-  if (!is_float(a->type)) return false;
-  const Value tie = a->is_constant()   ? a->value
-                    : b->is_constant() ? b->value
-                                       : Value::of(1.75).to(a->type);
-  const int first = a->is_constant() ? b->id : b->is_constant() ? a->id : std::min(a->id, b->id);
-  const auto assumed = [&](Expr node) -> std::optional<Value> {
-    if (node == a || node == b) return tie;
-    // An earlier node cannot depend on either side, so any value will do.
-    if (node->op == Op::Array || (node->id > first && node->op != Op::Variable))
-      return std::nullopt;
-    return Value::of(2.5 + node->id).to(node->type);
-  };
-  const std::optional<Value> one = evaluate_nearby(select[1], assumed);
-  const std::optional<Value> other = evaluate_nearby(select[2], assumed);
-  return one && other && one->as<double>() == other->as<double>();
-}
 
 class Influences {
  public:
@@ -106,6 +68,7 @@ class Influences {
     if (node->is(Role::State)) return of_state_[node->variable.index];
     if (node->op == Op::Select && is_float(node->type)) return of_select(node);
     Influence influence = of_operands(node);
+    // A scan has NaN and infinity where the loop does, so rounding cannot turn a test for them.
     if (tests_finiteness(node)) return {.decisive = influence.decisive};
     if (jumps(node)) influence.add({.decisive = influence.slight});
     if (node->op == Op::Copysign) influence.add({.decisive = known(node[1]).slight});
@@ -123,8 +86,7 @@ class Influences {
       if (test->op >= Op::Not && test->op <= Op::Xor && tests.size() < kMaxTests) {
         tests.insert(tests.end(), test->operands.begin(), test->operands.end());
       } else {
-        const bool is_smooth = is_comparison(test->op) && results_meet(node, test);
-        influence.add(is_smooth ? of_operands(test) : known(test));
+        influence.add(results_meet(node, test) ? of_operands(test) : known(test));
       }
     }
     return influence;

@@ -12,6 +12,7 @@
 #include "analysis/families/families.hpp"
 #include "analysis/ir/traverse.hpp"
 #include "analysis/plan/notes.hpp"
+#include "analysis/plan/rest_points.hpp"
 #include "analysis/plan/seam.hpp"
 #include "analysis/plan/untangle.hpp"
 
@@ -137,6 +138,7 @@ Plan make_plan(Operator op, bool exclusive) {
     if (!plan.op.declared->is_step || plan.obstacle() != nullptr) plan = std::move(declared);
   }
   if (plan.obstacle() == nullptr) {
+    find_rest_points(plan);
     plan.seam = make_seam_check(plan);
     plan.notes = notes_on_rounding(plan);
   }

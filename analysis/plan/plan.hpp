@@ -20,11 +20,20 @@ struct Unread {};
 /// Variables that a speculative plan starts from a guess, and checks bit for bit at the seams.
 struct Guess {};
 
+/// A value near which the loop's rounding can hold a state still, while maps take it all the way:
+/// zero, or a constant that the step keeps whatever the row.
+struct RestPoint {
+  ir::Expr value{};  ///< Reads only parameters.
+  /// Column -> whether the row can move a state away. Null if the distance matters on any rows.
+  ir::Expr lifts{};
+};
+
 /// State variables that depend on each other, and otherwise only on earlier stages.
 struct Stage {
   std::vector<int> variables{};
   std::variant<Monoid, Delay, Unread, Decline, Guess> method{};
   int level = -1;  ///< From 0, unless a Delay or Unread. Monoids of one level are independent.
+  std::vector<RestPoint> rest_points{};  ///< Of a rounded stage, those that can change a result.
 
   /// Null if the stage has none.
   [[nodiscard]] const Monoid* monoid() const { return std::get_if<Monoid>(&method); }

@@ -6,6 +6,7 @@
 
 #include "analysis/facts/rewrite.hpp"
 #include "analysis/ir/traverse.hpp"
+#include "analysis/plan/closeness.hpp"
 
 namespace scanjit::analysis {
 namespace {
@@ -78,6 +79,9 @@ class Binder {
       read(slot, Role::Parameter, scalars.size());
       scalars.push_back({name_of(slot), slot.type});
     }
+    if (bound_.signature.has([](const Slot& slot) { return slot.role == Slot::Role::FinalState; }))
+      expect_lifts();
+    carry_parameters_to_seams();
     replace_variables();
     op_.parameters = std::move(scalars);
     bind_start();
@@ -112,6 +116,43 @@ class Binder {
     if (slot.role == Slot::Role::InitialStarted) started_ = variable;
   }
 
+  // The rows of a later run may lift the state that this one hands on.
+  void expect_lifts() {
+    bound_.plan.seam.harmless = bound_.plan.seam.lifts = {};
+    for (Stage& stage : bound_.plan.stages) {
+      for (RestPoint& point : stage.rest_points) point.lifts = {};
+    }
+  }
+
+  // A seam has no row to read a segment's parameters from, so magnitudes carry those that it needs.
+  // Until they have been tracked, nothing that depends on them agrees.
+  void carry_parameters_to_seams() {
+    SeamCheck& seam = bound_.plan.seam;
+    if (!seam.agrees) return;
+    const auto carried = [&](Expr value) {
+      seam.magnitudes.push_back(value->type);
+      seam.track.push_back(value);
+      return op_.graph->variable(Role::Magnitude, static_cast<int>(seam.track.size()) - 1,
+                                 value->type);
+    };
+    Tuple parameters(op_.parameters.size());
+    Expr tracked;
+    for (const int index : ir::variables_read(Tuple{seam.agrees}, Role::Parameter)) {
+      if (!replacements_.parameters[index]->is(Role::Column)) continue;
+      parameters[index] =
+          carried(op_.graph->variable(Role::Parameter, index, op_.parameters[index].type));
+      if (!tracked) tracked = carried(truth(true));
+    }
+    const auto carry = [&](Expr& test) {
+      if (!test) return;
+      const Expr changed = ir::substitute(Tuple{test}, Role::Parameter, parameters).front();
+      if (changed != test) test = changed & tracked;
+    };
+    carry(seam.agrees);
+    carry(seam.harmless);
+    std::ranges::for_each(seam.stages, carry);
+  }
+
   void replace_variables() {
     SeamCheck& seam = bound_.plan.seam;
     for (Tuple* function : {&op_.init, &op_.step, &op_.emit, &seam.track})
@@ -122,8 +163,11 @@ class Binder {
       replacements_.apply(*function);
     for (Expr& agrees : seam.stages) replacements_.apply(agrees);
     for (Stage& stage : bound_.plan.stages) {
-      if (auto* monoid = std::get_if<Monoid>(&stage.method))
+      if (auto* monoid = std::get_if<Monoid>(&stage.method)) {
+        monoid->decode = decode_at_rest(op_, stage);
         bind_monoid(*monoid, op_, replacements_);
+      }
+      stage.rest_points.clear();
     }
   }
 

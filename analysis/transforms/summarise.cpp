@@ -5,13 +5,14 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <limits>
 #include <optional>
 #include <utility>
 
+#include "analysis/algebra/sensitivity.hpp"
 #include "analysis/facts/rewrite.hpp"
 #include "analysis/ir/build.hpp"
 #include "analysis/ir/traverse.hpp"
+#include "analysis/plan/partition_check.hpp"
 #include "analysis/plan/seam.hpp"
 
 namespace scanjit::analysis {
@@ -34,11 +35,6 @@ std::vector<int> indices_of(const Tuple& variables) {
   std::vector<int> indices;
   for (const Expr variable : variables) indices.push_back(variable->variable.index);
   return indices;
-}
-
-// Skips a `b` that is NaN or infinite.
-Expr larger(Expr a, Expr b) {
-  return select(lt(a, b) & lt(b, constant_like(b, std::numeric_limits<double>::infinity())), b, a);
 }
 
 // An operator that is run only for its final state.
@@ -100,6 +96,7 @@ class RoundMaker {
     }
     round_.summarise.stages = {{indices_of(state_of(summary)), Delay{round_.width}}};
     round_.summarise.history = round_.width;
+    if (plan_.levels == 0) round_.agrees = make_partition_check(plan_, Tuple(plan_.stages.size()));
     return std::move(round_);
   }
 
@@ -107,6 +104,8 @@ class RoundMaker {
     std::size_t size = op_.state.size() + 1 + read_.size() + plan_.stages.size();
     for (const Stage& stage : plan_.stages) {
       if (stage.level == level_) size += 1 + std::get<Monoid>(stage.method).fields.size();
+      for (const RestPoint& point : stage.rest_points)
+        size += ir::variables_read(Tuple{point.value}, Role::Parameter).size();
     }
     if (!fits(size)) return std::nullopt;
 
@@ -115,8 +114,7 @@ class RoundMaker {
     for (const Stage& stage : plan_.stages) {
       if (stage.level == level_) add_maps(stage);
     }
-    for (int i = 0; level_ + 1 == plan_.levels && i < std::ssize(plan_.stages); ++i)
-      add_largest_term(i);
+    if (level_ + 1 == plan_.levels) add_check();
     round_.summarise.levels = level_ + 1;
     round_.summarise.history = plan_.history;
     round_.summarise.seam = make_seam_check(round_.summarise);
@@ -258,24 +256,52 @@ class RoundMaker {
     }
   }
 
-  // The largest term that a row has added, by which a seam between partitions scales its tolerance.
-  void add_largest_term(int index) {
-    const Monoid* monoid = plan_.stages[index].monoid();
-    if (monoid == nullptr || monoid->tolerance.terms.empty()) return;
-    Expr term = zero(op_, ir::Type::F64);
-    for (const Expr value : monoid->tolerance.terms)
-      term = larger(term, call(ir::Op::Fabs, cast(ir::Type::F64, value)));
+  // The check is given nothing but the summary, so that holds all that it reads.
+  void add_check() {
+    Tuple terms;
+    for (const Stage& stage : plan_.stages) terms.push_back(add_largest_term(stage));
+    const Tuple check{make_partition_check(plan_, terms)};
+    Tuple columns(op_.parameters.size());
+    for (const int index : ir::variables_read(check, Role::Parameter)) {
+      const Expr value = op_.graph->variable(Role::Parameter, index, op_.parameters[index].type);
+      const Expr cell = add_cell(value->type);
+      columns[index] = add_column(value->type);
+      define(cell, value);
+      add_stage({cell}, {.family = "parameter", .decode = {value}});
+    }
+    round_.agrees = ir::substitute(check, Role::Parameter, columns).front();
+  }
 
-    const Expr largest = add_cell(ir::Type::F64);
-    round_.largest_terms[index] = add_column(ir::Type::F64)->variable.index;
-    define(largest, select(had_row_, larger(largest, term), largest));
-    const Expr map = op_.graph->variable(Role::Map, 0, ir::Type::F64);
+  // The column with the largest term that a row has added. It fades as the step forgets, or else
+  // one large row would hide any error after it.
+  Expr add_largest_term(const Stage& stage) {
+    if (stage.monoid() == nullptr || stage.monoid()->tolerance.terms.empty()) return {};
+    constexpr ir::Type kWide = ir::Type::F64;
+    Expr term = zero(op_, kWide);
+    for (const Expr value : stage.monoid()->tolerance.terms)
+      term = larger_if_finite(term, magnitude(cast(kWide, value)));
+    Expr fade = constant_like(term, 1);
+    if (const Expr gain = gain_of(Component(op_, stage.variables)))
+      fade = call(ir::Op::Fmin, cast(kWide, gain), fade);
+
+    const auto map = [&](Role role) {
+      return Tuple{op_.graph->variable(role, 0, kWide), op_.graph->variable(role, 1, kWide)};
+    };
+    const auto apply = [](const Tuple& then, Expr before) {
+      return larger_if_finite(before * then[0], then[1]);
+    };
+    const auto after = [&](const Tuple& then) {
+      return Tuple{map(Role::Map)[0] * then[0], apply(then, map(Role::Map)[1])};
+    };
+    const Expr largest = add_cell(kWide);
+    define(largest, select(had_row_, apply({fade, term}, largest), largest));
     add_stage({largest}, {.family = "largest term",
-                          .fields = {{"largest", ir::Type::F64}},
-                          .encode = {term},
-                          .extend = {larger(map, term)},
-                          .compose = {larger(map, op_.graph->variable(Role::Then, 0, map->type))},
-                          .decode = {larger(largest, map)}});
+                          .fields = {{"fade", kWide}, {"largest", kWide}},
+                          .encode = {fade, term},
+                          .extend = after({fade, term}),
+                          .compose = after(map(Role::Then)),
+                          .decode = {apply(map(Role::Map), largest)}});
+    return add_column(kWide);
   }
 
   const Plan& plan_;
@@ -294,8 +320,9 @@ Plan carrying_everything(const Plan& plan) {
   };
   if (std::ranges::none_of(plan.stages, is_unread)) return plan;
   Operator op = plan.op;
-  op.outputs = op.state;
-  op.emit = state_of(op);
+  // The outputs stay, since they decide how closely a state has to agree.
+  std::ranges::copy(op.state, std::back_inserter(op.outputs));
+  std::ranges::copy(state_of(op), std::back_inserter(op.emit));
   return make_plan(std::move(op), true);
 }
 

@@ -2,7 +2,6 @@
 // from a plan's own functions, so they need no kernel of their own.
 #pragma once
 
-#include <map>
 #include <vector>
 
 #include "analysis/plan/plan.hpp"
@@ -27,8 +26,9 @@ struct Round {
   int count = 0;
   /// The variables of `summarise` that are row `i` of column `j`, at `j * width + i`.
   std::vector<int> cells{};
-  /// By stage, the Float64 column with the largest term that a row has added to it.
-  std::map<int, int> largest_terms{};
+  /// In the last round: State, Predicted, the summary's Column -> whether the partition ended
+  /// where the summaries said.
+  ir::Expr agrees{};
 };
 
 /// The same operator, planned so that every variable is carried. Adds nodes to its graph.

@@ -76,7 +76,6 @@ struct [[gnu::visibility("hidden")]] Summariser::Programs {
   std::vector<analysis::Round> rounds{};
   std::vector<Scan> summarise{};  ///< These two by round.
   std::vector<Scan> apply{};
-  std::vector<engine::Agreement> agreements{};
   std::string fingerprint{};
 };
 
@@ -92,7 +91,6 @@ Summariser::Summariser(const Scan& scan) {
     if (preference.exact && plan.rounds()) return made;
 
     made.rounds = analysis::make_rounds(plan);
-    made.agreements = engine::make_agreements(plan);
     made.fingerprint = engine::fingerprint_of(own, made.rounds);
     for (const analysis::Round& round : made.rounds) {
       made.summarise.emplace_back(
@@ -182,15 +180,7 @@ bool Summariser::agrees(std::span<const std::byte> summary, const std::vector<Ou
     const std::size_t segments = table.counts.size();
     const std::vector<Array> left = on_host(whole_state(programs_->op, predicted, segments));
     const std::vector<Array> right = on_host(whole_state(programs_->op, actual, segments));
-
-    const auto& terms = programs_->rounds.back().largest_terms;
-    for (int stage = 0; const engine::Agreement& agreement : programs_->agreements) {
-      const auto found = terms.find(stage++);
-      const void* largest = found != terms.end() ? table.columns[found->second].data() : nullptr;
-      if (!agreement.holds(left, right, static_cast<const double*>(largest))) return false;
-    }
-    const engine::Agreement started{.variables = {static_cast<int>(left.size()) - 1}};
-    return started.holds(left, right, nullptr);
+    return engine::states_agree(programs_->rounds.back(), table, left, right);
   });
 }
 

@@ -308,6 +308,47 @@ TEST_CASE("partitions are chained from a map that fails") {
   }
 }
 
+TEST_CASE("partitions are chained from a summary that loses what the loop keeps") {
+  Data data{.x = Numbers(4'000, 1), .cuts = {1'000, 2'000, 3'000}};
+  SECTION("a product that comes back from underflow") {
+    data.x[0] = 1e30;
+    data.x[1'500] = data.x[1'501] = 1e-165;
+    data.x[2'500] = 1e300;
+    CHECK(check("double init() { return 1; } double step(double s, double x) { return s * x; }",
+                data, 1e-14) == 2);
+  }
+  SECTION("a large term that the step has forgotten") {
+    // The first state ends as 1e-30, and the term as 1e-60.
+    data.x[0] = -1e300;
+    data.x[1'400] = -1e270;
+    data.x[1'500] = data.x[1'501] = 1e-165;
+    data.x[2'500] = 1e30;
+    CHECK(check("double step(double s, double x) { return x < 0 ? s - x : s * x; }"
+                "double emit(double s) { return std::min(s, 2.0); }",
+                data, 1e-14) == 2);
+  }
+  SECTION("a logarithm of an average at rest") {
+    std::fill(data.x.begin() + 10, data.x.end(), 0);
+    CHECK(check("float step(float s, float x) { return 0.9f * s + x; }"
+                "float emit(float s) { return log(s); }",
+                data, 1e-3) == 3);
+  }
+  SECTION("a state that rests short of a parameter, and then leaves it") {
+    std::ranges::fill(data.x, 0.9);
+    std::fill(data.x.begin() + 3'000, data.x.end(), 1.03);
+    const Array limit = array_of({3}, Type::Float64);
+    data.options.parameters = {{"k", Column(limit)}};
+    CHECK(check("double k; double step(double s, double x) { return k + x * (s - k); }", data,
+                1e-6) == 3);
+  }
+}
+
+TEST_CASE("an average in silence is predicted") {
+  Data data = ragged(Numbers(kRows));
+  data.x[2] = 1;
+  CHECK(check("float step(float s, float x) { return 0.9f * s + x; }", data, 1e-6) == 0);
+}
+
 TEST_CASE("a summary serves the same operator anywhere, and nothing else") {
   const Scan scan = make_scan(kHash);
   const State from(scan, 1);

@@ -9,6 +9,7 @@
 #include <limits>
 
 #include "analysis/frontend/frontend.hpp"
+#include "analysis/plan/closeness.hpp"
 
 namespace scanjit::test {
 namespace {
@@ -62,7 +63,7 @@ class ReferenceScan {
     const Interpreter encode(monoid.encode);
     const Interpreter extend(monoid.extend);
     const Interpreter compose(monoid.compose);
-    const Interpreter decode(monoid.decode);
+    const Interpreter decode(decode_at_rest(plan_.op, stage));
     for (std::size_t tile = 0; tile < chunks(); tile += tile_chunks_) {
       Rows maps;
       for (std::size_t chunk = tile; chunk < std::min(tile + tile_chunks_, chunks()); ++chunk) {

@@ -1,0 +1,15 @@
+// How far rounding can take a chunk's replay from its maps.
+#pragma once
+
+#include "analysis/plan/plan.hpp"
+
+namespace scanjit::analysis {
+
+/// The narrowest floating-point type between a stage's old state and its new one.
+ir::Type precision_of(const Component& component);
+
+/// State, Magnitude -> for each variable of a rounded stage, the distance that rounding explains,
+/// leaving aside the bottom of the range. Adds the magnitudes that this needs to `check`.
+ir::Tuple add_tolerances(SeamCheck& check, const Component& component, const Stage& stage);
+
+}  // namespace scanjit::analysis
