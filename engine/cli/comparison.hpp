@@ -3,6 +3,7 @@
 
 #include <string>
 
+#include "engine/cli/difference.hpp"
 #include "engine/cli/job.hpp"
 
 namespace scanjit::cli {
@@ -12,8 +13,8 @@ struct Comparison {
   std::string report{};  ///< A line for each output.
 };
 
-/// `rows` is the size of the input.
+/// `order` is of the loop's outputs, and `rows` is the size of the input.
 Comparison compare(const Analysis& analysis, const Outcome& got, const Outcome& loop,
-                   std::size_t rows);
+                   const RowOrder& order, std::size_t rows);
 
 }  // namespace scanjit::cli

@@ -207,6 +207,19 @@ def test_check_fails_where_the_results_part(scanjit, save):
     assert "out: identical" in scanjit(*line, "--exact").stdout
 
 
+def test_check_judges_a_row_by_the_earlier_rows_of_its_own_group(scanjit, save):
+    """Group 0 stalls as above. Group 1, and the last row of group 0, are huge."""
+    source = (
+        "float step(float s, float x) { return s + x; } float emit(float s) { return s - 0x1p24f; }"
+    )
+    x = np.tile(np.float32([1, 1e10]), 100_000)
+    x[-2] = 1e15
+    line = ("check", "-e", source, save(x=x, k=np.arange(x.size) % 2), "--by", "k")
+    line += ("--start", 2**24, "--strategy", "scan")
+    assert "out: MISMATCH" in scanjit(*line, status=1).stdout
+    assert "MISMATCH" not in scanjit(*line, "--reverse").stdout
+
+
 def test_check_excuses_only_integers_that_follow_rounded_state(scanjit, save):
     data = save(x=np.ones(100_000, "f4"))
     for kind, status, verdict in [("int", 0, "follows rounded state"), ("float", 1, "MISMATCH")]:

@@ -1,5 +1,6 @@
 // `scanjit check`: runs each operator beside the plain loop, and reports how far apart they are.
 #include <algorithm>
+#include <numeric>
 #include <random>
 
 #include "engine/cli/commands/commands.hpp"
@@ -65,6 +66,46 @@ Operator in_parallel(const Engine& engine, Operator op) {
   return {op.entry, op.entry.compile(engine)};
 }
 
+/// A loop over the rows' numbers finds each one's predecessor, whatever form the segments have.
+RowOrder order_of_rows(const Engine& engine, const Data& data, Direction direction) {
+  std::vector<std::int64_t> numbers(data.table.rows);
+  std::vector<std::int64_t> before(numbers.size(), -1);
+  std::iota(numbers.begin(), numbers.end(), 0);
+  engine
+      .compile("int64_t init() { return -1; } int64_t step(int64_t, int64_t row) { return row; }",
+               {.strategy = Strategy::Serial})
+      .run({.inputs = {{"row", numbers}},
+            .outputs = {{"out", before}},
+            .segments = data.divided.segments,
+            .mode = Mode::Exclusive,
+            .direction = direction})
+      .wait();
+  std::vector<std::int64_t> after(numbers.size(), -1);
+  for (const std::int64_t row : numbers) {
+    if (before[row] >= 0) after[before[row]] = row;
+  }
+  RowOrder order;
+  for (const std::int64_t head : numbers) {
+    if (before[head] >= 0) continue;
+    order.emplace_back();
+    for (std::int64_t row = head; row >= 0; row = after[row]) order.back().push_back(row);
+  }
+  return order;
+}
+
+RowOrder order_of_outputs(const Engine& engine, const Operator& op, const Data& data,
+                          const Outcome& loop) {
+  if (op.entry.mode == Mode::Final) return {};
+  if (!op.scan.analysis().compacts) return order_of_rows(engine, data, op.entry.direction);
+  const auto offsets = loop.kept_offsets.to_vector<std::int64_t>();
+  RowOrder order;
+  for (std::size_t i = 0; i + 1 < offsets.size(); ++i) {
+    std::vector<std::size_t>& rows = order.emplace_back(offsets[i + 1] - offsets[i]);
+    std::iota(rows.begin(), rows.end(), offsets[i]);
+  }
+  return order;
+}
+
 /// Prints the report, and returns whether the operator passed.
 bool check_operator(const Engine& engine, const Operator& op, const Data& data,
                     const std::vector<Array>& initial_state) {
@@ -77,7 +118,9 @@ bool check_operator(const Engine& engine, const Operator& op, const Data& data,
                   [&] { return scan_table(which, data.table, data.divided, initial_state); });
   };
   const Outcome got = scan(op);
-  const Comparison comparison = compare(op.scan.analysis(), got, scan(loop), data.table.rows);
+  const Outcome wanted = scan(loop);
+  const Comparison comparison = compare(
+      op.scan.analysis(), got, wanted, order_of_outputs(engine, op, data, wanted), data.table.rows);
   print(
       fmt::format("{}{} on {} beside the loop on cpu: {} of {} in {}, {} repaired\n{}",
                   op.entry.name.empty() ? "" : op.entry.name + ": ", to_string(got.stats.strategy),
