@@ -84,8 +84,13 @@ class Residues final : public Semiring {
                              is_multiple(node[1 - kept], 1);
         return reduces ? std::optional(forms.of(node[kept])) : std::nullopt;
       }
-      // At an end of the range both arms stand for one residue.
-      case Op::Select: return forms.of(node[forms.is_dependent(node[2]) ? 2 : 1]);
+      case Op::Select: {
+        // At an end of the range both arms stand for one residue. A row's own value is not that.
+        const std::size_t kept = forms.is_dependent(node[2]) ? 2 : 1;
+        const Expr other = node[3 - kept];
+        const bool wraps = forms.is_dependent(other) || is_uniform(other);
+        return wraps ? std::optional(forms.of(node[kept])) : std::nullopt;
+      }
       default: return forms.arithmetic(node);
     }
   }

@@ -212,6 +212,8 @@ constexpr auto kTrades = std::to_array<Trade>({
      "int step(int degrees, int turn) { return (degrees + turn + 180) % 360 - 180; }"},
     {"a hash that overflows", "overflows before the `%`", 0, 1,
      "uint32_t step(uint32_t h, uint8_t c) { return (h * 131 + c) % 1000000007; }"},
+    {"events with a least gap", "branches on the old value", 0, 1,
+     "long step(long last, long time) { return time - last >= 20 ? time : last; }"},
     {"a bucket that empties", "branches on the old value", 0, 1,
      "int step(int s, uint8_t x) { s += x; return s >= 1000 ? 0 : s; }"},
 
