@@ -72,6 +72,11 @@ double round_trip(std::size_t row, Random& /*random*/) {
   return row < 1000 ? amount : row < 2000 ? -amount : 0;
 }
 
+// Tenths, whose sums often miss zero by a rounding error.
+double tenths(std::size_t /*row*/, Random& random) {
+  return std::round(uniform(random, -3.6, 3.4)) / 10;
+}
+
 // The largest error so far is within 8 times the loop's, plus 32 ulps of the largest value so far.
 bool is_accurate(const Recurrence& recurrence, const Plan& plan, const Rows& rows,
                  const Rows& scanned) {
@@ -100,6 +105,10 @@ TEST_CASE("ordinary data is scanned accurately and raises no alarm") {
       {EXPRESSION(s[0] + x), 1, 0, round_trip},
       {EXPRESSION(k * s[0] + x), 1, 1, round_trip},
       {EXPRESSION(k * s[0] + x * 1000000 - x * 1000000), 1, 0.5, near_one},
+      {EXPRESSION(s[0] + x < 0 ? 0 : s[0] + x), 1, 0, tenths},
+      {EXPRESSION(k * s[0] + x < 0 ? 0 : k * s[0] + x), 1, 1, tenths},
+      {EXPRESSION(k * s[0] - (k * s[0] < x ? k * s[0] : x)), 1, 1, tenths},
+      {EXPRESSION(x < -0.25 ? k * s[0] : s[0] + x), 1, 0.5, tenths},
       {EXPRESSION(s[0] * x), 1, 0, near_one},
       {EXPRESSION(s[0] * k), 1, 1.00001, near_one},
       {EXPRESSION(s[0] + k * (x - s[0])), 1, 0.25, noise},
@@ -212,6 +221,11 @@ TEST_CASE("a map that fails raises an alarm") {
                                              : row < 3 ? 1e200
                                                        : 1; }},
       {"double", "s[0] * x", 0,
+       [](std::size_t row, Random&) { return row == 0  ? 1e300
+                                             : row < 3 ? 1e-200
+                                                       : 1; }},
+      // The same from a large state, which must not widen the tolerance for the rest of its chunk.
+      {"double", "x * s[0] + k", 0,
        [](std::size_t row, Random&) { return row == 0  ? 1e300
                                              : row < 3 ? 1e-200
                                                        : 1; }},

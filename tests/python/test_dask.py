@@ -271,3 +271,16 @@ def test_a_cluster_that_loses_a_worker(frame, tmp_path):
         changes = CHANGES.scan(lazily(frame), by="g")
         assert_same(changes.map_partitions(die_once, meta=changes), CHANGES.scan(frame, by="g"))
         assert int(marker.read_text()) in workers
+
+
+@pytest.mark.parametrize("rows", [700, 1_500, 20_000])
+def test_a_product_comes_back_from_where_a_summary_underflows(rows):
+    x = np.ones(50_000)
+    x[0], x[1000:1002], x[2000] = 1e30, 1e-165, 1e300
+    result = scanjit.scan(np.multiply, da.from_array(x, chunks=rows)).compute()
+    np.testing.assert_allclose(result, np.cumprod(x), 1e-14)
+
+
+def test_a_probability_leaves_one_in_a_later_partition():
+    x = da.from_array(np.repeat([1.01, 0.99], [10_000, 50_000]), chunks=5_000)
+    assert 0 < scanjit.scan("acc * x / (acc * x + 1 - acc)", x, start=0.5)[-1].compute() < 1e-100
