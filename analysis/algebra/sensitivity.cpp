@@ -189,21 +189,24 @@ Tuple errors_after(const Component& component, const Tuple& before) {
   const Type type = widest_float(component);
   const Expr one = component.graph().constant(type, 1);
   const auto own = [&](std::size_t i) { return magnitude(cast(type, component.state()[i])); };
+  const bool alone = component.size() == 1;
+  const auto join = [&](Expr a, Expr b) {
+    return a && b && alone && type == Type::F32 ? call(Op::Fmax, a, b) : plus(a, b);
+  };
   std::vector<Sensitivity> seeds;
   for (std::size_t i = 0; i < component.size(); ++i) {
-    seeds.push_back(component.size() == 1
-                        ? Sensitivity{.slope = one, .weight = one, .is_product = true}
-                        : Sensitivity{.spread = before[i] + own(i), .is_product = true});
+    seeds.push_back(alone ? Sensitivity{.slope = one, .weight = one, .is_product = true}
+                          : Sensitivity{.spread = before[i] + own(i), .is_product = true});
   }
   Differentiator differentiator(component);
   Tuple after;
   for (const Sensitivity& result : differentiator.run(seeds)) {
     Expr bound = steepest(result);
-    if (component.size() == 1 && bound) {
-      bound = bound == result.weight ? bound * (before[0] + own(0))
-                                     : call(Op::Fma, bound, before[0], result.weight * own(0));
+    if (alone && bound) {
+      bound = bound == result.weight ? bound * join(before[0], own(0))
+                                     : join(bound * before[0], result.weight * own(0));
     }
-    after.push_back(differentiator.unless_reset(plus(bound, result.terms)));
+    after.push_back(differentiator.unless_reset(join(bound, result.terms)));
   }
   return after;
 }

@@ -12,8 +12,10 @@ ir::Type widest_float(const Component& component);
 /// Null if the step has an operation other than arithmetic and choices.
 ir::Expr gain_of(const Component& component);
 
-/// Bounds on the variables' errors after a row, from those in `before`. Their unit is the relative
-/// error of one rounding. Empty where `gain_of` is null.
+/// Bounds on the variables' errors after a row, from those in `before`, in units of one rounding's
+/// relative error. Each is the sum of what all rows so far have left. For a lone `float` it is the
+/// largest of those, which is as cheap and does not grow with the length of a chunk. Empty where
+/// `gain_of` is null.
 ir::Tuple errors_after(const Component& component, const ir::Tuple& before);
 
 }  // namespace scanjit::analysis

@@ -105,9 +105,14 @@ bool is_magnified(const Component& component, Expr point) {
   for (int i = 0; i < std::ssize(op.step); ++i) {
     if (i != variable->variable.index) roots.push_back(op.step[i]);
   }
-  // The new value is as near the point as the old one, and how it is reached is within the monoid.
-  roots = substitute(
-      roots, [&](Expr node) { return node == component.step().front() ? variable : Expr(); });
+  // The new value, and a copy of either, is as near the point as the old one.
+  const auto is_own = [&](Expr node) {
+    return node == variable || node == component.step().front();
+  };
+  roots = substitute(roots, [&](Expr node) {
+    const bool copies = node->is(Role::State) && is_own(op.step[node->variable.index]);
+    return copies || is_own(node) ? variable : Expr();
+  });
   std::erase_if(roots, [&](Expr root) { return !component.is_dependent(root); });
   roots.push_back(point);
 

@@ -15,15 +15,15 @@ using namespace ir;
 
 struct Factors {
   double own;      // Of a variable's final value: 16 roundings on each of a chunk's rows.
-  double bound;    // Of the running bound.
+  double bound;    // Of the running bound, with room for the rounding of a whole tile's state.
   double largest;  // Of the largest value.
 };
 
 Factors factors_for(const Component& component, Tolerance::Errors errors) {
   const bool single = precision_of(component) == Type::F32;
   const bool coupled = component.size() > 1;
-  Factors factors = single ? Factors{0x1p-12, coupled ? 0x1p-14 : 0x1p-18, 0x1p-10}
-                           : Factors{0x1p-41, coupled ? 0x1p-40 : 0x1p-44, 0x1p-36};
+  Factors factors = single ? Factors{0x1p-12, coupled ? 0x1p-14 : 0x1p-12, 0x1p-10}
+                           : Factors{0x1p-41, 0x1p-41, 0x1p-36};
   if (errors == Tolerance::Errors::Declared) factors.own = factors.bound = factors.largest;
   // Variables that feed each other can resonate, which amplifies their rounding within a chunk.
   if (coupled) factors.largest = single ? 0x1p-6 : 0x1p-24;

@@ -104,6 +104,13 @@ bool holds(const Plan& plan, Expr test, const Values& actual, const Values& pred
 
 constexpr double kTiny = 4 * std::numeric_limits<double>::denorm_min();
 
+TEST_CASE("an output sees a limit through a copy of the state") {
+  CHECK(rest_points(plan_of(R"(
+    struct S { double s, before; };
+    S step(S old, double) { return {0.5 * old.s + 0.5, old.s}; }
+    double emit(S now) { return log1p(-now.before); })")) == "1");
+}
+
 TEST_CASE("only a disagreement at a rest point is harmless") {
   const Plan plan = plan_for("s * x", "s");
   CHECK_FALSE(holds(plan, plan.seam.agrees, state_with(kTiny), state_with(0)));
