@@ -4,11 +4,13 @@
 #include <algorithm>
 #include <atomic>
 #include <chrono>
+#include <cstddef>
 #include <cstdint>
 #include <exception>
 #include <functional>
 #include <optional>
 #include <thread>
+#include <vector>
 
 namespace scanjit::engine {
 
@@ -38,13 +40,27 @@ class Cancellation {
 /// Calls `visit` with each index below `count`, and checks `cancellation`, which may be null,
 /// between blocks of them.
 template <class Visit>
-void for_each_index(std::int64_t count, Cancellation* cancellation, Visit visit) {
+[[gnu::always_inline, gnu::flatten]] inline void for_each_index(std::int64_t count,
+                                                                Cancellation* cancellation,
+                                                                Visit visit) {
   constexpr std::int64_t kBlock = 1 << 16;
   for (std::int64_t begin = 0; begin < count; begin += kBlock) {
     if (begin > 0 && cancellation != nullptr) cancellation->check();
     const std::int64_t end = std::min(begin + kBlock, count);
     for (std::int64_t index = begin; index < end; ++index) visit(index);
   }
+}
+
+/// Grows `values` in the same way, since fresh pages can take a second for each gigabyte.
+template <class T>
+void resize(std::vector<T>& values, std::size_t size, Cancellation* cancellation) {
+  constexpr std::size_t kBlock = 1 << 20;
+  values.reserve(size);
+  while (values.size() + kBlock < size) {
+    values.resize(values.size() + kBlock);
+    if (cancellation != nullptr) cancellation->check();
+  }
+  values.resize(size);
 }
 
 }  // namespace scanjit::engine

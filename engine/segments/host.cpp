@@ -19,7 +19,7 @@ namespace {
 using kernel::Fault;
 using kernel::Verdict;
 
-void for_rows(const Arrangement& arrangement, auto visit) {
+[[gnu::always_inline]] inline void for_rows(const Arrangement& arrangement, auto visit) {
   for_each_index(arrangement.rows, arrangement.cancellation, visit);
 }
 
@@ -124,8 +124,9 @@ Verdict gather(const Arrangement& arrangement, std::int64_t segments, const Segm
 
 Verdict arrange_groups(const Arrangement& arrangement, const Arranged& result) {
   const Keys keys(arrangement.columns[0]);
-  Numbering numbers;
-  std::vector<std::int64_t> groups(arrangement.rows);
+  Numbering numbers(arrangement.cancellation);
+  std::vector<std::int64_t> groups;
+  resize(groups, arrangement.rows, arrangement.cancellation);
   for_rows(arrangement, [&](std::int64_t row) { groups[row] = numbers(keys[row]); });
   const std::int64_t found = numbers.size();
   if (found > arrangement.count) return {found, Fault::TooManySegments};
@@ -163,15 +164,16 @@ void arrange_on_host(const Arrangement& arrangement, const Arranged& result) {
   const Keys keys(column);
   const std::span index(result.index, arrangement.rows);
   if (arrangement.form == Segments::Form::Groups) {
-    Numbering numbers;
-    for_rows(arrangement, [&](std::int64_t row) { index[row] = numbers(keys[row]); });
+    Numbering numbers(arrangement.cancellation);
+    for_rows(arrangement,
+             [&](std::int64_t row) __attribute__((flatten)) { index[row] = numbers(keys[row]); });
     const bool fit = numbers.size() <= arrangement.count;
     *result.verdict = {numbers.size(), fit ? Fault::None : Fault::TooManySegments};
     return as_offsets(index);
   }
   const bool reuses = lasts && column.stride() == 1 && size_of(column.type()) >= 4;
   bool fit = true;
-  for_rows(arrangement, [&](std::int64_t row) {
+  for_rows(arrangement, [&](std::int64_t row) __attribute__((flatten)) {
     const std::uint64_t id = keys.integer(row);
     fit &= std::cmp_less(id, arrangement.count);
     if (!reuses) index[row] = static_cast<std::int64_t>(id);

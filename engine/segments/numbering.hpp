@@ -6,11 +6,16 @@
 #include <utility>
 #include <vector>
 
+#include "engine/core/cancellation.hpp"
+
 namespace scanjit::engine {
 
 /// A flat table with linear probing. A row costs several times as much in `std::unordered_map`.
 class Numbering {
  public:
+  /// A large table takes seconds to grow, and checks `cancellation` meanwhile.
+  explicit Numbering(Cancellation* cancellation = nullptr) : cancellation_(cancellation) {}
+
   [[nodiscard]] std::int64_t size() const { return size_; }
 
   std::int64_t operator()(std::uint64_t key) {
@@ -40,12 +45,14 @@ class Numbering {
   void grow() {
     // A table that fits the cache is kept sparse, since a second probe is a missed branch.
     bits_ += bits_ < 14 ? 4 : 1;
-    for (const Entry& entry :
-         std::exchange(entries_, std::vector<Entry>(std::size_t{1} << bits_))) {
-      if (entry.number >= 0) find(entry.key) = entry;
-    }
+    const std::vector<Entry> old = std::exchange(entries_, {});
+    resize(entries_, std::size_t{1} << bits_, cancellation_);
+    for_each_index(std::ssize(old), cancellation_, [&](std::int64_t at) {
+      if (old[at].number >= 0) find(old[at].key) = old[at];
+    });
   }
 
+  Cancellation* cancellation_;
   int bits_ = 6;
   std::int64_t size_ = 0;
   std::vector<Entry> entries_ = std::vector<Entry>(std::size_t{1} << bits_);

@@ -100,6 +100,7 @@ Runs find_runs(const Column& column, bool are_flags, std::int64_t rows,
   for (const Share& share : shares) count += share.heads.size();
   runs.offsets.reserve(count);
   for (std::int64_t i = 0; i < std::ssize(shares); ++i) {
+    if (cancellation != nullptr) cancellation->check();
     for (const std::uint16_t head : shares[i].heads) runs.offsets.push_back(i * kShareRows + head);
   }
   runs.offsets.push_back(rows);
@@ -108,7 +109,7 @@ Runs find_runs(const Column& column, bool are_flags, std::int64_t rows,
 
 bool a_key_returns(const Keys& keys, const Runs& runs, Cancellation* cancellation) {
   if (runs.sorted) return false;
-  Numbering numbers;
+  Numbering numbers(cancellation);
   for (std::int64_t run = 0; run + 1 < std::ssize(runs.offsets); ++run) {
     if (cancellation != nullptr && run % kShareRows == 0) cancellation->check();
     if (numbers(keys[runs.offsets[run]]) != run) return true;
@@ -132,14 +133,14 @@ Rows offsets_of_groups(const Column& column, std::int64_t rows, runtime::host::W
   ids.reserve(column.size());
   runtime::host::prefer_huge_pages(reinterpret_cast<char*>(ids.data()),
                                    column.size() * sizeof(std::uint32_t));
-  ids.resize(column.size());
+  resize(ids, column.size(), cancellation);
 
   // Most keys are small integers, such as the codes of categories, and need hashing only once.
   constexpr std::uint32_t kUnseen = ~0U;
   std::vector<std::uint32_t> small(std::min<std::size_t>(column.size() / 4, 1 << 20), kUnseen);
   const Keys keys(column);
-  Numbering numbers;
-  for_each_index(std::ssize(ids), cancellation, [&](std::int64_t row) {
+  Numbering numbers(cancellation);
+  for_each_index(std::ssize(ids), cancellation, [&](std::int64_t row) __attribute__((flatten)) {
     const std::uint64_t key = keys.integer(row);
     std::uint32_t& id = ids[row];
     id = key < small.size() ? small[key] : kUnseen;
