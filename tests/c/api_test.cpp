@@ -1,6 +1,8 @@
 // Every part of the C API reaches the engine, and every misuse comes back as a status.
 #include <dlpack/dlpack.h>
 
+#include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <string>
 #include <thread>
@@ -237,6 +239,30 @@ TEST_CASE_METHOD(Fixture, "a later release's struct works if it uses nothing new
   CHECK(out[3] == 1234);
   longer.later = 1;
   check_refused(scanjit_run(scan, &longer.known, nullptr), "later release");
+}
+
+TEST_CASE_METHOD(Fixture, "a long run is cancelled by a function and its context") {
+  input.column = {SCANJIT_INT32, x.data(), std::size_t{1} << 38, /*strided=*/1, /*stride=*/0};
+  const scanjit_options options{.struct_size = sizeof options, .strategy = SCANJIT_STRATEGY_SERIAL};
+  compile(kDigits, &options);
+  int asked = 0;
+  request.mode = SCANJIT_MODE_FINAL;
+  output.column.size = 1;
+  request.cancelled = [](void* count) -> std::int32_t { return ++*static_cast<int*>(count) == 2; };
+  request.cancelled_context = &asked;
+  CHECK(scanjit_run(scan, &request, nullptr) == SCANJIT_ERROR_SYSTEM);
+  CHECK(scanjit_error_diagnostic(0)->code == std::string("cancelled"));
+  CHECK(asked == 2);
+}
+
+TEST_CASE_METHOD(Fixture, "stats are filled as far as the caller's struct reaches") {
+  stats.serial_rows = 99;
+  stats.struct_size = offsetof(scanjit_stats, serial_rows);
+  run();
+  CHECK(stats.serial_rows == 99);
+  stats.struct_size = sizeof stats;
+  run();
+  CHECK(stats.serial_rows == 0);
 }
 
 TEST_CASE_METHOD(Fixture, "DLPack tensors are columns") {

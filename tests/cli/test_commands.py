@@ -25,7 +25,7 @@ def test_a_segmented_sum(scanjit, save, device, strategy):
     expected = np.concatenate([part.cumsum() for part in np.split(x, offsets[1:-1])])
     np.testing.assert_array_equal(np.load("out/out.npy"), expected, strict=True)
     assert stats["device"].startswith(device)
-    assert (stats["strategy"], stats["repaired"]) == (strategy, 0)
+    assert (stats["strategy"], stats["repaired"], stats["serial_rows"]) == (strategy, 0, 0)
     assert min(stats["analysis_ms"], stats["compile_ms"], stats["run_ms"]) > 0
 
 

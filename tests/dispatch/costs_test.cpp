@@ -23,6 +23,14 @@ constexpr const char* kFilter = R"(
     return s;
   }
   float emit(S s) { return s.w[0]; })";
+// A hundred levels, whose scan takes a hundred times as long as the loop.
+constexpr const char* kChain = R"(
+  struct S { float a[100]; };
+  S step(S s, float x) {
+    for (float& a : s.a) x = a += 0.1f * (x - a);
+    return s;
+  }
+  float emit(S s) { return s.a[99]; })";
 
 constexpr std::int64_t kRows = 1 << 26;
 constexpr Workload kOne{kRows, 1, kRows};
@@ -61,6 +69,8 @@ TEST_CASE("each device takes the kernel that suits the operator and the segments
       {cpu, kAverage, Indexed, kShort, "group-loop"},
       {cpu, kEnvelope, Packed, kOne, "speculation"},
       {cpu, kFilter, Packed, kShort, "speculation"},
+      {cpu, kChain, Packed, kOne, "speculation"},
+      {cpu, kChain, Packed, kShort, "loop"},
   };
   for (int row = 0; const auto& [backend, source, placement, workload, winner] : table) {
     INFO("row " << row++);

@@ -1,5 +1,6 @@
 # The library as a guest in someone else's process.
-scanjit_test(guest SOURCES process_test.cpp threads_test.cpp LIBRARIES scanjit Threads::Threads)
+scanjit_test(guest SOURCES cancel_test.cpp process_test.cpp threads_test.cpp
+  LIBRARIES scanjit Threads::Threads)
 target_compile_options(test_guest PRIVATE ${scanjit_sanitizer_flags})
 
 if(SCANJIT_HAS_CUDA)
