@@ -41,7 +41,7 @@ inline char* dynamic_shared() {
   return bytes;
 }
 
-inline uint32_t fetch_increment(uint32_t* counter) { return atomicAdd(counter, 1); }
+inline uint32_t fetch_add(uint32_t* counter, uint32_t amount) { return atomicAdd(counter, amount); }
 inline void add_to(uint64_t* counter, uint64_t amount) {
   atomicAdd(reinterpret_cast<unsigned long long*>(counter), amount);
 }
@@ -54,7 +54,7 @@ inline void store_release(uint32_t* word, uint32_t value) {
 }
 /// Waits until the word has reached `least`, and then sees what was written before it did.
 inline void await_word(const uint32_t* word, uint32_t least) {
-  for (uint32_t seen;; __nanosleep(200)) {
+  for (uint32_t seen;; __nanosleep(100)) {
     asm volatile("ld.relaxed.gpu.global.u32 %0, [%1];" : "=r"(seen) : "l"(word) : "memory");
     if (seen >= least) return fence();
   }
@@ -154,11 +154,15 @@ class Copies {
     asm volatile("cp.async.bulk.commit_group; cp.async.bulk.wait_group.read 0;" ::: "memory");
   }
 
-  /// In place of `end`, before a barrier, if the block goes on to other rows or another block may
-  /// store these again.
+  /// Or this, before a barrier, if the block goes on to fetch other rows.
+  static void renew() {
+    end();
+    asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
+  }
+
+  /// Every thread calls this after `renew`, before another block may store the same rows.
   static void drain() {
-    asm volatile("cp.async.bulk.commit_group; cp.async.bulk.wait_group 0; fence.proxy.async;" ::
-                     : "memory");
+    asm volatile("cp.async.bulk.wait_group 0; fence.proxy.async;" ::: "memory");
   }
 
   /// A hint, from one thread, that some block will soon fetch this memory.
@@ -188,6 +192,7 @@ class Copies {
   }
 
   static void end() {}
+  static void renew() {}
   static void drain() {}
   static void prefetch(const void* /*from*/, int /*bytes*/) {}
 #endif

@@ -31,7 +31,7 @@ inline void note_length(const Problem& problem, int64_t rows) {
   if (problem.give_up_limit > 0 && rows > problem.give_up_limit) control.over_give_up_limit = true;
   // The report is in the host's memory, so only the first to find such a segment writes there.
   if (problem.loop_limit > 0 && rows > problem.loop_limit && control.over_loop_limit == 0 &&
-      fetch_increment(&control.over_loop_limit) == 0 && !control.all_serial) {
+      fetch_add(&control.over_loop_limit, 1) == 0 && !control.all_serial) {
     problem.report->handover = Handover::None;
   }
 }

@@ -30,7 +30,7 @@ void scan_tile(const Run<Op>& run) {
       prefetch(problem.first_segment + later);
     }
     shared.copies.begin();
-    shared.ticket = fetch_increment(&problem.control->ticket);
+    shared.ticket = fetch_add(&problem.control->ticket, 1);
   }
   if constexpr (kSpan) shared.heads.clear();
   sync_block();

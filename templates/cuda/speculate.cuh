@@ -16,7 +16,7 @@ namespace scanjit::kernel {
 inline void count_slow_tile(const Problem& problem) {
   Control& control = *problem.control;
   if (problem.give_up_limit == 0 || problem.rehearsed || control.over_give_up_limit ||
-      fetch_increment(&control.slow_tiles) != problem.tiles / 8)
+      fetch_add(&control.slow_tiles, 1) != problem.tiles / 8)
     return;
   control.all_serial = true;
   problem.report->handover = Handover::NotForgotten;

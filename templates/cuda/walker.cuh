@@ -26,28 +26,32 @@ class Walker {
       // Only the lanes that have rows take lines of shared memory. If they are few, each takes
       // many, so that a wait for memory is spread over more rows.
       const int lanes = op::popcount(active);
-      const int spread = lanes > kFewLanes ? 0 : op::countl_zero(lanes - 1) - 27;
-      const int place = op::popcount(active & lanes_below(lane_index()));
-      PlacedSlice slice{};
+      const int each = lanes > kFewLanes ? 1 : 1 << (op::countl_zero(lanes - 1) - 27);
+      const int first = op::popcount(active & lanes_below(lane_index())) * each;
+      int rows = 0;
       if (row < end) {
-        const int rows = int(lesser<int64_t>(end - row, (kRows << spread) - (row & (kRows - 1))));
-        slices()[place] = slice = slicer.cut({row, rows});
-        if (spread == 0) read_ahead(slice, end);
+        const int room = each * kRows - int(row & (kRows - 1));
+        const PlacedSlice slice = slicer.cut({row, int(lesser<int64_t>(end - row, room))});
+        spread(slice, first, each);
+        read_ahead(row, end, each);
+        rows = slice.rows;
       }
       sync_warp();
-      load(lanes, spread);
+      load(lanes * each);
+      uint32_t heads = rows > 0 ? slicer.heads({row, lesser(rows, kRows)}) : 0;
       await_async_copies();
       sync_warp();
 #pragma unroll 1
-      for (int line = 0; line * kRows < slice.rows; ++line) {
-        const Slice part{row + line * kRows, lesser(kRows, slice.rows - line * kRows)};
-        step_through(state, ((place << spread) + line) * Shape::kChunkRows, part.rows,
-                     slicer.heads(part), spread > 0);
+      for (int line = first; rows > 0; ++line) {
+        const int taken = lesser(rows, kRows);
+        step_through(state, line * Shape::kChunkRows, taken, heads, each > 1);
+        row += taken;
+        rows -= taken;
+        if (rows > 0) heads = slicer.heads({row, lesser(rows, kRows)});
       }
       sync_warp();
-      store(lanes, spread);
+      store(lanes * each);
       sync_warp();
-      row += slice.rows;
     }
   }
 
@@ -58,57 +62,94 @@ class Walker {
   using Staged = Tile<Op, Shape>;
 
   static constexpr int kFewLanes = 8;
+  static constexpr int kAtOnce = Op::kMapped ? 2 : 4;
 
-  static PlacedSlice* slices() { return block_shared<PlacedSlice[kLanes]>(); }
+  // This lane's row in each of a few lines. One that does not exist has the place of one that does.
+  struct Batch {
+    Place places[kAtOnce];
+    bool exists[kAtOnce];
+    int first;
 
-  // A warp has nothing else to do while it waits for memory, so the wait should end in the cache.
-  void read_ahead(const PlacedSlice& slice, int64_t end) const {
-    if (Op::kMapped || slice.row + 3 * kRows > end) return;
-    Op::Inputs::each([&]<class C>(C column) {
-#pragma unroll
-      for (int i = 0; i < kRows; i += 64 / sizeof(typename C::Stored))
-        prefetch(run_.columns.address(column, slice.row + 2 * kRows + i));
-    });
-  }
+    [[nodiscard]] int staged(int i) const {
+      return (first + i) * Shape::kChunkRows + lane_index() % kRows;
+    }
+  };
 
-  // Calls `visit` with the staged row and the place of this lane's row in each line. The slices are
-  // read a few at once, since no read of them can be moved past a copy.
-  template <class Visit>
-  void for_each_row(int lanes, int spread, Visit visit) const {
-    constexpr int kAtOnce = Op::kMapped ? 2 : 4;
-    const int lane = lane_index();
-    const int lines = lanes << spread;
+  static PlacedSlice* lines() { return block_shared<PlacedSlice[kLanes]>(); }
+
+  static void spread(PlacedSlice slice, int first, int count) {
+    int left = slice.rows;
 #pragma unroll 1
-    for (int first = 0; first < lines; first += kAtOnce) {
-      Place places[kAtOnce];
-      bool exists[kAtOnce];
-#pragma unroll
-      for (int i = 0; i < kAtOnce; ++i) {
-        const PlacedSlice slice = slices()[lesser(first + i, lines - 1) >> spread];
-        const int at = ((first + i) & ((1 << spread) - 1)) * kRows + lane;
-        places[i] = slice.at(run_.problem, lesser(at, slice.rows - 1));
-        exists[i] = first + i < lines && lane < kRows && at < slice.rows;
-      }
-#pragma unroll
-      for (int i = 0; i < kAtOnce; ++i) {
-        if (exists[i]) visit((first + i) * Shape::kChunkRows + lane, places[i]);
-      }
+    for (int line = first; line < first + count; ++line) {
+      slice.rows = lesser(left, kRows);
+      lines()[line] = slice;
+      slice.row += slice.rows;
+      left -= slice.rows;
     }
   }
 
-  void load(int lanes, int spread) const {
-    for_each_row(lanes, spread, [&](int row, const Place& place) {
+  // A warp has nothing else to do while it waits for memory, so the wait should end in the cache.
+  void read_ahead(int64_t row, int64_t end, int lines) const {
+    const int rows = lines * kRows;
+    if (Op::kMapped || row + 3 * rows > end) return;
+    Op::Inputs::each([&]<class C>(C column) {
+#pragma unroll 1
+      for (int i = 0; i < rows; i += 64 / sizeof(typename C::Stored))
+        prefetch(run_.columns.address(column, row + 2 * rows + i));
+    });
+  }
+
+  // The lines are looked up a few at once, since no read of them can be moved past a copy.
+  template <class Visit>
+  void for_each_batch(int count, Visit visit) const {
+    const int lane = lane_index();
+    Batch batch;
+#pragma unroll 1
+    for (batch.first = 0; batch.first < count; batch.first += kAtOnce) {
+#pragma unroll
+      for (int i = 0; i < kAtOnce; ++i) {
+        const PlacedSlice slice = lines()[lesser(batch.first + i, count - 1)];
+        batch.places[i] = slice.at(run_.problem, lesser(lane, slice.rows - 1));
+        batch.exists[i] = batch.first + i < count && lane < slice.rows;
+      }
+      visit(batch);
+    }
+  }
+
+  void load(int count) const {
+    for_each_batch(count, [&](const Batch& batch) {
       Op::Inputs::each([&]<class C>(C column) {
-        copy_async(Staged::rows(column) + row, run_.columns.source(column, place));
+        // Narrow values have no asynchronous copy, so they at least wait together.
+        constexpr bool kNarrow = sizeof(typename C::Stored) < 4;
+        typename C::Stored values[kAtOnce];
+#pragma unroll
+        for (int i = 0; kNarrow && i < kAtOnce; ++i)
+          values[i] = *run_.columns.source(column, batch.places[i]);
+#pragma unroll
+        for (int i = 0; i < kAtOnce; ++i) {
+          if (!batch.exists[i]) continue;
+          auto* const to = Staged::rows(column) + batch.staged(i);
+          if constexpr (kNarrow) {
+            *to = values[i];
+          } else {
+            copy_async(to, run_.columns.source(column, batch.places[i]));
+          }
+        }
       });
     });
   }
 
-  void store(int lanes, int spread) const {
+  void store(int count) const {
     Op::Outputs::each([&]<class C>(C column) {
       if (!run_.columns.wanted(column)) return;
-      for_each_row(lanes, spread, [&](int row, const Place& place) {
-        run_.columns.put(column, place, Staged::rows(column)[row]);
+      for_each_batch(count, [&](const Batch& batch) {
+        typename C::Stored values[kAtOnce];
+#pragma unroll
+        for (int i = 0; i < kAtOnce; ++i) values[i] = Staged::rows(column)[batch.staged(i)];
+#pragma unroll
+        for (int i = 0; i < kAtOnce; ++i) {
+          if (batch.exists[i]) run_.columns.put(column, batch.places[i], values[i]);
+        }
       });
     });
   }

@@ -30,8 +30,16 @@ inline Phase next_phase(Phase phase, int64_t tiles, int levels, bool dense) {
   return {Kind::Walk, 0, grows ? phase.reach * kGrowth : kWholeSegment, 0};
 }
 
+/// One thread calls this for its block. The last then sees what all the others wrote.
+inline bool is_last_to_leave(Repair& repair, uint32_t visited, uint32_t tiles) {
+  fence();
+  const bool last = (fetch_add(&repair.finished, visited) + visited) % tiles == 0;
+  if (last) fence();
+  return last;
+}
+
 /// Every thread of the grid calls this. A whole block calls `visit` for each phase and tile, and
-/// the last to do so in a phase calls `plan` for the next one.
+/// the last to leave a phase calls `plan` for the next one.
 template <class Visit, class Plan>
 void run_phases(Repair& repair, uint32_t tiles, Visit visit, Plan plan) {
   struct Shared {
@@ -39,30 +47,33 @@ void run_phases(Repair& repair, uint32_t tiles, Visit visit, Plan plan) {
     Phase phase;
   };
   Shared& shared = block_shared<Shared>();
+  const bool leads = thread_index() == 0;
+  Phase phase{};
+  uint32_t number = 0;
+  uint32_t visited = 0;  // In this phase.
 #pragma unroll 1
-  for (;;) {
-    if (thread_index() == 0) {
-      shared.ticket = fetch_increment(&repair.ticket);
-      await_word(&repair.number, shared.ticket / tiles);
-      shared.phase = repair.phase;
-    }
+  for (;; ++visited) {
+    if (leads) shared.ticket = fetch_add(&repair.ticket, 1);
     sync_block();
     const uint32_t ticket = shared.ticket;
-    const Phase phase = shared.phase;
-    if (phase.kind == Phase::Kind::Done) return;
+    if (ticket / tiles != number) {
+      Copies::drain();
+      sync_block();
+      if (any_in_block(leads && visited > 0 && is_last_to_leave(repair, visited, tiles))) {
+        const Phase next = plan(phase);
+        if (leads) repair.phase = next;
+        if (leads) store_release(&repair.number, next.kind == Phase::Kind::Done ? ~0U : number + 1);
+      }
+      number = ticket / tiles;
+      visited = 0;
+      if (leads) await_word(&repair.number, number);
+      if (leads) shared.phase = repair.phase;
+      sync_block();
+      phase = shared.phase;
+      if (phase.kind == Phase::Kind::Done) return;
+    }
     visit(phase, ticket % tiles);
     sync_block();
-    bool closes = false;
-    if (thread_index() == 0) {
-      fence();
-      closes = fetch_increment(&repair.finished) % tiles == tiles - 1;
-      if (closes) fence();
-    }
-    if (!any_in_block(closes)) continue;
-    const Phase next = plan(phase);
-    if (thread_index() != 0) continue;
-    repair.phase = next;
-    store_release(&repair.number, next.kind == Phase::Kind::Done ? ~0U : ticket / tiles + 1);
   }
 }
 

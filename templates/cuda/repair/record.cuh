@@ -64,10 +64,10 @@ void count_failure(const Problem& problem, const Seams& seams, int tile_warps) {
   Control& control = *problem.control;
   control.seam_failed = true;
   if constexpr (!Op::kGuesses) {
-    fetch_increment(&control.failed_warps);
+    fetch_add(&control.failed_warps, 1);
     if (Op::kKeyed || Op::kCheckedStages != kAllStages<Op> || !problem.may_abandon ||
         (seams.heads == 0 && problem.segments.count > 1) ||
-        fetch_increment(&control.misfit_warps) != many_warps(problem, tile_warps))
+        fetch_add(&control.misfit_warps, 1) != many_warps(problem, tile_warps))
       return;
     control.abandoned = true;
     set_bits(&control.ticket, kNoTiles);

@@ -19,6 +19,7 @@ class Repairer {
         control_(*problem_.control),
         tiles_(Geometry::kIsSpan ? divide_up<int64_t>(problem_.live_rows(), Shape::kRows)
                                  : problem_.segments.count * problem_.line_tiles),
+        abandoned_(control_.abandoned),
         dense_(!Op::kGuesses && control_.failed_warps > many_warps(problem_, Shape::kWarps)) {}
 
   void run() const {
@@ -40,11 +41,11 @@ class Repairer {
   void visit(const Phase& phase, int64_t tile) const {
     const Kind kind = phase.kind;
     if (kind == Kind::Survey) survey(tile);
+    if (dense_ && kind != Kind::Walk && kind != Kind::Predict && thread_index() == 0)
+      read_ahead(tile);
     const bool follows = kind == Kind::Walk || kind == Kind::Predict;
     const int64_t end = follows ? end_of_trail(phase, tile) : 0;
-    const Status status = record(tile).status;
-    if (follows ? end == tile : kind != Kind::Write && status == Status::Sound) return;
-    if (kind == Kind::Survey && !dense_) return;
+    if (follows ? end == tile : !is_due(kind, tile)) return;
 
     const Manner manner{
         .guesses = kind == Kind::Survey || (kind == Kind::Write && record(tile).guessed),
@@ -59,8 +60,18 @@ class Repairer {
     } while (follows && tile >= 0);
   }
 
+  [[nodiscard]] bool is_due(Kind kind, int64_t tile) const {
+    if (kind == Kind::Survey) return dense_ && has_failed(tile);
+    return kind == Kind::Write || record(tile).status != Status::Sound;
+  }
+
+  void read_ahead(int64_t tile) const {
+    const int64_t later = tile + Tile<Op, Shape>::tiles_ahead();
+    if (later < tiles_) Tile<Op, Shape>(run_.columns, Geometry(problem_, later)).prefetch();
+  }
+
   [[nodiscard]] bool has_failed(int64_t tile) const {
-    return control_.abandoned || seams_of(tile).failed != 0;
+    return abandoned_ || seams_of(tile).failed != 0;
   }
 
   // Its warps' seams, laid over each other.
@@ -75,7 +86,11 @@ class Repairer {
 
   // Completes the tile's record from what the scan left.
   void survey(int64_t tile) const {
-    if (!Op::kGuesses && !control_.abandoned) count_segments(tile * Shape::kWarps + warp_index());
+    if constexpr (Op::kKeeps) {
+      if (thread_index() == 0) forget_kept<Op>(problem_, uint32_t(tile));
+    }
+    if (abandoned_) return;
+    if (!Op::kGuesses) count_segments(tile * Shape::kWarps + warp_index());
     if (thread_index() == 0) {
       Record<Op>& own = record(tile);
       const bool failed = has_failed(tile);
@@ -87,7 +102,6 @@ class Repairer {
       // A tile that follows a sound one keeps the state that enters it.
       own.leaving = failed || tile + 1 == tiles_ ? own.entering : record(tile + 1).entering;
       own.moving = differences<Op>(own.entering, own.leaving);
-      if constexpr (Op::kKeeps) forget_kept<Op>(problem_, uint32_t(tile));
     }
     sync_block();
   }
@@ -147,7 +161,7 @@ class Repairer {
   [[nodiscard]] bool conclude() const {
     bool wrong = false;
     uint64_t rows = 0;
-#pragma unroll 4
+#pragma unroll 8
     for (int64_t tile = thread_index(); tile < tiles_; tile += Shape::kThreads) {
       const Record<Op>& own = record(tile);
       const Stages broken =
@@ -161,7 +175,7 @@ class Repairer {
     sync_block();
     if (thread_index() != 0) return true;
     fence();
-    const bool all = control_.abandoned || (!Op::kKeyed && problem_.segments.count == 1);
+    const bool all = abandoned_ || (!Op::kKeyed && problem_.segments.count == 1);
     if (!Op::kGuesses) problem_.report->repaired = all ? problem_.live_segments() : repair.segments;
     problem_.report->serial_rows = repair.serial_rows;
     return true;
@@ -171,6 +185,7 @@ class Repairer {
   const Problem& problem_;
   Control& control_;
   const int64_t tiles_;
+  const bool abandoned_;
   const bool dense_;  // Whether so many seams failed that the first thing to try is guessing.
 };
 

@@ -42,13 +42,15 @@ class Rerun {
     Shared& shared = block_shared<Shared>();
     if constexpr (Geometry::kIsSpan) shared.heads.clear();
     if (thread_index() == 0) shared.looped = 0;
+    const State known = record_.entering;
     sync_block();
     const Chunk<Op, Shape> chunk = shared.load(run_, geometry_, nullptr);
     entering_ = chunk.recall(shared.heads);
     if (chunk.heads() != 0) leaving_ = chunk.from_last_head();
     runs_ = chunk.heads() == 0 && geometry_.chunk_rows() == Shape::kChunkRows;
     uint32_t levels = 0;
-    Op::Levels::each([&]<class Level>(Level) { settle<Level>(chunk, ++levels); });
+    Op::Levels::each(
+        [&]<class Level>(Level) { settle<Level>(chunk, Level::get(known), ++levels); });
 
     if (looped_ != 0 && runs_) set_bits(&shared.looped, looped_);
     const bool has_head = any_in_block(chunk.heads() != 0);
@@ -60,16 +62,15 @@ class Rerun {
       Tile<Op, Shape>(run_.columns, geometry_).store();
       if constexpr (Op::kKeeps) store_kept(run_, geometry_, passed.kept);
     }
-    Copies::drain();
+    Copies::renew();
     sync_block();
   }
 
  private:
   template <class Level>
-  void settle(const Chunk<Op, Shape>& chunk, uint32_t levels) {
+  void settle(const Chunk<Op, Shape>& chunk, const typename Level::Part& known, uint32_t levels) {
     const Stages guessed =
         Level::kStages & (manner_.guesses ? Op::kCheckedStages : kGuessedStages<Op>);
-    const auto known = Level::get(record_.entering);
     Edges<Level> edges{known, Level::get(leaving_)};
     Stages failed = 0;
     if constexpr (!Level::kGuessed) {

@@ -52,7 +52,9 @@ inline bool any_in_block(bool vote) {
 
 inline char* dynamic_shared() { return static_cast<char*>(hooks.shared(nullptr, 0)); }
 
-inline uint32_t fetch_increment(uint32_t* counter) { return (*counter)++; }
+inline uint32_t fetch_add(uint32_t* counter, uint32_t amount) {
+  return (*counter += amount) - amount;
+}
 inline void add_to(uint64_t* counter, uint64_t amount) { *counter += amount; }
 inline void set_bits(uint32_t* word, uint32_t bits) { *word |= bits; }
 
@@ -95,6 +97,7 @@ class Copies {
     if (leads(to, from, bytes)) __builtin_memcpy(to, from, bytes);
   }
   static void end() {}
+  static void renew() {}
   static void drain() {}
   static void prefetch(const void* from, int bytes) { leads(from, from, bytes); }
 
