@@ -29,7 +29,7 @@ class Stats:
     compile_ms: float
     kernel: str = ""  #: Its name, such as `scan` or `direct-loop`.
     reason: str = ""  #: A phrase on why it was chosen.
-    serial_rows: int = 0  #: Rows that a failed seam or a wrong guess sent through the loop again.
+    serial_rows: int = 0  #: Rows that a failed seam or a wrong guess made run one after another.
 
 
 class Call:
