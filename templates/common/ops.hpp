@@ -174,12 +174,22 @@ T fmax(T a, T b) {
 
 #undef SCANJIT_MATH
 
-/// Rare, so one copy of it serves a whole kernel.
-template <class T>
-__attribute__((noinline)) T divide_slowly(T a, T b) {
+    // clang-format on
+
+    /// Rare, so one copy of it serves a whole kernel. A float that has come to rest among the
+    /// subnormal numbers takes it on every row, though. A double holds such a quotient closely
+    /// enough to round it again, and exactly if it is a tie.
+    template <class T>
+    __attribute__((noinline)) T divide_slowly(T a, T b, T reciprocal) {
+  if constexpr (sizeof(T) == 4) {
+    const auto closer = [&](double q) {
+      return fma(fma(-q, double{b}, double{a}), double{reciprocal}, q);
+    };
+    const T quotient = T(closer(closer(double{a} * reciprocal)));
+    if (fabs(quotient) < 1) return quotient;
+  }
   return a / b;
 }
-// clang-format on
 
 /// The bits of `a / b`. The first correction leaves the quotient within an ulp, and by Markstein's
 /// theorem the second then rounds it correctly, unless a remainder underflows. An overflow or a
@@ -190,7 +200,8 @@ T divide_by(T a, T b, T reciprocal) {
   const T first = a * reciprocal;
   const T second = fma(fma(-first, b, a), reciprocal, first);
   const T quotient = copysign(fma(fma(-second, b, a), reciprocal, second), first);
-  return fabs(quotient) >= kLeast || a == T(0) * reciprocal ? quotient : divide_slowly(a, b);
+  return fabs(quotient) >= kLeast || a == T(0) * reciprocal ? quotient
+                                                            : divide_slowly(a, b, reciprocal);
 }
 
 }  // namespace scanjit::kernel::op

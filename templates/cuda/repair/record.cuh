@@ -86,7 +86,8 @@ void check_seam(const Run<Op>& run, const Geometry& geometry, const Chunk<Op, Sh
   const Seams seams{ballot(fails), ballot(chunk.heads() != 0)};
   const int warp = warp_index() % kWarps;
   if (lane_index() == 0) problem.seams[geometry.tile() * kWarps + warp] = seams;
-  if (passed.lifts) problem.control->lifted = true;
+  // Writes to the word would hold up the tickets beside it.
+  if (passed.lifts && !problem.control->lifted) problem.control->lifted = true;
   if (seams.failed == 0) return;
   const bool harms =
       ballot(fails && !Op::harmless(passed.state, predicted, passed.magnitudes, run.uniforms)) != 0;

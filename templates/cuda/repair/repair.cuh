@@ -41,7 +41,7 @@ class Repairer {
   void visit(const Phase& phase, int64_t tile) const {
     const Kind kind = phase.kind;
     if (kind == Kind::Survey) survey(tile);
-    if (dense_ && kind != Kind::Walk && kind != Kind::Predict && thread_index() == 0)
+    if (thread_index() == 0 && (kind == Kind::Write || (kind == Kind::Survey && dense_)))
       read_ahead(tile);
     const bool follows = kind == Kind::Walk || kind == Kind::Predict;
     const int64_t end = follows ? end_of_trail(phase, tile) : 0;

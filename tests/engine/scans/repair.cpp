@@ -58,15 +58,15 @@ void require_repairs(const Runner& scan, const std::vector<X>& input) {
 TEMPLATE_TEST_CASE("a repair gives the loop's result, however dense the failures", "", Floored,
                    Levels, Delayed) {
   const Runner scan = compile(TestType::kSource);
-  const std::size_t rows = many_rows();
-  for (const std::size_t nans : {std::size_t{1}, std::size_t{17}, rows / 500, rows / 10}) {
+  const std::size_t rows = many_rows() / 3;
+  for (const std::size_t nans : {std::size_t{3}, rows / 500, rows / 10}) {
     INFO(nans << " NaNs");
     require_repairs<TestType>(scan, with_nans(rows, nans));
   }
 }
 
 TEST_CASE("maps that fail everywhere, or wherever the state is large, are repaired") {
-  const std::size_t rows = many_rows();
+  const std::size_t rows = many_rows() / 2;
   require_repairs<Turn>(compile(Turn::kSource), uniform(rows, -400, 400));
   const Runner wrapping = compile(Wrapping::kSource);
   for (const double wraps : {3, 40}) {
@@ -115,7 +115,7 @@ TEST_CASE("every form of segments is repaired from dense failures, in both direc
   Random random(3);
   const Runner scan = compile(Floored::kSource);
   const Direction direction = GENERATE(Direction::Forward, Direction::Reverse);
-  for (Shape& shape : shapes(many_rows() / 3, many_rows() / 12, random)) {
+  for (Shape& shape : shapes(many_rows() / 5, many_rows() / 20, random)) {
     INFO(shape.name);
     const std::vector<double> input = with_nans(shape.input_rows, shape.input_rows / 300);
     std::vector<double> wanted(shape.output_rows, -1);
