@@ -45,6 +45,7 @@ class ScratchLayout {
       problem.pieces = std::min(rows / kRowsPerPiece + 1, kMaxPieces);
       problem.piece_counts = take<std::int64_t>(problem.pieces);
     }
+    if (orders_segments(problem)) problem.by_length = take<std::uint16_t>(problem.segments.count);
     add_columns(arguments.views);
     return arguments;
   }
@@ -64,6 +65,15 @@ class ScratchLayout {
     executor_->copy(copy, begin, bytes);
     return {column.type(), copy + (static_cast<const char*>(column.data()) - begin), column.size(),
             column.stride()};
+  }
+
+  // A warp of the staged loop runs for as long as its longest segment.
+  [[nodiscard]] bool orders_segments(const kernel::Problem& problem) const {
+    const kernel::Segments& segments = problem.segments;
+    return code_.has(Entry::Loop) && code_.variant.tile.slice > 0 &&
+           segments.form != kernel::Segments::Form::Length &&
+           segments.count >= kernel::kLotSegments &&
+           problem.rows >= kLeastRowsForLane * segments.count;
   }
 
   void add_tiles(kernel::Problem& problem) {

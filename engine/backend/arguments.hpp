@@ -9,6 +9,9 @@
 
 namespace scanjit::engine {
 
+/// From this mean length on, a GPU's loop gives each segment a lane of its own.
+inline constexpr std::int64_t kLeastRowsForLane = 48;
+
 struct Arguments {
   kernel::Problem problem{};
   std::vector<kernel::View> views{};  ///< For each of the variant's columns.

@@ -31,7 +31,7 @@ class Scheduler {
   [[nodiscard]] bool needs_validation() const {
     const bool unchecked =
         job_.request.segments.form() == Segments::Form::Offsets && !job_.host_bounds;
-    return code_.guesses || problem_.loop_limit > 0 ||
+    return code_.guesses || problem_.loop_limit > 0 || problem_.by_length != nullptr ||
            (unchecked && (problem_.serial || job_.form.access.is_mapped() || job_.form.in_place));
   }
 

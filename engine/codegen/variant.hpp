@@ -28,7 +28,7 @@ struct TileShape {
   int slice = 0;     ///< Rows that a GPU thread stages at once in the plain loop, or 0 for none.
   int tiles_per_block = 1;
 
-  [[nodiscard]] int slice_staged_rows() const { return slice > 0 ? 32 * (slice | 1) : 0; }
+  [[nodiscard]] int slice_staged_rows() const { return slice > 0 ? 32 * 4 * (slice / 4 | 1) : 0; }
   [[nodiscard]] int chunk_rows() const { return batch * batches; }
   [[nodiscard]] int tile_chunks() const { return chunks / tiles_per_block; }
   [[nodiscard]] int rows() const { return tile_chunks() * chunk_rows(); }

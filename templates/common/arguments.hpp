@@ -153,6 +153,10 @@ struct Problem {
   uint32_t* handed;  ///< On a GPU, for each tile: the levels that it has handed on in a repair.
   Phase phase;       ///< On a CPU, where the host steers the repair.
 
+  /// For a GPU's loop: if not 0, each warp takes this many segments, and not a share of the rows.
+  int loop_lanes;
+  uint16_t* by_length;  ///< Unless null, each lot's segments from the longest to the shortest.
+
   int64_t* kept_offsets;  ///< Null unless wanted.
   int64_t pieces;         ///< With `keep`, the parts into which the plain loop splits the rows.
   int64_t* piece_counts;
@@ -177,6 +181,9 @@ struct Problem {
 
 /// The size of a block in every GPU kernel that has no tile.
 inline constexpr int kHelperThreads = 128;
+
+/// Segments are put in order of length in lots of this many.
+inline constexpr int kLotSegments = 1024;
 
 /// Tiles pass their summaries on in groups of this many.
 inline constexpr int kGroupTiles = 32;

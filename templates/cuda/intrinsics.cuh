@@ -84,7 +84,11 @@ inline uint32_t shared_address(const void* pointer) {
 template <class T>
 void copy_async(T* to, const T* from) {
 #if __CUDA_ARCH__ >= 800
-  if constexpr (sizeof(T) >= 4) {
+  if constexpr (sizeof(T) == 16) {
+    asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(shared_address(to)), "l"(from)
+                 : "memory");
+    return;
+  } else if constexpr (sizeof(T) >= 4) {
     asm volatile("cp.async.ca.shared.global.L2::128B [%0], [%1], %2;" ::"r"(shared_address(to)),
                  "l"(from), "n"(sizeof(T))
                  : "memory");

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "templates/common/control.hpp"
-
+#include "templates/common/ops.hpp"
 #include "templates/cuda/grid.cuh"
 
 namespace scanjit::kernel {
@@ -36,26 +36,61 @@ inline void note_length(const Problem& problem, int64_t rows) {
   }
 }
 
+/// A block sorts a lot by counting. `lengths` are those of this thread's `count` segments. Lengths
+/// within a part in eight come in any order, which changes no result.
+template <int kRun>
+void order_by_length(const int64_t (&lengths)[kRun], int count, uint16_t* order) {
+  auto& counts = block_shared<uint32_t[kHelperThreads]>();
+  counts[thread_index()] = 0;
+  sync_block();
+  int classes[kRun];
+  uint32_t places[kRun];
+#pragma unroll
+  for (int i = 0; i < kRun; ++i) {
+    const auto size = int((op::bit_cast<uint32_t>(float(lengths[i]) / 16 + 1) >> 20) - (127 << 3));
+    classes[i] = kHelperThreads - 1 - greater(0, lesser(size, kHelperThreads - 1));
+    if (i < count) places[i] = fetch_add(counts + classes[i], 1);
+  }
+  sync_block();
+  uint32_t longer = 0;
+#pragma unroll 8
+  for (int each = 0; each < thread_index(); ++each) longer += counts[each];
+  sync_block();
+  counts[thread_index()] = longer;
+  sync_block();
+#pragma unroll
+  for (int i = 0; i < kRun; ++i) {
+    if (i < count) order[counts[classes[i]] + places[i]] = thread_index() * kRun + i;
+  }
+  sync_block();
+}
+
 /// A pass of its own over the offsets, for runs that must not start on bad ones, or that have to
-/// know whether any segment is long.
+/// know how long the segments are.
 SCANJIT_KERNEL(kHelperThreads, 1) validate(SCANJIT_ARGUMENT(Problem) problem) {
   follow_previous_kernel();
   if (problem.verdict != nullptr && problem.verdict->fault != Fault::None) return;
-  constexpr int kRun = 8;
+  constexpr int kRun = kLotSegments / kHelperThreads;
   const int64_t segments = problem.live_segments();
-  Grid::for_each(divide_up<int64_t>(segments, kRun), [&](int64_t run) {
+#pragma unroll 1
+  for (int64_t lot = block_index() * kLotSegments; lot < segments; lot += grid_size() * kRun) {
+    const int64_t first = lesser(lot + thread_index() * kRun, segments);
+    const int count = int(lesser<int64_t>(segments - first, kRun));
     int64_t starts[kRun + 1];
-    problem.segments.read(run * kRun, int(lesser<int64_t>(segments - run * kRun, kRun)), starts);
+    problem.segments.read(first, count, starts);
     bool valid = true;
+    int64_t lengths[kRun];
     int64_t longest = 0;
 #pragma unroll
     for (int i = 0; i < kRun; ++i) {
       valid &= starts[i] <= starts[i + 1];
-      longest = greater(longest, int64_t(uint64_t(starts[i + 1]) - starts[i]));
+      lengths[i] = int64_t(uint64_t(starts[i + 1]) - starts[i]);
+      longest = greater(longest, lengths[i]);
     }
     if (!valid) stop_run(problem, Fault::Offsets);
     note_length(problem, longest);
-  });
+    if (problem.by_length != nullptr) order_by_length(lengths, count, problem.by_length + lot);
+  }
 }
 
 /// One block sums the pieces' counts of kept rows.

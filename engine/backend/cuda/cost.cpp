@@ -57,6 +57,7 @@ class Model {
         kernel_(variant.kernel),
         tile_(variant.tile),
         crosswise_(form.interleaved && form.access.placement == Placement::Axis),
+        mapped_(form.access.is_mapped()),
         multiprocessors_(gpu.multiprocessors) {
     const Prices prices = prices_for(gpu.architecture);
     row_ = profile_.row.work.at(prices);
@@ -111,15 +112,12 @@ class Model {
     return crosswise_ ? std::min(static_cast<double>(workload.neighbours), kValuesInSector) : 1;
   }
 
-  // A warp runs for as long as its longest segment, and with few segments most lanes have none.
+  // With few segments most lanes have none.
   [[nodiscard]] Row staged_loop(const Workload& workload) const {
-    const double length = workload.mean_length();
-    const double uneven = 1 + 1.7 * length / (length + 128);
-    const auto threads =
-        static_cast<double>(loop_threads(workload.rows, workload.segments, multiprocessors_));
-    const double idle =
-        std::clamp<double>(threads / static_cast<double>(workload.segments), 1, kLanes);
-    return {1.46 * waste(workload), (15 + row_) * uneven * idle + 21.6 * profile_.columns};
+    const int lanes = loop_lanes(workload.rows, workload.segments, multiprocessors_);
+    const double idle = lanes > 0 ? static_cast<double>(kLanes) / lanes : 1;
+    return {1.3 * waste(workload),
+            (10 + row_) * 1.3 * idle + (mapped_ ? 21.6 : 3) * profile_.columns};
   }
 
   [[nodiscard]] Row direct_loop(double length) const {
@@ -160,6 +158,7 @@ class Model {
   Kernel kernel_;
   TileShape tile_;
   bool crosswise_;
+  bool mapped_;
   int multiprocessors_;
   double row_ = 0;
   double step_ = 0;

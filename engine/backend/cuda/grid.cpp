@@ -2,10 +2,16 @@
 #include "engine/backend/cuda/grid.hpp"
 
 #include <algorithm>
+#include <bit>
+
+#include "engine/backend/arguments.hpp"
 
 namespace scanjit::engine {
 
 using kernel::divide_up;
+
+// Enough for a lane's last segment, and its first and last slices, to matter little.
+constexpr std::int64_t kRowsPerShare = 256;
 
 int shared_bytes(const Generated& code, Entry entry) {
   const TileShape& tile = code.variant.tile;
@@ -15,13 +21,15 @@ int shared_bytes(const Generated& code, Entry entry) {
 }
 
 // A warp slows down with each lane that has rows, so a few segments are spread thinly.
-std::int64_t loop_threads(std::int64_t rows, std::int64_t segments, int multiprocessors) {
-  const std::int64_t device = 512L * multiprocessors;
-  return std::min(std::clamp(segments, device, 8 * device), std::max(rows / 32, segments));
+int loop_lanes(std::int64_t rows, std::int64_t segments, int multiprocessors) {
+  if (rows < kLeastRowsForLane * segments) return 0;
+  const auto lanes = std::clamp<std::int64_t>(segments / (8L * multiprocessors), 1, 32);
+  return static_cast<int>(std::bit_floor(static_cast<unsigned>(lanes)));
 }
 
 void adapt_to_gpu(kernel::Problem& problem, const Generated& code, const Terms& terms,
                   int multiprocessors) {
+  problem.loop_lanes = loop_lanes(problem.rows, problem.segments.count, multiprocessors);
   // One thread takes about as long over this many rows as the whole GPU does to guess in vain.
   if (terms.may_give_up && problem.guesses)
     problem.give_up_limit = std::max<std::int64_t>(problem.rows / 1024, 2L * problem.tile_rows);
@@ -49,7 +57,9 @@ Grid grid_for(const Generated& code, const Call& call, int multiprocessors) {
 
   switch (call.entry) {
     case Entry::Prepare: return helpers(std::max(problem.tiles + 1, problem.pieces), 16);
-    case Entry::Validate: return helpers(segments, 16);
+    case Entry::Validate:
+      return helpers(
+          divide_up<std::int64_t>(segments, kernel::kLotSegments) * kernel::kHelperThreads, 16);
     case Entry::Scan: return grid(problem.tiles / tile.tiles_per_block, tile.chunks);
     case Entry::Repair: {
       const std::int64_t resident = tile.resident * tile.tiles_per_block;
@@ -60,8 +70,13 @@ Grid grid_for(const Generated& code, const Call& call, int multiprocessors) {
     case Entry::Finish: return helpers(std::max(segments, problem.pieces), 4);
     case Entry::Loop: break;
   }
-  if (tile.slice > 0) return warps(loop_threads(problem.rows, segments, multiprocessors));
-  return helpers(std::max(segments, problem.pieces), 1024);
+  if (tile.slice == 0) return helpers(std::max(segments, problem.pieces), 1024);
+  if (problem.loop_lanes == 0)
+    return warps(std::clamp(problem.rows / kRowsPerShare,
+                            std::min(segments, 512L * multiprocessors), 4096L * multiprocessors));
+  const auto lots = divide_up<std::int64_t>(segments, kernel::kLotSegments);
+  const auto in_lot = std::min<std::int64_t>(segments, kernel::kLotSegments);
+  return grid(lots * divide_up<std::int64_t>(in_lot, problem.loop_lanes), 32);
 }
 
 }  // namespace scanjit::engine

@@ -18,10 +18,10 @@ Grid grid_for(const Generated& code, const Call& call, int multiprocessors);
 /// For the rows that a block of the entry stages.
 int shared_bytes(const Generated& code, Entry entry);
 
-/// The threads among which the loop that stages its rows shares them out.
-std::int64_t loop_threads(std::int64_t rows, std::int64_t segments, int multiprocessors);
+/// The `Problem`'s member of this name.
+int loop_lanes(std::int64_t rows, std::int64_t segments, int multiprocessors);
 
-/// Sets what a `Problem` leaves to the device: when a scan or a speculation may stop.
+/// Sets what a `Problem` leaves to the device.
 void adapt_to_gpu(kernel::Problem& problem, const Generated& code, const Terms& terms,
                   int multiprocessors);
 

@@ -98,7 +98,7 @@ Instance finish(Entry entry) {
 Instance loop(const Generated& code) {
   if (code.keeps) return finish(Entry::Loop);
   const int slice = code.variant.tile.slice;
-  return {Entry::Loop, "cuda/serial.cuh",
+  return {Entry::Loop, "cuda/loop/serial.cuh",
           slice > 0 ? fmt::format("kLanes, 1, run_segments<Operator, {}>", slice)
                     : "kHelperThreads, 1, run_directly<Operator>"};
 }

@@ -78,9 +78,10 @@ int overhead_bytes(const std::vector<Level>& levels, const TileShape& shape, boo
 // A row for each lane of the warp that moves them, or as many as a block holds on any GPU.
 int slice_rows(const Staging& staging) {
   TileShape shape{.slice = 32};
-  while (shape.slice > 0 && shape.slice_staged_rows() * staging.row_bytes > 40 * kKiB)
-    shape.slice /= 2;
-  return shape.slice;
+  for (; shape.slice >= 4; shape.slice /= 2) {
+    if (shape.slice_staged_rows() * staging.row_bytes <= 40 * kKiB) return shape.slice;
+  }
+  return 0;
 }
 
 }  // namespace

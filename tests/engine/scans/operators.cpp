@@ -120,6 +120,7 @@ void require_exact_division(const std::string& source) {
   std::vector<Real> input{0, -Real(0), Limits::infinity(), Limits::max(), Limits::denorm_min()};
   for (const Bits bits : uniform<std::int64_t>(4000, INT64_MIN, INT64_MAX))
     input.push_back(std::bit_cast<Real>(bits));
+  for (Bits bits = 2; bits < 200; ++bits) input.push_back(std::bit_cast<Real>(bits));  // With ties.
   const auto bits_of = [](Real each) { return std::isnan(each) ? 1 : std::bit_cast<Bits>(each); };
   const Runner divide = compile(source);
   const Array x(input, device());

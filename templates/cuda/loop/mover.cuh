@@ -1,0 +1,141 @@
+// A warp moves its lanes' slices through shared memory together, so that loads and stores coalesce.
+#pragma once
+
+#include "templates/cuda/loop/slicer.cuh"
+#include "templates/cuda/tile.cuh"
+
+namespace scanjit::kernel {
+
+/// A slice has room for `kRows` rows, which is a power of two.
+template <class Op, int kRows>
+class Mover {
+ public:
+  using PlacedSlice = typename Slicer<typename Op::Cursor>::PlacedSlice;
+
+  /// Rows go in fours. Each slice is staged as a chunk of an odd number of those.
+  static constexpr int kBatch = 4;
+  using Shape = TileShape<Span, kLanes, kBatch, kRows / kBatch | 1, 0, 0>;
+  using Staged = Tile<Op, Shape>;
+
+  explicit Mover(const Run<Op>& run) : run_(run) {}
+
+  static PlacedSlice* slices() { return block_shared<PlacedSlice[kLanes]>(); }
+
+  /// Starts to fetch the first `count` slices. Without `whole`, one has a batch that reaches past
+  /// the last row.
+  void load(int count, bool whole) const {
+    Op::Inputs::each([&]<class C>(C column) {
+      if (!whole || !is_dense(column)) return load_rows(column, count);
+      for_each_piece(column, count, [&](const Slice& slice, int at, auto* staged, auto* stored) {
+        if (at < slice.to && at + kBatch > slice.from) copy_async(staged, stored);
+      });
+    });
+  }
+
+  void store(int count) const {
+    Op::Outputs::each([&]<class C>(C column) {
+      if (!run_.columns.wanted(column)) return;
+      if (!is_dense(column)) return store_rows(column, count);
+      for_each_piece(column, count, [&](const Slice& slice, int at, auto* staged, auto* stored) {
+        if ((at & -kBatch) >= slice.from && (at | (kBatch - 1)) < slice.to) *stored = *staged;
+      });
+      if (lane_index() < count) store_ends(column, lane_index());
+    });
+  }
+
+ private:
+  // What one instruction moves.
+  template <class C>
+  using Piece = Vector<typename C::Stored, lesser<int>(kBatch, 16 / sizeof(typename C::Stored))>;
+
+  template <class C>
+  [[nodiscard]] bool is_dense(C /*column*/) const {
+    const View& view = run_.columns.views[C::kIndex];
+    return !Op::kMapped && view.stride == 1 &&
+           reinterpret_cast<uint64_t>(view.data) % sizeof(Piece<C>) == 0;
+  }
+
+  template <class C>
+  static typename C::Stored* staged(C column, int slice, int at) {
+    return Staged::rows(column) + slice * Shape::kChunkRows + at;
+  }
+
+  // Nothing that is read from shared memory can be moved past a copy, so slices are looked up a few
+  // at once.
+  template <class C, class Visit>
+  void for_each_piece(C column, int count, Visit visit) const {
+    constexpr int kPieceRows = sizeof(Piece<C>) / sizeof(typename C::Stored);
+    constexpr int kPieces = kRows / kPieceRows;
+    constexpr int kAtOnce = lesser(kPieces, 4);
+    const int at = lane_index() % kPieces * kPieceRows;
+    auto* const data = static_cast<typename C::Stored*>(run_.columns.views[C::kIndex].data) + at;
+#pragma unroll 1
+    for (int turn = 0; turn * kLanes < count * kPieces; turn += kAtOnce) {
+      const auto index = [&](int i) {
+        return (turn + i) * (kLanes / kPieces) + lane_index() / kPieces;
+      };
+      Slice own[kAtOnce];
+#pragma unroll
+      for (int i = 0; i < kAtOnce; ++i) own[i] = slices()[index(i)];
+#pragma unroll
+      for (int i = 0; i < kAtOnce; ++i) {
+        if (index(i) < count)
+          visit(own[i], at, reinterpret_cast<Piece<C>*>(staged(column, index(i), at)),
+                reinterpret_cast<Piece<C>*>(data + own[i].base));
+      }
+    }
+  }
+
+  // The rows of batches that are partly another lane's.
+  template <class C>
+  void store_ends(C column, int index) const {
+    const Slice slice = slices()[index];
+    const int whole_end = slice.to & -kBatch;
+#pragma unroll 1
+    for (int at = slice.from;; ++at) {
+      if (at % kBatch == 0) at = greater(at, whole_end);
+      if (at >= slice.to) return;
+      *run_.columns.address(column, slice.base + at) = *staged(column, index, at);
+    }
+  }
+
+  static constexpr int kSlicesAtOnce = 2;
+
+  // Calls `visit` with this lane's staged row and its place, in each slice that has it.
+  template <class C, class Visit>
+  void for_each_row(C column, int count, Visit visit) const {
+    const int lane = lane_index();
+#pragma unroll 1
+    for (int first = 0; first < count; first += kSlicesAtOnce) {
+      Place places[kSlicesAtOnce]{};
+      bool exists[kSlicesAtOnce];
+#pragma unroll
+      for (int i = 0; i < kSlicesAtOnce; ++i) {
+        const PlacedSlice slice = slices()[first + i];
+        exists[i] = first + i < count && lane >= slice.from && lane < slice.to;
+        if (exists[i]) places[i] = slice.at(run_.problem, lane);
+      }
+#pragma unroll
+      for (int i = 0; i < kSlicesAtOnce; ++i) {
+        if (exists[i]) visit(staged(column, first + i, lane), places[i]);
+      }
+    }
+  }
+
+  template <class C>
+  void load_rows(C column, int count) const {
+    for_each_row(column, count, [&](auto* row, const Place& place) {
+      copy_async(row, run_.columns.source(column, place));
+    });
+  }
+
+  template <class C>
+  void store_rows(C column, int count) const {
+    for_each_row(column, count,
+                 [&](auto* row, const Place& place) { run_.columns.put(column, place, *row); });
+  }
+
+  const Run<Op>& run_;
+};
+
+}  // namespace scanjit::kernel

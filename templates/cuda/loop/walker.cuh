@@ -1,0 +1,106 @@
+// The plain loop, with each lane of a warp on rows of its own.
+#pragma once
+
+#include "templates/common/loop.hpp"
+#include "templates/cuda/loop/mover.cuh"
+
+namespace scanjit::kernel {
+
+/// For a block of one warp. The offsets have been validated.
+template <class Op, int kRows>
+class Walker {
+ public:
+  explicit Walker(const Run<Op>& run) : run_(run), mover_(run) {}
+
+  /// Every lane calls this. It runs the lane's rows from `row`, where `segment` starts, up to
+  /// `end`.
+  void walk(int64_t row, int64_t end, int64_t segment) {
+    Slicer<typename Op::Cursor> slicer(run_.problem, segment, row);
+#pragma unroll 1
+    for (uint32_t active = ballot(row < end); active != 0; active = ballot(row < end)) {
+      // Only the lanes that have rows take slices. If they are few, each takes many, so that a wait
+      // for memory is spread over more rows.
+      const int lanes = op::popcount(active);
+      const int each = 1 << (op::countl_zero(lanes - 1) - 27);
+      const int first = op::popcount(active & lanes_below(lane_index())) * each;
+      const int64_t base = row & -kRows;
+      const int from = int(row - base);
+      int to = 0;
+      const auto slice = [&](int i) {
+        return Slice{base + i * kRows, i == 0 ? from : 0, lesser(to - i * kRows, kRows)};
+      };
+      if (row < end) {
+        row = slicer.reach(row, lesser(end, base + each * kRows));
+        to = int(row - base);
+#pragma unroll 1
+        for (int i = 0; i < each; ++i) Mover::slices()[first + i] = slicer.place(slice(i));
+        read_ahead(row, end, each * kRows);
+      }
+      sync_warp();
+      mover_.load(lanes * each, ballot(to > 0 && row > (run_.problem.rows & -kBatch)) == 0);
+      uint32_t heads = to > 0 ? slicer.heads(slice(0)) : 0;
+      await_async_copies();
+      sync_warp();
+#pragma unroll 1
+      for (int i = 0; i * kRows < to; ++i) {
+        if (i > 0) heads = slicer.heads(slice(i));
+        step_through((first + i) * Mover::Shape::kChunkRows, slice(i), heads, each > 1);
+      }
+      sync_warp();
+      mover_.store(lanes * each);
+      sync_warp();
+    }
+  }
+
+ private:
+  using Mover = kernel::Mover<Op, kRows>;
+  static constexpr int kBatch = Mover::kBatch;
+
+  // A warp has nothing else to do while it waits for memory, so the next wait should end in the
+  // cache.
+  void read_ahead(int64_t row, int64_t end, int rows) const {
+    if (Op::kMapped) return;
+    rows = int(lesser<int64_t>(rows, end - row));
+    Op::Inputs::each([&]<class C>(C column) {
+#pragma unroll 1
+      for (int i = 0; i < rows; i += 64 / sizeof(typename C::Stored))
+        prefetch(run_.columns.address(column, row + i));
+    });
+  }
+
+  // Whole batches run. Their rows outside the slice come before a head or after a segment's end,
+  // so whatever they hold does no harm.
+  void step_through(int staged, const Slice& slice, uint32_t heads, bool alone) {
+    if constexpr (Op::kShortStep) {
+      // With few lanes to hide it, a test for a head or a turn of a loop costs as much as a row.
+      if (alone && heads == 0 && slice.to == kRows)
+        return step_over<kRows / kBatch>(staged, [](int) { return Known<false>{}; });
+    }
+#pragma unroll 1
+    for (int at = slice.from & -kBatch; at < slice.to; at += kBatch)
+      step_over<1>(staged + at, [own = heads >> at](int i) { return (own >> i & 1) != 0; });
+  }
+
+  // The rows are all read first, since no read can be moved past the write of an earlier row.
+  template <int kBatches, class IsHead>
+  void step_over(int staged, IsHead is_head) {
+    typename Op::Row rows[kBatches][kBatch];
+#pragma unroll
+    for (int batch = 0; batch < kBatches; ++batch)
+      Mover::Staged::read(staged + batch * kBatch, rows[batch]);
+#pragma unroll
+    for (int batch = 0; batch < kBatches; ++batch) {
+      typename Op::Output outputs[kBatch];
+#pragma unroll
+      for (int i = 0; i < kBatch; ++i)
+        outputs[i] = run_row<Op>(state_, rows[batch][i], is_head(i), run_.uniforms);
+      Mover::Staged::write(staged + batch * kBatch, outputs);
+    }
+  }
+
+  const Run<Op>& run_;
+  Mover mover_;
+  typename Op::State state_{};
+};
+
+}  // namespace scanjit::kernel
