@@ -66,10 +66,15 @@ Tuple normalised_if_finite(const Tuple& a) {
 }
 
 // The low word of such a number is already zero, or wrong by its whole size.
-Tuple flushed(const Tuple& a) {
-  const Expr smallest = constant_like(a[0], std::numeric_limits<double>::min());
-  const Expr zero = call(Op::Copysign, constant_like(a[0], 0), a[0]);
-  return {select(lt(call(Op::Fabs, a[0]), smallest), zero, a[0]), a[1]};
+std::vector<Tuple> flushed(std::vector<Tuple> numbers) {
+  Expr all;
+  for (const Tuple& a : numbers) {
+    const Expr tiny = lt(magnitude(a[0]), constant_like(a[0], std::numeric_limits<double>::min()));
+    all = all ? all & tiny : tiny;
+  }
+  for (Tuple& a : numbers)
+    a[0] = select(all, call(Op::Copysign, constant_like(a[0], 0), a[0]), a[0]);
+  return numbers;
 }
 
 }  // namespace scanjit::analysis::double_word

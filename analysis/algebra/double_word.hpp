@@ -4,6 +4,8 @@
 // gathers its rounding errors. So only `rounded` has to guard against a low word that is NaN.
 #pragma once
 
+#include <vector>
+
 #include "analysis/ir/graph.hpp"
 
 namespace scanjit::analysis::double_word {
@@ -19,8 +21,8 @@ ir::Expr rounded(const ir::Tuple& a);
 ir::Tuple normalised(const ir::Tuple& a);
 /// The same in a third of the operations, but NaN for an infinity, and a zero may change its sign.
 ir::Tuple normalised_if_finite(const ir::Tuple& a);
-/// Zero in place of a subnormal number. A multiplier that has lost only some of its digits could
-/// pass the seam check.
-ir::Tuple flushed(const ir::Tuple& a);
+/// Zeros in place of numbers that are all subnormal. Multipliers that have lost only some of their
+/// digits could pass the seam check.
+std::vector<ir::Tuple> flushed(std::vector<ir::Tuple> numbers);
 
 }  // namespace scanjit::analysis::double_word

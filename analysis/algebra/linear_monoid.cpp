@@ -121,11 +121,17 @@ bool multipliers_vary(const Matrix& row, const Component& component) {
 }
 
 Matrix flushed(Matrix matrix, const Semiring& semiring) {
+  std::vector<Element*> places;
+  std::vector<Element> multipliers;
   for (LinearForm& form : matrix) {
     for (Element& entry : std::span(form).first(matrix.size())) {
-      if (!entry.empty()) entry = semiring.flush(entry);
+      if (entry.empty()) continue;
+      places.push_back(&entry);
+      multipliers.push_back(entry);
     }
   }
+  multipliers = semiring.flush(std::move(multipliers));
+  for (std::size_t i = 0; i < places.size(); ++i) *places[i] = multipliers[i];
   return matrix;
 }
 

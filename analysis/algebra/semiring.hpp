@@ -59,8 +59,10 @@ class Semiring {
   }
   /// The form in which a map stores an element after sums that may have cancelled.
   [[nodiscard]] virtual Element settle(const Element& element) const { return element; }
-  /// The form in which it stores a product of multipliers that later rows may magnify.
-  [[nodiscard]] virtual Element flush(const Element& multiplier) const { return multiplier; }
+  /// The form in which it stores products of multipliers that later rows may magnify.
+  [[nodiscard]] virtual std::vector<Element> flush(std::vector<Element> multipliers) const {
+    return multipliers;
+  }
   /// A map's offsets after one more row, if there is a better way than the row's linear forms.
   [[nodiscard]] virtual std::optional<std::vector<Element>> advance(
       const Component& /*component*/, const std::vector<Element>& /*offsets*/) const {

@@ -203,8 +203,14 @@ Tuple errors_after(const Component& component, const Tuple& before) {
   for (const Sensitivity& result : differentiator.run(seeds)) {
     Expr bound = steepest(result);
     if (alone && bound) {
-      bound = bound == result.weight ? bound * join(before[0], own(0))
-                                     : join(bound * before[0], result.weight * own(0));
+      // A state that is held at a limit has no error, however steep the line beneath. One that is
+      // free and grows brings the bound up with it.
+      const auto tamed = [&](Expr factor, double most) {
+        return result.saturates ? call(Op::Fmin, factor, constant_like(factor, most)) : factor;
+      };
+      bound = bound == result.weight
+                  ? tamed(bound, 1) * join(before[0], own(0))
+                  : join(tamed(bound, 1) * before[0], tamed(result.weight, 4) * own(0));
     }
     after.push_back(differentiator.unless_reset(join(bound, result.terms)));
   }

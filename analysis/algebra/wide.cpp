@@ -67,7 +67,7 @@ Element Wide::normalised(const Element& a) const {
 }
 
 Element Wide::flushed(const Element& a) const {
-  return two_words_ && floats_ ? double_word::flushed(a) : a;
+  return two_words_ && floats_ ? double_word::flushed({a}).front() : a;
 }
 
 Element Wide::sum(const Element& a, const Element& b) const {

@@ -100,8 +100,9 @@ class Reals final : public Semiring {
   [[nodiscard]] Element settle(const Element& element) const override {
     return two_words_ ? double_word::normalised(element) : element;
   }
-  [[nodiscard]] Element flush(const Element& multiplier) const override {
-    return two_words_ ? double_word::flushed(multiplier) : multiplier;
+  // All at once, since a rotation that lacked some of its entries would be only slightly wrong.
+  [[nodiscard]] std::vector<Element> flush(std::vector<Element> multipliers) const override {
+    return two_words_ ? double_word::flushed(std::move(multipliers)) : multipliers;
   }
 
   // The offsets are where the rows take a zero state, so the step itself advances them. That

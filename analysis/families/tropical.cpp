@@ -70,8 +70,10 @@ class Tropical final : public Semiring {
   [[nodiscard]] Element settle(const Element& element) const override {
     return times_ == Times::Product ? wide_.normalised(element) : element;
   }
-  [[nodiscard]] Element flush(const Element& multiplier) const override {
-    return times_ == Times::Product ? wide_.flushed(multiplier) : multiplier;
+  [[nodiscard]] std::vector<Element> flush(std::vector<Element> multipliers) const override {
+    if (times_ != Times::Product) return multipliers;
+    for (Element& multiplier : multipliers) multiplier = wide_.flushed(multiplier);
+    return multipliers;
   }
 
  private:

@@ -117,12 +117,14 @@ class Comparer {
     if (component_->size() == 1) return close;
 
     // The bound on a rotation's error shrinks more slowly than its state, and may hide the loss.
-    Expr vanished = component_->graph().constant(Value::of(true));
+    Expr lost_by_maps = component_->graph().constant(Value::of(true));
+    Expr lost_by_step = lost_by_maps;
     for (const Expr variable : component_->state()) {
-      if (is_float(variable->type))
-        vanished = vanished & eq(predicted(variable), constant_like(variable, 0));
+      if (!is_float(variable->type)) continue;
+      lost_by_maps = lost_by_maps & eq(predicted(variable), constant_like(variable, 0));
+      lost_by_step = lost_by_step & eq(variable, constant_like(variable, 0));
     }
-    close = close & ~vanished;
+    close = close & ~lost_by_maps & ~lost_by_step;
     // No bound can show that a swept filter never grows, and silence must not have it repaired.
     if (!point.lifts || !is_filter(*component_)) return close;
     return close | lt(magnitude(actual - expected),

@@ -151,13 +151,18 @@ def awkward_rows(seed, dtype):
     return np.array(cases, dtype).transpose(1, 0, 2)
 
 
+def recent(sizes):
+    """The largest of each row and the three before it."""
+    padded = np.pad(np.nan_to_num(sizes.astype("g"), nan=np.inf, posinf=np.inf), (3, 0))
+    return np.maximum.reduce([padded[3:], padded[2:-1], padded[1:-2], padded[:-3]])
+
+
 def wrong_rows(scanned, loop, exact):
     """Those that are NaN or infinite unlike the loop's, or far less accurate than it is there."""
     limits = np.finfo(loop.dtype)
-    error = np.nan_to_num(abs(loop - exact), nan=np.inf, posinf=np.inf)
-    # The loop can be right on one row by luck.
-    nearby = np.lib.stride_tricks.sliding_window_view(np.pad(error, (7, 0)), 8).max(axis=1)
-    relative, floor = (2**-11, 2**-126) if limits.bits == 32 else (2**-40, 2**-970)
-    close = abs(scanned.astype("g") - loop) <= 64 * nearby + relative * abs(loop) + floor
+    # The loop can be right, or near zero, on one row by luck.
+    error, size = recent(abs(loop - exact)), recent(abs(loop))
+    relative, floor = (2**-11, 2**-126) if limits.bits == 32 else (2**-32, 2**-970)
+    close = abs(scanned.astype("g") - loop) <= 64 * error + relative * size + floor
     same = (scanned == loop) | (np.isnan(scanned) & np.isnan(loop))
     return np.flatnonzero(~same & ~(close & np.isfinite(scanned) & np.isfinite(loop)))

@@ -40,6 +40,14 @@ def test_awkward_rows(name, dtype):
     assert list(faults(name, dtype, seed=0, reverse=name in ("reset", "forward"))) == []
 
 
+@pytest.mark.parametrize(
+    "name, dtype, seed",
+    [("rotation", np.float32, 1), ("rotation", np.float64, 5), ("clamp", np.float64, 6)],
+)
+def test_rows_on_which_a_bound_outgrows_the_state(name, dtype, seed):
+    assert list(faults(name, dtype, seed)) == []
+
+
 @pytest.mark.skipif("SCANJIT_RANDOM_SECONDS" not in os.environ, reason="a longer run")
 def test_more_awkward_rows():
     end = time.monotonic() + float(os.environ["SCANJIT_RANDOM_SECONDS"])
