@@ -8,7 +8,7 @@
 namespace scanjit::kernel {
 
 template <class T, int kCount>
-struct alignas(sizeof(T) * kCount) Vector {
+struct alignas(lesser<int>(sizeof(T) * kCount, 16)) Vector {
   T at[kCount];
 };
 

@@ -24,6 +24,10 @@ def run(operator, data, **options):
     if ON_GPU:
         cupy = pytest.importorskip("cupy")
         data = {name: cupy.asarray(column) for name, column in data.items()}
+        options["parameters"] = {
+            name: cupy.asarray(value) if np.ndim(value) else value
+            for name, value in options.get("parameters", {}).items()
+        }
     result, stats = scanjit.scan(operator, data, strategy="scan", return_stats=True, **options)
     return (result.get() if ON_GPU else result), stats.repaired
 

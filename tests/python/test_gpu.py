@@ -155,6 +155,22 @@ def test_a_run_can_be_captured_in_a_graph():
     assert result[-1] == ROWS
 
 
+def test_a_graph_repairs_whatever_rows_it_is_replayed_on():
+    torch = pytest.importorskip("torch")
+    source = "double step(double s, double x) { return std::max(0.0, s + x); }"
+    floored = scanjit.compile(source, strategy="scan")
+    x, graph = torch.zeros(ROWS, dtype=torch.float64, device="cuda"), torch.cuda.CUDAGraph()
+    floored.scan(x)
+    with torch.cuda.graph(graph):
+        result = floored.scan(x)
+    for nans in (17, 0, ROWS // 10, 1):
+        rows = X.astype(np.float64)
+        rows[RANDOM.integers(0, ROWS, nans)] = np.nan
+        x.copy_(torch.from_numpy(rows))
+        graph.replay()
+        assert_array_equal(result.cpu(), scanjit.scan(source, rows, strategy="serial"))
+
+
 def test_libraries_mix():
     torch, cupy = Torch(), CuPy()
     with torch.inside, cupy.inside:

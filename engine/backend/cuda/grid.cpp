@@ -22,7 +22,7 @@ int shared_bytes(const Generated& code, Entry entry) {
 
 // A warp slows down with each lane that has rows, so a few segments are spread thinly.
 int loop_lanes(std::int64_t rows, std::int64_t segments, int multiprocessors) {
-  if (rows < kLeastRowsForLane * segments) return 0;
+  if (segments == 0 || rows < kLeastRowsForLane * segments) return 0;
   const auto lanes = std::clamp<std::int64_t>(segments / (8L * multiprocessors), 1, 32);
   return static_cast<int>(std::bit_floor(static_cast<unsigned>(lanes)));
 }

@@ -1,4 +1,4 @@
-// Mends a run whose seams have failed, tile by tile. docs/architecture.md has the phases.
+// Mends a run whose seams have failed, tile by tile. docs/repair.md has the phases.
 #pragma once
 
 #include "templates/common/seams.hpp"

@@ -124,7 +124,7 @@ TEST_CASE("bad offsets are an error in a speculation, and the next run works") {
   require_loop<Mixer>(scan, input, {0, rows / 2, rows});
 }
 
-TEST_CASE("rows too wide for a full stint run as the loop") {
+TEST_CASE("rows too wide for a full slice run as the loop") {
   const Words input = with_stretches(many_rows() / 6);
   const Offsets offsets = giant_among_tiny(input.size());
   const Array x(input, device());
