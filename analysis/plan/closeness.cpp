@@ -19,6 +19,10 @@ constexpr double kRestUlps = 256;
 constexpr double kOfDistance = 0x1p-5;
 // In subnormal steps: how far a resonant filter's limit cycle can stray within a chunk.
 constexpr double kLimitCycle = 0x1p14;
+// How far a guess may be from the state: in ulps, and as a part of the way that the chunk took it.
+// Without the second, a total that creeps by an ulp a chunk would pass for one that stands still.
+constexpr double kGuessUlps = 8;
+constexpr double kOfTravel = 0x1p-6;
 
 struct Limits {
   double epsilon;
@@ -149,6 +153,22 @@ Closeness closeness(const Component& component, const Stage& stage, const Tuple&
 Expr same_state(const Component& component, bool any_nan) {
   Expr all = component.graph().constant(Value::of(true));
   for (const Expr variable : component.state()) all = all & same_value(variable, any_nan);
+  return all;
+}
+
+Expr near_state(const Component& component, const Tuple& origins) {
+  Expr all = component.graph().constant(Value::of(true));
+  for (std::size_t i = 0; const Expr actual : component.state()) {
+    Expr same = same_value(actual, false);
+    if (const Expr origin = origins[i++]) {
+      const double epsilon = actual->type == Type::F32 ? std::numeric_limits<float>::epsilon()
+                                                       : std::numeric_limits<double>::epsilon();
+      const Expr gap = magnitude(actual - predicted(actual));
+      same = same | (lt(gap, magnitude(actual) * constant_like(gap, kGuessUlps * epsilon)) &
+                     lt(gap, magnitude(actual - origin) * constant_like(gap, kOfTravel)));
+    }
+    all = all & same;
+  }
   return all;
 }
 

@@ -19,6 +19,10 @@ Closeness closeness(const Component& component, const Stage& stage, const ir::Tu
 /// NaN on both sides.
 ir::Expr same_state(const Component& component, bool any_nan);
 
+/// State, Predicted and what `origins` read -> whether a guess is as good as the state that a chunk
+/// reached from `origins`. Only floating-point variables may differ, and by a few ulps.
+ir::Expr near_state(const Component& component, const ir::Tuple& origins);
+
 /// The monoid's `decode`, but predicting that a state which may be at rest stays there. That is a
 /// guess, so it is only for a scan with a seam check.
 ir::Tuple decode_at_rest(const Operator& op, const Stage& stage);

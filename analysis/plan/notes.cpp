@@ -36,14 +36,19 @@ class Influences {
   }
 
   // A stage's own decisions are within its monoid, so its variables count only once it is added.
+  // A guessed stage has no monoid, and decides on its own values as on any others.
   Influence add(const Stage& stage) {
-    Influence all;
-    StateSet own;
-    for (const int variable : stage.variables) {
-      all.add(of(op_->step[variable]));
-      own.set(variable);
+    Influence all = of_step(stage);
+    if (std::holds_alternative<Guess>(stage.method)) {
+      for (const int variable : stage.variables) {
+        const Field& field = op_->state[variable];
+        if (is_float(field.type))
+          of_state_[variable] = {stage.guesses_nearly() ? &field : all.slight};
+      }
+      all = of_step(stage);
     }
-    std::erase_if(known_, [&](const auto& entry) { return (entry.first->reads & own).any(); });
+    StateSet own;
+    for (const int variable : stage.variables) own.set(variable);
     for (const int variable : stage.variables) {
       of_state_[variable] = {stage.rounds() ? &op_->state[variable] : all.slight, all.decisive};
       const Expr step = op_->step[variable];
@@ -53,6 +58,18 @@ class Influences {
   }
 
  private:
+  // It remembers nothing that reads the stage's variables, whose influences are about to change.
+  Influence of_step(const Stage& stage) {
+    Influence all;
+    StateSet own;
+    for (const int variable : stage.variables) {
+      all.add(of(op_->step[variable]));
+      own.set(variable);
+    }
+    std::erase_if(known_, [&](const auto& entry) { return (entry.first->reads & own).any(); });
+    return all;
+  }
+
   [[nodiscard]] Influence known(Expr node) const {
     const auto found = known_.find(node);
     return found == known_.end() ? Influence() : found->second;
@@ -100,7 +117,7 @@ class Influences {
 }  // namespace
 
 std::vector<Diagnostic> notes_on_rounding(const Plan& plan) {
-  if (!plan.rounds()) return {};
+  if (!plan.rounds() && !plan.relaxed) return {};
   const Operator& op = plan.op;
   std::vector<Diagnostic> notes;
   const auto note = [&](std::string_view name, Expr value, const Influence& influence) {

@@ -17,8 +17,10 @@ struct Delay {
 /// Variables that `step` never reads, so that nothing has to carry them.
 struct Unread {};
 
-/// Variables that a speculative plan starts from a guess, and checks bit for bit at the seams.
-struct Guess {};
+/// Variables that a speculative plan starts from a guess, and checks at the seams.
+struct Guess {
+  bool near = false;  ///< Whether floating-point ones may be a few ulps off. If not, no bit may.
+};
 
 /// A value near which the loop's rounding can hold a state still, while maps take it all the way:
 /// zero, or a constant that the step keeps whatever the row.
@@ -38,6 +40,9 @@ struct Stage {
   /// Null if the stage has none.
   [[nodiscard]] const Monoid* monoid() const { return std::get_if<Monoid>(&method); }
   [[nodiscard]] bool rounds() const { return monoid() != nullptr && monoid()->rounds(); }
+  [[nodiscard]] bool guesses_nearly() const {
+    return std::holds_alternative<Guess>(method) && std::get<Guess>(method).near;
+  }
 };
 
 /// Compares the state in which a chunk's replay ends with the one that the maps predicted.
@@ -61,6 +66,7 @@ struct Plan {
   int history = 0;  ///< The longest Delay.
   SeamCheck seam{};
   std::vector<Diagnostic> notes{};  ///< Such as an integer that follows rounded state.
+  bool relaxed = false;             ///< Whether speculation differs from the loop by rounding.
 
   /// The first stage's reason for having no monoid, or null if the operator can be scanned.
   [[nodiscard]] const Decline* obstacle() const;

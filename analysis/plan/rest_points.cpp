@@ -67,8 +67,10 @@ void find_rest_points(Plan& plan) {
   const Expr never = plan.op.graph->constant(Value::of(false));
   Finder finder(plan.op);
   Tuple lifts;
-  for (const Stage& stage : plan.stages)
-    lifts.push_back(can_rest(stage) ? finder.lifts(stage, zero) : never);
+  for (const Stage& stage : plan.stages) {
+    const bool unknown = std::holds_alternative<Guess>(stage.method);
+    lifts.push_back(can_rest(stage) ? finder.lifts(stage, zero) : unknown ? ~never : never);
+  }
 
   for (Stage& stage : plan.stages) {
     if (!can_rest(stage)) continue;

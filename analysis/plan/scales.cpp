@@ -144,4 +144,19 @@ Tuple add_tolerances(SeamCheck& check, const Component& component, const Stage& 
   return tolerances;
 }
 
+Tuple add_origins(SeamCheck& check, const Component& component) {
+  Graph& graph = component.graph();
+  const Expr begun = add_magnitude(check, graph, Type::Bool);
+  check.track.push_back(constant_like(begun, true));
+  Tuple origins(component.size());
+  for (std::size_t i = 0; i < origins.size(); ++i) {
+    const Expr variable = component.state()[i];
+    if (!is_float(variable->type)) continue;
+    const Expr origin = add_magnitude(check, graph, variable->type);
+    check.track.push_back(select(begun, origin, variable));
+    origins[i] = select(begun, origin, variable);
+  }
+  return origins;
+}
+
 }  // namespace scanjit::analysis

@@ -12,4 +12,8 @@ ir::Type precision_of(const Component& component);
 /// leaving aside the bottom of the range. Adds the magnitudes that this needs to `check`.
 ir::Tuple add_tolerances(SeamCheck& check, const Component& component, const Stage& stage);
 
+/// Magnitude -> each floating-point variable as it entered the chunk, and null for the others. One
+/// call of `track` sets the magnitudes that this adds to `check`, whatever the row.
+ir::Tuple add_origins(SeamCheck& check, const Component& component);
+
 }  // namespace scanjit::analysis

@@ -1,4 +1,4 @@
-// Integers and guesses are compared bit for bit, and rounded stages within their tolerance.
+// Integers and most guesses are compared bit for bit, and rounded stages within their tolerance.
 #include "analysis/plan/seam.hpp"
 
 #include "analysis/ir/build.hpp"
@@ -12,7 +12,8 @@ using namespace ir;
 
 Closeness compare(SeamCheck& check, const Component& component, const Stage& stage) {
   if (!stage.rounds()) {
-    const Expr same = same_state(component, stage.monoid() != nullptr);
+    const Expr same = stage.guesses_nearly() ? near_state(component, add_origins(check, component))
+                                             : same_state(component, stage.monoid() != nullptr);
     return {same, same};
   }
   for (const RestPoint& point : stage.rest_points) {

@@ -1,9 +1,11 @@
-// A counter or a total never forgets its past, so every exact monoid that can stay a scan does.
+// A counter or a total never forgets its past, so every monoid that can stay a scan does.
 #include "analysis/transforms/speculate.hpp"
 
 #include <algorithm>
 
 #include "analysis/facts/dependencies.hpp"
+#include "analysis/facts/rewrite.hpp"
+#include "analysis/plan/rest_points.hpp"
 #include "analysis/plan/seam.hpp"
 
 namespace scanjit::analysis {
@@ -28,11 +30,25 @@ std::vector<std::vector<std::size_t>> stages_read(const Plan& plan) {
   return reads;
 }
 
-void guess_inexact_stages(Plan& plan) {
+// A stage that only picks among its values has the loop's bits, or else is far from them.
+bool computes_floats(const Component& component) {
+  const ir::Tuple values = nodes_reached(component, [](ir::Expr node) {
+    return node->op == ir::Op::Select ? ir::Tuple{node[1], node[2]} : ir::Tuple();
+  });
+  return std::ranges::any_of(values, [](ir::Expr node) {
+    return ir::is_float(node->type) && node->op != ir::Op::Select && node->op != ir::Op::Variable;
+  });
+}
+
+Guess guess_for(const Plan& plan, const Stage& stage) {
+  return {.near = plan.relaxed && computes_floats(Component(plan.op, stage.variables))};
+}
+
+void guess_unscanned_stages(Plan& plan) {
   int map_bytes = 0;
   for (Stage& stage : plan.stages) {
     const auto* monoid = stage.monoid();
-    if (monoid != nullptr && !monoid->rounds()) {
+    if (monoid != nullptr && (plan.relaxed || !monoid->rounds())) {
       int bytes = map_bytes;
       for (const Field& field : monoid->fields) bytes += ir::size_of(field.type);
       if (bytes <= kMaxMapBytes) {
@@ -40,14 +56,14 @@ void guess_inexact_stages(Plan& plan) {
         continue;
       }
     }
-    if (stage.level >= 0) stage.method = Guess{};
+    if (stage.level >= 0) stage.method = guess_for(plan, stage);
   }
 }
 
 }  // namespace
 
-Plan speculate(Plan plan) {
-  guess_inexact_stages(plan);
+void place_guesses(Plan& plan) {
+  guess_unscanned_stages(plan);
   std::vector<Stage>& stages = plan.stages;
   const auto reads = stages_read(plan);
 
@@ -71,13 +87,18 @@ Plan speculate(Plan plan) {
     if (!follows[index] || stage.level < 0) continue;
     stage.level = guessed_level;
     if (leads[index]) {
-      stage.method = Guess{};
+      stage.method = guess_for(plan, stage);
     } else {
       for (const std::size_t read : reads[index])
         stage.level = std::max(stage.level, stages[read].level + 1);
     }
     plan.levels = std::max(plan.levels, stage.level + 1);
   }
+}
+
+Plan speculate(Plan plan) {
+  place_guesses(plan);
+  if (plan.relaxed) find_rest_points(plan);
   plan.seam = make_seam_check(plan);
   plan.notes.clear();
   return plan;

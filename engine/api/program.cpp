@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "analysis/frontend/frontend.hpp"
+#include "analysis/transforms/relax.hpp"
 #include "engine/api/report.hpp"
 #include "engine/core/convert.hpp"
 #include "runtime/trace.hpp"
@@ -25,8 +26,14 @@ analysis::LowerOptions lower_options(const Options& options) {
 }
 
 analysis::Plan plan_of(std::string_view source, const Options& options) {
+  if (options.exact && options.relaxed)
+    engine::refuse("combination", "'relaxed' allows the rounding that 'exact' rules out; give one");
   const runtime::TraceRange range("scanjit analyse");
-  return analysis::make_plan(analysis::lower(source, lower_options(options)));
+  analysis::Plan plan = analysis::make_plan(analysis::lower(source, lower_options(options)));
+  if (options.relaxed) return analysis::relax(std::move(plan));
+  if (const auto advice = options.exact ? std::nullopt : analysis::suggest_relaxing(plan))
+    plan.notes.push_back(*advice);
+  return plan;
 }
 
 }  // namespace

@@ -44,13 +44,13 @@ Analysis report(const analysis::Plan& plan) {
         {name, to_public(type), value ? std::optional(to_public(*value)) : std::nullopt});
   }
   for (const auto& warning : op.warnings) result.diagnostics.push_back(to_public(warning));
-  for (const auto& note : plan.notes) result.diagnostics.push_back(to_public(note));
   if (const analysis::Decline* obstacle = plan.obstacle()) {
     result.parallel = false;
     result.reason = obstacle->reason;
     result.diagnostics.push_back(to_public({analysis::Severity::Note, "no-monoid", obstacle->reason,
                                             op.source->locate(obstacle->span)}));
   }
+  for (const auto& note : plan.notes) result.diagnostics.push_back(to_public(note));
   return result;
 }
 

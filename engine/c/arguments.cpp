@@ -149,7 +149,9 @@ EngineOptions from_c(const scanjit_engine_options* given) {
 Options from_c(const scanjit_options* given) {
   const scanjit_options known = read_sized(given, "options");
   Options options{.strategy = enumerator(known.strategy, Strategy::Speculative, "strategy"),
-                  .exact = known.exact != 0};
+                  .exact = known.exact != 0,
+                  .relaxed = known.relaxed != 0};
+  if (known.reserved != 0) refuse("options", "sets a field of a later release of scanjit");
   if (known.file != nullptr) options.file = known.file;
   if (known.start_from_first_row != 0) {
     if (is_given(known.start)) refuse("start", "cannot be given with start_from_first_row");

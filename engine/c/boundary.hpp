@@ -61,6 +61,8 @@ template <>
 inline constexpr std::size_t kFirstSize<scanjit_stats> = offsetof(scanjit_stats, kernel);
 template <>
 inline constexpr std::size_t kFirstSize<scanjit_request> = offsetof(scanjit_request, cancelled);
+template <>
+inline constexpr std::size_t kFirstSize<scanjit_options> = offsetof(scanjit_options, relaxed);
 
 void check_struct_size(std::size_t size, std::size_t least, std::string_view name);
 

@@ -97,6 +97,7 @@ void add_operator_options(CLI::App& app, OperatorOptions& options) {
   add_parsed(app, "--strategy", options.strategy, parse_strategy, "Insist on a strategy")
       ->type_name("auto|scan|speculative|serial");
   app.add_flag("--exact", options.exact, "Allow only plans that give the loop's own bits");
+  app.add_flag("--relaxed", options.relaxed, "Let an operator with no monoid differ by rounding");
 }
 
 void require_one_operator(const OperatorOptions& options) {

@@ -62,7 +62,8 @@ bool integer_follows_rounding(const Analysis& analysis) {
 
 Comparison compare(const Analysis& analysis, const Outcome& got, const Outcome& loop,
                    const RowOrder& order, std::size_t rows) {
-  const bool scanned = got.stats.strategy == Strategy::Scan;
+  const bool relaxed = std::ranges::count(analysis.diagnostics, "relaxed", &Diagnostic::code) > 0;
+  const bool scanned = got.stats.strategy == (relaxed ? Strategy::Speculative : Strategy::Scan);
   // A GPU has transcendental functions of its own.
   const bool rounds = scanned || got.stats.device.is_cuda();
   const bool follows = scanned && integer_follows_rounding(analysis);

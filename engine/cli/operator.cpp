@@ -146,7 +146,10 @@ std::vector<ConfigEntry> read_entries(const OperatorOptions& options) {
   for (ConfigEntry& entry : entries) {
     entry.options.start = options.start.value_or(entry.options.start);
     entry.options.strategy = options.strategy.value_or(entry.options.strategy);
-    entry.options.exact |= options.exact;
+    if (options.exact || options.relaxed) {
+      entry.options.exact = options.exact;
+      entry.options.relaxed = options.relaxed;
+    }
   }
   return entries;
 }

@@ -23,6 +23,7 @@ struct OperatorOptions {
   std::optional<Start> start{};
   std::optional<Strategy> strategy{};
   bool exact = false;
+  bool relaxed = false;
 };
 
 /// These two throw `BadUsage`.

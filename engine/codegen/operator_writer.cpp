@@ -241,7 +241,8 @@ class OperatorWriter {
     out_.line(fmt::format("using Levels = List<{}>;", fmt::join(names, ", ")));
     out_.line(fmt::format("static constexpr int kDescriptorWords = {}, kHistory = {};", words,
                           plan_.history));
-    out_.line(fmt::format("static constexpr bool kGuesses = {};", plan_.guesses()));
+    out_.line(fmt::format("static constexpr bool kGuesses = {}, kRelaxed = {};", plan_.guesses(),
+                          plan_.relaxed));
   }
 
   Members write_part(const Level& level) {

@@ -123,6 +123,7 @@ constexpr Key kKeys[] = {
     {"device",        "device",        set_device},
     {"threads",       "threads",       [](Entry& e, const Value& v) { e.threads = v.integer(0, 4096); }},
     {"exact",         "exact",         [](Entry& e, const Value& v) { e.options.exact = v.flag(); }},
+    {"relaxed",       "relaxed",       [](Entry& e, const Value& v) { e.options.relaxed = v.flag(); }},
     {"strategy",      "strategy",      set_strategy},
     {"stats",         "stats",         [](Entry& e, const Value& v) { e.stats = v.flag(); }},
 };

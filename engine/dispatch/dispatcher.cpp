@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "analysis/ir/traverse.hpp"
+#include "analysis/transforms/relax.hpp"
 #include "engine/backend/arguments.hpp"
 #include "engine/core/convert.hpp"
 #include "engine/core/stopwatch.hpp"
@@ -149,7 +150,10 @@ Form Dispatcher::ordinary_form(bool regular) const {
 
 const analysis::Plan& Dispatcher::plan_for(const Signature& signature) {
   if (!signature.exclusive) return plan_;
-  if (!exclusive_plan_) exclusive_plan_ = analysis::make_plan(plan_.op, true);
+  if (!exclusive_plan_) {
+    exclusive_plan_ = analysis::make_plan(plan_.op, true);
+    if (plan_.relaxed) exclusive_plan_ = analysis::relax(*std::move(exclusive_plan_));
+  }
   return *exclusive_plan_;
 }
 

@@ -88,6 +88,7 @@ concept ScanOperator =
       flag = Op::lifts(row, uniforms);
 
       flag = Op::kGuesses;  // Some level has no maps.
+      flag = Op::kRelaxed;  // Beside it, a seam may agree without having the same bits.
       requires !Op::kChecked || requires {
         stages = Op::kCheckedStages;    // Those whose seams can fail.
         flag = Op::same(state, state);  // Bit for bit, in every variable that is carried.

@@ -1,9 +1,24 @@
-// Finds the first failed seam of each segment, which is how repaired segments are counted.
+// What both devices do at seams: accept a guess, and find the first failure of each segment.
 #pragma once
 
 #include "templates/common/arguments.hpp"
 
 namespace scanjit::kernel {
+
+/// What a chunk that ran from `entering` to `reached` hands on in a guessed level: the `guess`, in
+/// the stages where that is near enough. Their magnitudes need only the state that entered.
+template <class Op, class Level>
+typename Level::Part accept_guess(const typename Op::State& entering,
+                                  const typename Op::State& reached,
+                                  const typename Level::Part& guess,
+                                  const typename Op::Uniforms& uniforms) {
+  if constexpr (!Op::kRelaxed) return Level::get(reached);
+  auto predicted = reached;
+  Level::set(predicted, guess);
+  const auto magnitudes = Op::track({}, entering, {}, uniforms);
+  return Level::blend(Level::failures(reached, predicted, magnitudes, uniforms),
+                      Level::get(reached), guess);
+}
 
 /// Whether the last of these chunks to fail or to have a head is one that fails.
 inline bool ends_in_failure(const Seams& seams) { return seams.failed > seams.heads; }

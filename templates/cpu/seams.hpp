@@ -95,12 +95,7 @@ class SeamCheck {
     for (bool tracked = __is_empty(typename Op::Magnitudes);; tracked = true) {
       if (Op::agrees(actual, predicted, magnitudes, run_.uniforms)) return;
       if (tracked) break;
-      count_rows<Op>(run_.problem, kChunkRows);
-      auto state = tile_.edges.get(chunk);
-      for (const auto& rows : staged_.rows) {
-        magnitudes = Op::track(magnitudes, state, rows.get(chunk), run_.uniforms);
-        state = Op::step(state, rows.get(chunk), run_.uniforms);
-      }
+      magnitudes = tile_.magnitudes(chunk);
     }
     seams_.failed |= 1U << chunk;
     harms_ |= !Op::harmless(actual, predicted, magnitudes, run_.uniforms);

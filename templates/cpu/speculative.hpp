@@ -6,6 +6,7 @@
 #pragma once
 
 #include "templates/common/pieces.hpp"
+#include "templates/common/seams.hpp"
 #include "templates/cpu/loop.hpp"
 #include "templates/cpu/strands.hpp"
 #include "templates/cpu/tile.hpp"
@@ -62,6 +63,9 @@ class Speculation {
   };
 
   static constexpr bool kOnlyGuesses = Op::Levels::kSize == 1;
+  template <class Level>
+  static constexpr bool kIsLast =
+      Level::kFirstWord + Level::kDescriptorWords == Op::kDescriptorWords;
   static constexpr int kRests = 3;
   // A tile learns from one this far back, so this many can be under way.
   static constexpr int64_t kLag = 31;
@@ -101,7 +105,9 @@ class Speculation {
       } else if (at > kLead) {
         bool met = false;
         with_guessed([&]<class Level>(Level) {
-          met = Level::differences(Level::get(real), Level::get(guess)) == 0;
+          const auto part = Level::get(guess);
+          met =
+              Level::differences(accept_guess<Op, Level>(recent, real, part, uniforms), part) == 0;
         });
         if (met) return at - kLead;
       }
@@ -147,7 +153,7 @@ class Speculation {
       } else {
         guess<Level>(tile, warm_up);
         // The maps of later levels need the true states of this one.
-        if constexpr (Level::kFirstWord + Level::kDescriptorWords < Op::kDescriptorWords) {
+        if constexpr (!kIsLast<Level>) {
           tile.sweep(0);
           const LevelDescriptor<Level> descriptor(link_);
           descriptor.publish(
@@ -187,13 +193,40 @@ class Speculation {
   template <class Scope>
   auto mend(Tile& tile, auto part) {
     for (int chunk = 0; chunk < kChunks; ++chunk) {
-      if (Scope::differences(part, Scope::get(tile.edges.get(chunk))) != 0) {
+      const State expected = tile.edges.get(chunk);
+      if (Scope::differences(part, Scope::get(expected)) != 0) {
         tile.template put<Scope>(chunk, part);
         mended_ += tile.run_again(chunk);
       }
-      part = Scope::get(tile.exits.get(chunk));
+      State leaving = tile.exits.get(chunk);
+      if constexpr (Op::kRelaxed) {
+        if (!staged_.heads.in(chunk)) accept<Scope>(tile, chunk, expected, leaving);
+      }
+      part = Scope::get(leaving);
     }
     return part;
+  }
+
+  // Replaces the state that leaves a chunk by the next one's edge, in the levels where they agree.
+  // A map's tolerance is wide, so it applies only if the maps were made from the `expected` state.
+  template <class Scope>
+  void accept(const Tile& tile, int chunk, const State& expected, State& leaving) const {
+    const State entering = tile.edges.get(chunk);
+    const State reached = leaving;
+    const State next = tile.edges.get(chunk + 1);
+    bool maps_apply = __is_same(Scope, Whole);
+    Op::Levels::each([&]<class Level>(Level) {
+      if constexpr (!Level::kGuessed || !kIsLast<Level>)
+        maps_apply &= Level::differences(Level::get(entering), Level::get(expected)) == 0;
+      if constexpr (Level::kGuessed) {
+        Level::set(leaving,
+                   accept_guess<Op, Level>(entering, reached, Level::get(next), run_.uniforms));
+      } else if (maps_apply &&
+                 (Level::failures(reached, next, {}, run_.uniforms) == 0 ||
+                  Level::failures(reached, next, tile.magnitudes(chunk), run_.uniforms) == 0)) {
+        Level::set(leaving, Level::get(next));
+      }
+    });
   }
 
   const Run<Op>& run_;

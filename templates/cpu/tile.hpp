@@ -55,6 +55,18 @@ class Tile {
     return true;
   }
 
+  /// What the seam check needs of a chunk with no head. This takes as long as running it again.
+  [[nodiscard]] typename Op::Magnitudes magnitudes(int chunk) const {
+    count_rows<Op>(run_.problem, kChunkRows);
+    typename Op::Magnitudes magnitudes{};
+    State state = edges.get(chunk);
+    for (const auto& rows : staged_.rows) {
+      magnitudes = Op::track(magnitudes, state, rows.get(chunk), run_.uniforms);
+      state = Op::step(state, rows.get(chunk), run_.uniforms);
+    }
+    return magnitudes;
+  }
+
   /// Sweeps the `rows` rows before every edge. They may be more than a chunk, so after each pass
   /// `hand_on` takes what it wants of a chunk's exit to the next chunk's edge.
   void lead_in(int rows, bool afresh, auto hand_on) {

@@ -35,6 +35,7 @@ class Chunk {
   }
 
   [[nodiscard]] uint64_t heads() const { return heads_; }
+  [[nodiscard]] const typename Op::Uniforms& uniforms() const { return uniforms_; }
 
   /// The state that leaves a chunk that has a head.
   [[nodiscard]] State from_last_head() const {

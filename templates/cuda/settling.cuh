@@ -5,6 +5,7 @@
 // forgets its past gets there much sooner.
 #pragma once
 
+#include "templates/common/seams.hpp"
 #include "templates/cuda/chunk.cuh"
 
 namespace scanjit::kernel {
@@ -71,8 +72,12 @@ class Settling {
   void run() {
     typename Op::State state = state_;
     Level::set(state, edges_.entering);
-    edges_.leaving = Level::blend(Level::kGuessed ? Level::kStages : looped_,
-                                  Level::get(chunk_.follow(state)), edges_.leaving);
+    const typename Op::State reached = chunk_.follow(state);
+    if constexpr (Level::kGuessed) {
+      edges_.leaving = accept_guess<Op, Level>(state, reached, edges_.leaving, chunk_.uniforms());
+    } else {
+      edges_.leaving = Level::blend(looped_, Level::get(reached), edges_.leaving);
+    }
     stale_ = behind_ = false;
   }
 

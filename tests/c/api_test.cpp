@@ -193,6 +193,12 @@ TEST_CASE_METHOD(Fixture, "the analysis, preparing and the counters") {
   CHECK(bytes == 0);
 }
 
+TEST_CASE_METHOD(Fixture, "relaxed is refused with exact") {
+  const scanjit_options options{.struct_size = sizeof options, .exact = 1, .relaxed = 1};
+  scanjit_scan* refused = nullptr;
+  check_refused(scanjit_compile(engine, kDigits, &options, &refused), "'relaxed'");
+}
+
 TEST_CASE_METHOD(Fixture, "a failure has its full message, on its own thread alone") {
   const scanjit_options options{.struct_size = sizeof options, .file = "mine.cpp"};
   scanjit_scan* bad = scan;

@@ -66,7 +66,7 @@ SIZE(scanjit_named_type, 16);
 FIELD(scanjit_named_type, name, 0, 8);
 FIELD(scanjit_named_type, type, 8, 4);
 
-SIZE(scanjit_options, 80);
+SIZE(scanjit_options, 88);
 FIELD(scanjit_options, struct_size, 0, 8);
 FIELD(scanjit_options, file, 8, 8);
 FIELD(scanjit_options, strategy, 16, 4);
@@ -77,6 +77,8 @@ FIELD(scanjit_options, types, 48, 8);
 FIELD(scanjit_options, type_count, 56, 8);
 FIELD(scanjit_options, parameters, 64, 8);
 FIELD(scanjit_options, parameter_count, 72, 8);
+FIELD(scanjit_options, relaxed, 80, 4);
+FIELD(scanjit_options, reserved, 84, 4);
 
 SIZE(scanjit_field, 32);
 FIELD(scanjit_field, name, 0, 8);

@@ -207,6 +207,22 @@ def test_check_fails_where_the_results_part(scanjit, save):
     assert "out: identical" in scanjit(*line, "--exact").stdout
 
 
+def test_relaxed_is_checked_within_rounding_and_overrides_a_config(scanjit):
+    source = (
+        "struct S { double e, sum; }; S step(S s, double x) "
+        "{ return {s.e + (x > s.e ? 0.5 : 0.25) * (x - s.e), s.sum + s.e}; }"
+    )
+    for key, flags, verdict in [
+        ("relaxed", [], "within rounding"),
+        ("exact", ["--relaxed"], "within rounding"),
+        ("relaxed", ["--exact"], "identical"),
+    ]:
+        entry = f'source = "{source}"\ndevice = "cpu"\n{key} = true\n'
+        Path("c.toml").write_text("[operators.a]\n" + entry)
+        assert f"sum: {verdict}" in scanjit("check", "c.toml", *flags).stdout
+    assert "give one" in scanjit("explain", "-e", source, "--exact", "--relaxed", status=1).stderr
+
+
 def test_check_judges_a_row_by_the_earlier_rows_of_its_own_group(scanjit, save):
     """Group 0 stalls as above. Group 1, and the last row of group 0, are huge."""
     source = (

@@ -181,6 +181,41 @@ def test_exact_and_statistics(tmp_path):
     assert list(tmp_path.iterdir())
 
 
+def follow(state, x):
+    level, total = state
+    level += scanjit.where(x > level, 0.5, 0.25) * (x - level)
+    return level, total + level
+
+
+@pytest.mark.parametrize("exclusive", [False, True])
+def test_relaxed_scans_a_total_beside_a_guess(exclusive):
+    x = np.random.default_rng(0).uniform(size=300_000)
+    options = {"start": (0.0, 0.0), "emit": lambda state: state[1], "exclusive": exclusive}
+    loop = scanjit.scan(follow, x, strategy="serial", **options)
+    options["strategy"] = "speculative"
+    assert_array_equal(scanjit.scan(follow, x, **options), loop)
+    one, three = (
+        scanjit.scan(follow, x, relaxed=True, engine=scanjit.Engine(threads=threads), **options)
+        for threads in (1, 3)
+    )
+    assert_array_equal(one, three)
+    assert_allclose(one, loop, rtol=1e-13)
+    assert (one != loop).any()
+
+
+def test_relaxed_is_suggested_explained_and_refused_with_exact():
+    def notes(**options):
+        emit = {"emit": lambda state: state[1] > 10, "start": (0.0, 0.0)}
+        analysis = scanjit.compile(follow, **emit, **options).analysis
+        return [note.code for note in analysis.diagnostics]
+
+    assert notes() == ["no-monoid", "try-relaxed"]
+    assert notes(exact=True) == ["no-monoid"]
+    assert notes(relaxed=True)[:3] == ["no-monoid", "relaxed", "follows-rounded-state"]
+    with pytest.raises(scanjit.ArgumentError, match="'relaxed' allows"):
+        notes(exact=True, relaxed=True)
+
+
 @pytest.mark.parametrize("strategy", ["scan", "speculative", "serial"])
 def test_each_strategy_runs_and_follows_the_loop(strategy):
     x = np.random.default_rng(0).normal(size=100_000)

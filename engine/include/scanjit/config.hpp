@@ -33,7 +33,7 @@ struct Segmentation {
 struct SCANJIT_API ConfigEntry {
   std::string name{};
   std::string source{};  ///< `source`, or what `file` held.
-  Options options{};     ///< `start`, `strategy` and `exact`.
+  Options options{};     ///< `start`, `strategy`, `exact` and `relaxed`.
 
   std::vector<Setting> parameters{};              ///< `set`
   std::map<std::string, std::string> bindings{};  ///< `bind`

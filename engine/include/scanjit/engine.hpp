@@ -33,6 +33,10 @@ struct Options {
   std::vector<Field> types{};
   /// Which of a bare expression's names are parameters. The others, but for `acc`, are columns.
   std::vector<std::string> parameters{};
+
+  /// Lets an operator with no monoid differ from the loop by rounding, as a scan does. It cannot be
+  /// given with `exact`.
+  bool relaxed = false;
 };
 
 struct EngineOptions {

@@ -148,6 +148,8 @@ typedef struct scanjit_options {
   size_t type_count;
   const char* const* parameters;
   size_t parameter_count;
+  int32_t relaxed;
+  int32_t reserved;  ///< Must be 0.
 } scanjit_options;
 
 typedef struct scanjit_field {

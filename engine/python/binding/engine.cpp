@@ -20,13 +20,14 @@ Strategy strategy_from(std::string_view name) {
 
 // `start` is none, a number, or for the first row any text.
 Scan compile(const Engine& engine, const std::string& source, std::string file, nb::handle start,
-             std::string_view strategy, bool exact,
+             std::string_view strategy, bool exact, bool relaxed,
              const std::vector<std::pair<std::string, std::string>>& types,
              std::vector<std::string> parameters) {
   Options options{.file = std::move(file),
                   .strategy = strategy_from(strategy),
                   .exact = exact,
-                  .parameters = std::move(parameters)};
+                  .parameters = std::move(parameters),
+                  .relaxed = relaxed};
   if (nb::isinstance<nb::str>(start)) {
     options.start = FirstRow{};
   } else if (!start.is_none()) {
@@ -73,7 +74,7 @@ void bind_engine(nb::module_& module) {
           },
           "threads"_a, "cache_folder"_a.none(), "cache_max_bytes"_a.none())
       .def("compile", compile, "source"_a, "file"_a, "start"_a.none(), "strategy"_a, "exact"_a,
-           "types"_a, "parameters"_a);
+           "relaxed"_a, "types"_a, "parameters"_a);
 
   module.def("expression_names", expression_names, "source"_a, WithoutGil());
   module.def("version", version);

@@ -18,6 +18,7 @@ class CompileArguments(NamedTuple):
     start_text: str = ""  #: Tells apart starts that Python finds equal, such as 0.0 and -0.0.
     strategy: str = "auto"
     exact: bool = False
+    relaxed: bool = False
     types: tuple[tuple[str, str], ...] = ()
     parameters: tuple[str, ...] = ()
 
@@ -61,8 +62,8 @@ def shared_engine(threads: int = 0, folder: str | None = None, budget: int | Non
 
 
 def _compile(engine: _core.Engine, arguments: CompileArguments) -> Program:
-    source, file, start, _, strategy, exact, types, parameters = arguments
-    scan = engine.compile(source, file, start, strategy, exact, types, parameters)
+    source, file, start, _, strategy, exact, relaxed, types, parameters = arguments
+    scan = engine.compile(source, file, start, strategy, exact, relaxed, types, parameters)
     text = scan.explain(strategy, exact, maps=False)
     analysis = Analysis._from_library(scan.analysis() | {"text": text})
     for diagnostic in analysis.diagnostics:

@@ -48,7 +48,14 @@ class Function(Operator):
         else:
             key = (
                 same,
-                *(repr(self.start), self.file, self.strategy, self.exact, self.engine),
+                *(
+                    repr(self.start),
+                    self.file,
+                    self.strategy,
+                    self.exact,
+                    self.relaxed,
+                    self.engine,
+                ),
                 (*columns.items(),),
                 (*self.types.items(),) if self.types else (),
                 _described(parameters) if parameters else (),
@@ -110,7 +117,7 @@ class Function(Operator):
         except Misfit as misfit:
             raise _misfit_error(tracer, misfit, values[misfit.name]) from None
         tested = lowered.vetting.check(tracer)
-        key = (self.file, self.strategy, self.exact, self.engine, tested)
+        key = (self.file, self.strategy, self.exact, self.relaxed, self.engine, tested)
         if not (program := lowered.programs.get(key)):
             program = self._program(lowered.source, None)
             if tested or lowered.guard.safe_rows is not None:

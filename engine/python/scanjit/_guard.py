@@ -66,7 +66,7 @@ class Guard:
             own["initial_state"] = dict(zip(self._tape.step.fields or ["out"], values, strict=True))
         audit = _Audit(
             *(operator.file, None, {}, operator.parameters, "auto", operator.exact),
-            *(operator.engine, operator, self._source, settings, self._renamed),
+            *(operator.relaxed, operator.engine, operator, self._source, settings, self._renamed),
         )
         verdicts = array_of(Call(audit, data, False, own).run(), "the audit")
         if (verdicts == TOO_WIDE).any():

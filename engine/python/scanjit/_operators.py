@@ -37,6 +37,7 @@ class Operator:
     parameters: Mapping[str, Any]
     strategy: str
     exact: bool
+    relaxed: bool
     engine: Engine | None
 
     def columns(self, parameters: Mapping[str, Any]) -> Sequence[str]:
@@ -62,8 +63,9 @@ class Operator:
         types: tuple[tuple[str, str], ...] = (),
         parameters: tuple[str, ...] = (),
     ) -> Program:
+        plans = (self.strategy, self.exact, self.relaxed)
         arguments = CompileArguments(
-            source, self.file, start, repr(start), self.strategy, self.exact, types, parameters
+            source, self.file, start, repr(start), *plans, types, parameters
         )
         return (self.engine or shared_engine())._program(arguments)
 

@@ -13,6 +13,7 @@ class _OperatorOptions(TypedDict, total=False):
     types: Mapping[str, Any] | None
     strategy: Literal["auto", "scan", "speculative", "serial"]
     exact: bool
+    relaxed: bool
     file: str
     engine: Engine | None
 

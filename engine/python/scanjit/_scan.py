@@ -141,13 +141,14 @@ def _operator_from(
     parameters: Mapping[str, Any] | None = None,
     strategy: str = "auto",
     exact: bool = False,
+    relaxed: bool = False,
     file: str = "<operator>",
     engine: Engine | None = None,
 ) -> Operator:
     if isinstance(start, str) and start != "first":
         raise ArgumentError("start", f"start is a value or 'first', not {start!r}")
     named = {name: type_name(type) for name, type in types.items()} if types else {}
-    rest = (named, dict(parameters or ()), strategy, bool(exact), engine)
+    rest = (named, dict(parameters or ()), strategy, bool(exact), bool(relaxed), engine)
     if start is None and isinstance(operator, np.ufunc) and operator.identity != 0:
         # As in its own `accumulate`. An identity of -1 fits no unsigned type.
         start = "first" if operator.identity in (None, -1) else operator.identity

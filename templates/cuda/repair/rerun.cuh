@@ -97,6 +97,12 @@ class Rerun {
     }
     Level::set(entering_, edges.entering);
     Level::set(leaving_, edges.leaving);
+    // A tile that ends nearly where it did before gives the next no cause to run again.
+    if constexpr (Level::kGuessed && Op::kRelaxed) {
+      if (thread_index() != Shape::kThreads - 1 || !runs_) return;
+      Level::set(leaving_, accept_guess<Op, Level>(entering_, leaving_, Level::get(record_.leaving),
+                                                   run_.uniforms));
+    }
   }
 
   // The tile's map is posted again, since the earlier levels that it reads may have changed.

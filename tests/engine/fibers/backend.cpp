@@ -8,6 +8,7 @@
 #include <memory>
 
 #include "analysis/frontend/frontend.hpp"
+#include "analysis/transforms/relax.hpp"
 #include "engine/backend/cuda/backend.hpp"
 #include "engine/backend/cuda/grid.hpp"
 #include "engine/backend/cuda/tuning.hpp"
@@ -145,8 +146,9 @@ std::size_t many_rows() { return 52'003; }
 
 Runner make_runner(std::string_view source, const Options& options) {
   static const FiberBackend backend;
+  const analysis::Plan plan = analysis::make_plan(analysis::lower(source));
   const auto dispatcher =
-      std::make_shared<engine::Dispatcher>(analysis::make_plan(analysis::lower(source)),
+      std::make_shared<engine::Dispatcher>(options.relaxed ? analysis::relax(plan) : plan,
                                            engine::Preference{options.strategy, options.exact});
   return [dispatcher](const Request& request) -> Outcome {
     const analysis::Operator& op = dispatcher->plan().op;
