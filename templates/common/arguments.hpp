@@ -111,7 +111,7 @@ struct Report {
   int64_t kept;
   Fault fault;
   Handover handover;
-  uint64_t serial_rows;  ///< Those that a repair or a wrong guess sent through the loop.
+  uint64_t serial_rows;  ///< Rows that a repair or a wrong guess ran one after another.
 };
 
 struct Checkpoint;

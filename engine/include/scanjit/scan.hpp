@@ -38,7 +38,7 @@ struct Stats {
   double compile_ms = 0;  ///< Generating, compiling or fetching, and loading the module.
   std::string kernel{};   ///< Its name, such as `scan` or `direct-loop`.
   std::string reason{};   ///< A phrase on why it was chosen, for people to read.
-  /// Rows that a failed seam or a wrong guess sent through the loop again.
+  /// Rows that a failed seam or a wrong guess made run one after another.
   std::size_t serial_rows = 0;
 };
 

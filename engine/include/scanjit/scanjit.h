@@ -272,7 +272,7 @@ typedef struct scanjit_stats {
   size_t repaired;
   char kernel[32];     ///< Its name, such as "scan". Both of these end in a zero.
   char reason[128];    ///< A phrase on why it was chosen, for people to read.
-  size_t serial_rows;  ///< Those that a failed seam or a wrong guess sent through the loop again.
+  size_t serial_rows;  ///< Rows that a failed seam or a wrong guess made run one after another.
 } scanjit_stats;
 
 typedef struct scanjit_result scanjit_result;

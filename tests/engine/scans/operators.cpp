@@ -160,6 +160,16 @@ TEST_CASE("the serial strategy is the loop, bit for bit") {
   }
 }
 
+// A GPU sorts these by length, in lots of 1,024, and the last lot is not full.
+TEST_CASE("the serial strategy runs each of many uneven segments once") {
+  Random random(1);
+  const std::size_t rows = 160'000;
+  const Offsets offsets = offsets_from(rows, [&] { return random() % 8 ? random() % 150 : 0; });
+  REQUIRE(offsets.size() > 2048);
+  require_loop<Fnv>(compile(Fnv::kSource, {.strategy = Strategy::Serial}),
+                    uniform<std::uint32_t>(rows, 0, 255), offsets);
+}
+
 TEST_CASE("NaN and infinity are where the loop has them") {
   std::vector<float> input = uniform(many_rows(), -1.0F, 1.0F);
   for (std::size_t row = 59; row < input.size(); row += 7680) {
