@@ -57,6 +57,9 @@ struct Monoid {
   Fidelity fidelity = Fidelity::Checked;
   Tolerance tolerance{};  ///< For a Rounded monoid.
 
+  /// If not 0, so many rows fix the state whatever it was, and reading them again beats a map.
+  int memory = 0;
+
   [[nodiscard]] bool rounds() const { return fidelity == Fidelity::Rounded; }
 };
 

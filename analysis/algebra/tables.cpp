@@ -1,104 +1,146 @@
-// Finds the transition monoid, breadth first, so that the tables of single rows come first.
+// Tables in nibbles, and the transition monoid, found breadth first so that symbols come first.
 #include "analysis/algebra/tables.hpp"
+
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cstdint>
-#include <ranges>
-#include <unordered_map>
+#include <map>
+#include <utility>
 #include <vector>
 
+#include "analysis/facts/alphabet.hpp"
 #include "analysis/ir/build.hpp"
-#include "analysis/ir/traverse.hpp"
 
 namespace scanjit::analysis {
 namespace {
 
 using namespace ir;
 
-// The products take the square of this in bytes.
-constexpr std::size_t kMaxTables = 64;
+Expr nibble_at(Expr word, Expr place) {
+  const Expr shift = cast(word->type, place * constant_like(place, 4));
+  return cast(Type::U32, word >> shift) & constant_like(place, 15);
+}
+
+Expr as_nibbles(const Tuple& entries) {
+  Expr word = entries.front()->graph->constant(entries.size() <= 8 ? Type::U32 : Type::U64, 0);
+  for (std::size_t i = 0; i < entries.size(); ++i)
+    word = word | cast(word->type, entries[i]) << constant_like(word, 4 * i);
+  return word;
+}
+
+Tuple constants(Graph& graph, const Table& table) {
+  Tuple entries;
+  for (const std::uint8_t entry : table) entries.push_back(graph.constant(Type::U32, entry));
+  return entries;
+}
 
 class Numbering {
  public:
-  explicit Numbering(std::size_t states) : states_(states) {}
-
-  [[nodiscard]] const std::vector<std::uint64_t>& tables() const { return tables_; }
-
-  std::size_t number_of(std::uint64_t table) {
-    const std::size_t number = std::ranges::find(tables_, table) - tables_.begin();
-    if (number == tables_.size()) tables_.push_back(table);
-    return number;
+  explicit Numbering(const std::vector<Table>& symbols) {
+    for (const Table& table : symbols) number_of(table);
   }
 
+  [[nodiscard]] const std::vector<Table>& tables() const { return tables_; }
+
   std::size_t product(std::size_t first, std::size_t then) {
-    std::uint64_t table = 0;
-    for (std::size_t i = 0; i < states_; ++i)
-      table |= (tables_[then] >> 4 * (tables_[first] >> 4 * i & 15) & 15) << 4 * i;
+    Table table = tables_[first];
+    for (std::uint8_t& entry : table) entry = tables_[then][entry];
     return number_of(table);
   }
 
   // Adds every product, unless that makes too many.
-  bool close() {
-    const std::size_t rows = tables_.size();
+  bool close(std::size_t most) {
+    const std::size_t symbols = tables_.size();
     for (std::size_t first = 0; first < tables_.size(); ++first) {
-      if (tables_.size() > kMaxTables) return false;
-      for (std::size_t then = 0; then < rows; ++then) product(first, then);
+      if (tables_.size() > most) return false;
+      for (std::size_t then = 0; then < symbols; ++then) product(first, then);
     }
     return true;
   }
 
  private:
-  std::size_t states_;
-  std::vector<std::uint64_t> tables_;
-};
+  std::size_t number_of(const Table& table) {
+    const auto [entry, is_new] = numbers_.try_emplace(table, tables_.size());
+    if (is_new) tables_.push_back(table);
+    return entry->second;
+  }
 
-// `row` with a number in place of each constant that it can pick. Null if it does more than pick.
-Expr renumbered(Expr row, Numbering& numbering) {
-  std::unordered_map<Expr, Expr> numbers{{row, Expr()}};
-  const auto of = [&](Expr node) {
-    if (!node->is_constant()) return numbers[node];
-    return node->graph->constant(Type::U8, numbering.number_of(node->value.bits));
-  };
-  const auto renumber = [&](Expr node) {
-    const bool selects = node->op == Op::Select;
-    Tuple picks = selects ? Tuple{node[1], node[2]} : node[0]->operands;
-    std::ranges::transform(picks, picks.begin(), of);
-    if (std::ranges::count(picks, Expr()) > 0) return Expr();
-    return selects ? select(node[0], picks[0], picks[1]) : lookup(picks, node[1]);
-  };
-  // Users come before their operands here, so a node is known to be picked when it is reached.
-  const Tuple nodes = post_order(Tuple{row});
-  for (const Expr node : std::views::reverse(nodes)) {
-    if (numbers.contains(node) && node->op == Op::Select)
-      numbers.insert({{node[1], Expr()}, {node[2], Expr()}});
-  }
-  for (const Expr node : nodes) {
-    if (numbers.contains(node) && (node->op == Op::Select || node->op == Op::Index))
-      numbers[node] = renumber(node);
-  }
-  return of(row);
-}
+  std::vector<Table> tables_;
+  std::map<Table, std::size_t> numbers_;
+};
 
 }  // namespace
 
-Expr NumberedTables::compose(Expr first, Expr then) const {
-  return cast(Type::U32, lookup(products, then * constant_like(then, tables.size()) + first));
+RowTable::RowTable(const Machine& machine) : states_(machine.states.size()) {
+  Graph& graph = *machine.symbol->graph;
+  Tuple rows;
+  Tuple entries;
+  for (const Table& table : machine.tables) {
+    const Tuple next = constants(graph, table);
+    rows.push_back(states_ <= kMaxNibbles ? as_nibbles(next)
+                                          : graph.constant(Type::U32, entries.size()));
+    entries.insert(entries.end(), next.begin(), next.end());
+  }
+  row_ = relabelled(machine.symbol, [&](std::size_t symbol) { return rows[symbol]; });
+  if (states_ > kMaxNibbles) entries_ = graph.make(Op::Array, Type::U32, std::move(entries));
 }
 
-std::optional<NumberedTables> number_tables(Expr row, std::size_t states) {
-  Numbering numbering(states);
-  const Expr of_row = renumbered(row, numbering);
-  if (!of_row || !numbering.close()) return std::nullopt;
+RowTable::RowTable(Tuple next) : states_(next.size()) {
+  Graph& graph = *next.front()->graph;
+  row_ = states_ <= kMaxNibbles ? as_nibbles(next) : graph.constant(Type::U32, 0);
+  if (states_ > kMaxNibbles) entries_ = graph.make(Op::Array, Type::U32, std::move(next));
+}
 
-  Graph& graph = *row->graph;
-  NumberedTables numbered{.of_row = cast(Type::U32, of_row)};
+Expr RowTable::next(Expr state) const {
+  return entries_ ? call(Op::Index, entries_, row_ + state) : nibble_at(row_, state);
+}
+
+Monoid nibble_monoid(const RowTable& row, Expr state) {
+  Graph& graph = *state->graph;
+  const Type word = row.nibbles()->type;
+  const Expr map = graph.variable(Role::Map, 0, word);
+  const auto followed_by = [&](Expr then) {
+    Tuple entries;
+    for (std::size_t i = 0; i < row.states(); ++i)
+      entries.push_back(nibble_at(then, nibble_at(map, constant_like(state, i))));
+    return as_nibbles(entries);
+  };
+  return {.algebra = fmt::format("a table of {} states, a nibble each", row.states()),
+          .fields = {{"next", word}},
+          .encode = {row.nibbles()},
+          .extend = {followed_by(row.nibbles())},
+          .compose = {followed_by(graph.variable(Role::Then, 0, word))},
+          .decode = {nibble_at(map, state)}};
+}
+
+std::optional<Monoid> numbered_monoid(const Machine& machine, Expr state, std::size_t most_tables) {
+  Numbering numbering(machine.tables);
+  if (!numbering.close(most_tables)) return std::nullopt;
+  Graph& graph = *state->graph;
   const std::size_t size = numbering.tables().size();
-  for (std::size_t then = 0; then < size; ++then) {
-    numbered.tables.push_back(graph.constant(row->type, numbering.tables()[then]));
-    for (std::size_t first = 0; first < size; ++first)
-      numbered.products.push_back(graph.constant(Type::U8, numbering.product(first, then)));
-  }
-  return numbered;
+  const auto number = [&](std::size_t value) { return graph.constant(Type::U32, value); };
+  // The number of `first` and then `then` is at `then * size + first`.
+  const auto products = [&](std::size_t thens, Type type) {
+    Tuple numbers;
+    for (std::size_t at = 0; at < thens * size; ++at)
+      numbers.push_back(graph.constant(type, numbering.product(at % size, at / size)));
+    return numbers;
+  };
+  const Expr map = graph.variable(Role::Map, 0, Type::U32);
+  const Expr then = graph.variable(Role::Then, 0, Type::U32);
+  const Expr row = relabelled(machine.symbol, [&](std::size_t at) { return number(at * size); });
+  Tuple every_table;
+  for (std::size_t i = 0; i < size; ++i) every_table.push_back(number(i));
+  const RowTable table(Machine{machine.states, numbering.tables(), lookup(every_table, map)});
+  // Rows read whole words, which take fewer instructions to address and which a CPU can gather.
+  return Monoid{
+      .algebra = fmt::format("one of {} tables of {} states", size, machine.states.size()),
+      .fields = {{"table", Type::U32}},
+      .encode = {machine.symbol},
+      .extend = {lookup(products(machine.tables.size(), Type::U32), row + map)},
+      .compose = {cast(Type::U32, lookup(products(size, Type::U8), then * number(size) + map))},
+      .decode = {table.next(state)}};
 }
 
 }  // namespace scanjit::analysis

@@ -3,6 +3,8 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <iterator>
+#include <unordered_set>
 
 #include "analysis/facts/range.hpp"
 #include "analysis/ir/build.hpp"
@@ -21,8 +23,12 @@ Tuple few_values(Expr node, Ranges& ranges) {
   if (node->is_constant() || node->op == Op::Array || is_float(node->type)) return values;
   if (node->op == Op::Index &&
       std::ranges::all_of(node[0]->operands, &Node::is_constant, &Expr::operator->)) {
-    for (const Expr element : node[0]->operands) {
-      if (std::ranges::count(values, element) == 0) values.push_back(element);
+    const Interval index = ranges.of(node[1]);
+    const auto place = [&](long double at) {
+      return static_cast<std::size_t>(std::clamp<long double>(at, 0, node[0]->operands.size() - 1));
+    };
+    for (std::size_t at = place(index.low), last = place(index.high); at <= last; ++at) {
+      if (std::ranges::count(values, node[0][at]) == 0) values.push_back(node[0][at]);
       if (values.size() > kMaxCases) return {};
     }
     return values;
@@ -35,6 +41,25 @@ Tuple few_values(Expr node, Ranges& ranges) {
                                : constant_like(node, static_cast<std::uint64_t>(value)));
   }
   return values;
+}
+
+// Operands come first, so a value is settled before the tests that look at it. The tests within a
+// minimum or a maximum come last: once they are settled, nothing shows how few values it has.
+Tuple in_order_of_splitting(const Tuple& roots) {
+  Tuple nodes = post_order(roots);
+  std::unordered_set<Expr> bounding;
+  for (const Expr node : nodes) {
+    if (node->op == Op::Select && is_integer(node->type) &&
+        std::ranges::is_permutation(node[0]->operands, Tuple{node[1], node[2]})) {
+      bounding.insert(node[0]);
+    }
+  }
+  const auto is_bounding = [&](Expr node) { return bounding.contains(node); };
+  Tuple last;
+  std::ranges::copy_if(nodes, std::back_inserter(last), is_bounding);
+  std::erase_if(nodes, is_bounding);
+  nodes.insert(nodes.end(), last.begin(), last.end());
+  return nodes;
 }
 
 // `roots` on the rows where `known` is `value`.
@@ -61,14 +86,13 @@ Expr CaseSplitter::split(const Tuple& roots) {
   return entry->second;
 }
 
-// Operands come first, so a value is settled before the tests that look at it.
 Expr CaseSplitter::decide(const Tuple& roots) {
   if (std::ranges::all_of(roots, &Node::is_constant, &Expr::operator->)) {
     Values values;
     for (const Expr root : roots) values.push_back(root->value);
     return leaf_(values);
   }
-  const Tuple nodes = post_order(roots);
+  const Tuple nodes = in_order_of_splitting(roots);
   Ranges ranges;
   for (const Expr node : nodes) {
     Expr tree;

@@ -45,6 +45,7 @@ constexpr std::array kFamilies = {
     match_finite,           //
     match_modular,          //
     match_moebius,          //
+    match_large_machine,    //
 };
 
 // No family is for variables of unlike types, and something in the step has to convert them.

@@ -2,8 +2,10 @@
 #include "analysis/frontend/memory.hpp"
 
 #include <algorithm>
+#include <iterator>
 #include <utility>
 
+#include "analysis/frontend/bounds.hpp"
 #include "analysis/ir/build.hpp"
 #include "analysis/ir/interpreter.hpp"
 
@@ -21,6 +23,50 @@ ir::Expr picks(ir::Expr index, std::size_t position, std::size_t length) {
   const ir::Expr here = constant_like(index, position);
   if (position + 1 == length) return le(here, index);
   return position == 0 && is_signed_integer(index->type) ? le(index, here) : eq(index, here);
+}
+
+// `index` clamped to an array of `length` elements, with no test that its range decides.
+ir::Expr clamped(ir::Expr index, std::size_t length) {
+  if (ir::size_of(index->type) < 4) index = cast(ir::Type::I32, index);
+  const ir::Expr first = constant_like(index, 0);
+  const ir::Expr last = constant_like(index, length - 1);
+  Bounds bounds;
+  index = select(bounds.decide(lt(index, first)), first, index);
+  return cast(ir::Type::U32, select(bounds.decide(lt(last, index)), last, index));
+}
+
+// The cells that several subscripts choose among, in the order of one subscript that does the same.
+struct Grid {
+  ir::Tuple cells;
+  std::vector<Address> axes{};  // The first subscript of each rank, outermost first.
+
+  [[nodiscard]] ir::Expr index() const {
+    ir::Expr index = cells.front()->graph->constant(ir::Type::U32, 0);
+    for (const Address axis : axes) {
+      const std::size_t length = axis[0]->operands.size();
+      index = index * constant_like(index, length) + clamped(axis[1], length);
+    }
+    return index;
+  }
+};
+
+Grid grid_of(Address address) {
+  Grid grid{{address}};
+  const auto is_like_first = [&](Address each) {
+    const Address first = grid.cells.front();
+    return each->op == ir::Op::Index && each[1] == first[1] &&
+           each[0]->operands.size() == first[0]->operands.size();
+  };
+  while (std::ranges::all_of(grid.cells, is_like_first)) {
+    grid.axes.push_back(grid.cells.front());
+    for (const Address row : std::exchange(grid.cells, {}))
+      std::ranges::copy(row[0]->operands, std::back_inserter(grid.cells));
+  }
+  return grid;
+}
+
+bool are_constant(const ir::Tuple& values) {
+  return std::ranges::all_of(values, [](ir::Expr each) { return each->is_constant(); });
 }
 
 }  // namespace
@@ -97,12 +143,20 @@ ir::Expr Memory::same(Address a, Address b) {
 }
 
 ir::Expr Memory::load(Address address, std::size_t offset) {
-  return transform(address, [&](std::uint64_t at) {
+  const auto cell = [&](std::uint64_t at) {
     const auto global = globals_.find(object_of(at));
     const ir::Tuple& cells =
         global != globals_.end() ? global->second : *local(object_of(at)).cells;
     return cells.at(offset_of(at) + offset);
-  });
+  };
+  // Subscript by subscript, a table would be a load from each of its rows and a choice among them.
+  if (address->op == ir::Op::Index && address[0][0]->op == ir::Op::Index) {
+    const Grid grid = grid_of(address);
+    ir::Tuple table;
+    for (const Address each : grid.cells) table.push_back(transform(each, cell));
+    if (are_constant(table)) return lookup(table, grid.index());
+  }
+  return transform(address, cell);
 }
 
 ir::Tuple Memory::load_all(Address address, std::size_t count) {

@@ -62,7 +62,10 @@ class Stager {
 
     const Component component(plan_->op, variables);
     Match match = match_family(component);
-    if (auto* monoid = std::get_if<Monoid>(&match)) return std::move(*monoid);
+    if (auto* monoid = std::get_if<Monoid>(&match)) {
+      if (history && monoid->memory > 0) return Delay{*history + monoid->memory};
+      return std::move(*monoid);
+    }
     // A shift register within a word, such as `(s << 1 | 1) & mask`, is a delay too.
     if (const std::optional<BitFlow> flow = history ? trace_bits(component) : std::nullopt) {
       if (const std::optional<int> rows = flow->memory()) return Delay{*history + *rows};

@@ -10,6 +10,7 @@
 #include "analysis/frontend/frontend.hpp"
 #include "analysis/ir/build.hpp"
 #include "analysis/ir/interpreter.hpp"
+#include "analysis/ir/traverse.hpp"
 #include "tests/support/catch.hpp"
 
 namespace scanjit::analysis {
@@ -148,6 +149,31 @@ TEST_CASE("what C++ leaves undefined has one value") {
   CHECK(computes("int a[] = {1, 2, 3}; return a[x] * 10 + a[7];", -4) == 13);
   CHECK(computes("int a[3] = {}; a[x] = 1; a[-x] = 2; return a[0] * 10 + a[2];", 9) == 21);
   CHECK(computes("int unset; return unset;", 1) == 0);
+}
+
+TEST_CASE("a constant table is one load at any rank, and each subscript is clamped") {
+  const std::string tables = R"(
+    const int kPlain[3][2] = {{1, 2}, {3, 3}, {5, 6}};
+    struct Cell { char mark; int at[2]; };
+    constexpr Cell kCells[3] = {{'a', {1, 2}}, {'b', {3, 3}}, {'c', {5, 6}}};
+    const char kText[3][3] = {"\1\2", "\3\3", "\5\6"};
+    const int kDeep[2][3][2] = {{}, {{1, 2}, {3, 3}, {5, 6}}};
+    int local(int i, int j) { const int table[][2] = {{1, 2}, {3, 3}, {5, 6}}; return table[i][j]; })";
+  const std::string read = GENERATE("kPlain[s][x]", "kCells[s].at[x]", "kText[s][x > 0]",
+                                    "kDeep[s > -99][s][x]", "local(s, x)");
+  CAPTURE(read);
+  const Operator op = lower(tables + "int step(int s, int64_t x) { return " + read + "; }");
+  CHECK(std::ranges::count(post_order(op.step), ir::Op::Index,
+                           [](ir::Expr node) { return node->op; }) == 1);
+  const ir::Interpreter step(op.step);
+  const std::vector<int> expected = {1, 2, 3, 3, 5, 6};
+  for (const int s : {-7, 0, 1, 2, 3, std::numeric_limits<int>::max()}) {
+    for (const std::int64_t x : {-1, 0, 1, 2, std::numeric_limits<int>::min()}) {
+      CHECK(step({{Role::State, ir::Values{Value::of(s)}}, {Role::Column, ir::Values{Value::of(x)}}})
+                .front()
+                .get<int>() == expected[2 * std::clamp(s, 0, 2) + (x > 0 ? 1 : 0)]);
+    }
+  }
 }
 
 TEST_CASE("built-in names need no header, and yield to the user's") {

@@ -89,7 +89,7 @@ constexpr auto kTrades = std::to_array<Trade>({
         if (c != ' ' && !s.inside) { s.words++; s.inside = true; }
         else if (c == ' ') s.inside = false;
       })"},
-    {"a long debouncer", "up to 40 states", 0, 2, R"(
+    {"a long debouncer", "finite", 0, 2, R"(
       struct S { bool level; int count; };
       S step(S s, bool raw) {
         s.count = raw == s.level ? 0 : s.count + 1;
