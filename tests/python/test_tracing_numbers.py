@@ -265,6 +265,14 @@ def test_numpys_reductions_of_the_state(dtype, size):
         assert_array_equal(got, np.array(values), strict=True)
 
 
+def test_a_reduction_of_a_python_start_and_unsigned_rows_is_signed():
+    def step(state, x):
+        return -np.sum((state, x))
+
+    x = np.arange(1, 9, dtype=np.uint16)
+    assert_array_equal(scanjit.scan(step, x), np.array(loop(step, x)), strict=True)
+
+
 @pytest.mark.parametrize(
     "emit",
     [np.std, np.array, lambda s: np.mean(s, axis=0), lambda s: np.mean([s[0], 1]), np.median],

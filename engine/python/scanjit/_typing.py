@@ -67,7 +67,7 @@ def types_of(nodes: Sequence[Node], leaves: Mapping[Node, str], strict: bool = T
             operands = ["bool" if type == "pybool" else type for type in operands]
             if strict and all(map(is_weak, operands[name == "where" :])):
                 operands = list(map(concrete, operands))
-        elif strict and name == "promote":
+        elif name == "promote":  # NumPy makes an array of a reduction's values.
             operands = list(map(concrete, operands))
         elif strict and name in CLIPS:
             operands[0] = concrete(operands[0])
