@@ -48,6 +48,20 @@ Tuple quotient(const Tuple& a, Expr divisor) {
   return {high, gather(call(Op::Fma, -high, divisor, a[0]), one, a[1]) * reciprocal};
 }
 
+// These two start from the nearest double, since after a cancellation the high word is far from it.
+Tuple reciprocal(const Tuple& a) {
+  const Tuple exact = equals(a[1], 0) ? a : normalised(a);
+  const Expr one = constant_like(a[0], 1);
+  const Expr high = one / exact[0];
+  return {high, gather(call(Op::Fma, -high, exact[0], one), -high, exact[1]) * high};
+}
+
+Tuple root(const Tuple& a) {
+  const Tuple exact = equals(a[1], 0) ? a : normalised(a);
+  const Expr high = call(Op::Sqrt, exact[0]);
+  return {high, (call(Op::Fma, -high, high, exact[0]) + exact[1]) / (high + high)};
+}
+
 Expr rounded(const Tuple& a) {
   if (equals(a[1], 0)) return a[0];
   const Expr sum = a[0] + a[1];

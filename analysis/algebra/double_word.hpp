@@ -14,6 +14,8 @@ ir::Tuple from(ir::Expr number);
 ir::Tuple sum(const ir::Tuple& a, const ir::Tuple& b);
 ir::Tuple product(const ir::Tuple& a, const ir::Tuple& b);
 ir::Tuple quotient(const ir::Tuple& a, ir::Expr divisor);
+ir::Tuple reciprocal(const ir::Tuple& a);
+ir::Tuple root(const ir::Tuple& a);
 
 /// The nearest double.
 ir::Expr rounded(const ir::Tuple& a);

@@ -48,7 +48,7 @@ bool FormReader::read(Expr node) {
   if (node->op == Op::Variable) {
     form.emplace(component_->size() + 1)[component_->position(node)] = semiring_->one();
   } else if (node->op == Op::Select && !is_dependent(node[0])) {
-    form = choose(node[0], of(node[1]), of(node[2]));
+    form = either(node[0], of(node[1]), of(node[2]), *semiring_);
   } else {
     form = semiring_->read(node, *this);
   }
@@ -92,19 +92,18 @@ std::optional<LinearForm> FormReader::arithmetic(Expr node) const {
   }
 }
 
-LinearForm FormReader::choose(Expr condition, LinearForm a, LinearForm b) const {
-  for (std::size_t i = 0; i < a.size(); ++i) {
-    if (a[i] == b[i]) continue;
-    if (a[i].empty()) a[i] = semiring_->zero();
-    if (b[i].empty()) b[i] = semiring_->zero();
-    a[i] = select_each(condition, a[i], b[i]);
-  }
-  return a;
-}
-
 Expr signed_sum(Expr a, Expr b) {
   if (b->op == Op::Neg) return a - b[0];
   return a->op == Op::Neg ? b - a[0] : a + b;
+}
+
+Expr fused_sum(Expr a, Expr b) {
+  for (const auto& [term, other] : {std::pair(a, b), std::pair(b, a)}) {
+    if (term->op == Op::Mul) return call(Op::Fma, term[0], term[1], other);
+    if (term->op == Op::Neg && term[0]->op == Op::Mul)
+      return call(Op::Fma, -term[0][0], term[0][1], other);
+  }
+  return signed_sum(a, b);
 }
 
 Expr signed_product(Expr a, Expr b) {

@@ -6,12 +6,9 @@
 #include <variant>
 #include <vector>
 
-#include "analysis/algebra/semiring.hpp"
+#include "analysis/algebra/matrix.hpp"
 
 namespace scanjit::analysis {
-
-/// A form for each of the component's variables.
-using Matrix = std::vector<LinearForm>;
 
 /// The step as a matrix. Declines a step that is not linear, or too large for a map to pay off.
 std::variant<Matrix, Decline> linearise(const Component& component, const Semiring& semiring);
@@ -40,8 +37,6 @@ class FormReader {
   [[nodiscard]] std::optional<LinearForm> arithmetic(ir::Expr node) const;
 
  private:
-  [[nodiscard]] LinearForm choose(ir::Expr condition, LinearForm a, LinearForm b) const;
-
   const Component* component_;
   const Semiring* semiring_;
   std::unordered_map<ir::Expr, LinearForm> forms_;
@@ -50,5 +45,7 @@ class FormReader {
 /// `a + b` and `a * b`, with a minus sign where a person would write one.
 ir::Expr signed_sum(ir::Expr a, ir::Expr b);
 ir::Expr signed_product(ir::Expr a, ir::Expr b);
+/// `a + b`, in one operation with a product that either is.
+ir::Expr fused_sum(ir::Expr a, ir::Expr b);
 
 }  // namespace scanjit::analysis

@@ -27,6 +27,10 @@ struct Tolerance {
   /// The row -> what it adds to each variable, if the family knows. The largest of these is the
   /// scale of a state that cancels to zero.
   ir::Tuple terms{};
+  /// State -> the size that each variable's error is in proportion to, for a step that divides by
+  /// its state and so defeats a running bound. It takes the place of `errors`.
+  ir::Tuple scales{};
+  bool regrows = false;  ///< With `scales`: a variable that has underflowed may matter again.
 };
 
 /// Maps that stand for runs of rows acting on one stage's variables. It needs no identity.

@@ -31,7 +31,8 @@ class RowTable {
   ir::Expr row_;      // The nibbles, or where the row's entries start.
 };
 
-/// A map is a whole table, in nibbles. Here and below, `decode` is the number that `state` leads to.
+/// A map is a whole table, in nibbles. Here and below, `decode` is the number that `state` leads
+/// to.
 Monoid nibble_monoid(const RowTable& row, ir::Expr state);
 /// A map is the number of a table. Nothing if rows can compose to more than `most_tables`.
 std::optional<Monoid> numbered_monoid(const Machine& machine, ir::Expr state,

@@ -111,7 +111,9 @@ Monoid track_monoid(const Machine& machine, const RowTable& row, Expr state) {
       return bytes.at(cast(Type::U32, call(Op::Index, places_by_symbol, first + from)));
     };
   };
-  const auto advanced = [&](Expr track) { return cast(Type::U8, row.next(cast(Type::U32, track))); };
+  const auto advanced = [&](Expr track) {
+    return cast(Type::U8, row.next(cast(Type::U32, track)));
+  };
 
   Monoid monoid{.algebra = fmt::format("{} states, of which a map follows {}", row.states(), count),
                 .fields = {{"first", Type::U8}},

@@ -19,8 +19,10 @@
 #include "analysis/families/modular.hpp"
 #include "analysis/families/moebius.hpp"
 #include "analysis/families/overwrite.hpp"
+#include "analysis/families/projective.hpp"
 #include "analysis/families/ranking.hpp"
 #include "analysis/families/real_affine.hpp"
+#include "analysis/families/riccati.hpp"
 #include "analysis/families/tropical.hpp"
 #include "analysis/families/wrapping_affine.hpp"
 
@@ -45,6 +47,8 @@ constexpr std::array kFamilies = {
     match_finite,           //
     match_modular,          //
     match_moebius,          //
+    match_projective,       //
+    match_riccati,          //
     match_large_machine,    //
 };
 

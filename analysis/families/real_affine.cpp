@@ -35,16 +35,6 @@ bool chooses_between_updates(const Component& component) {
   });
 }
 
-// `a + b`, in one operation with a product that either is.
-Expr fused_sum(Expr a, Expr b) {
-  for (const auto& [term, other] : {std::pair(a, b), std::pair(b, a)}) {
-    if (term->op == Op::Mul) return call(Op::Fma, term[0], term[1], other);
-    if (term->op == Op::Neg && term[0]->op == Op::Mul)
-      return call(Op::Fma, -term[0][0], term[0][1], other);
-  }
-  return signed_sum(a, b);
-}
-
 // The real numbers, as one double or as two.
 class Reals final : public Semiring {
  public:

@@ -106,7 +106,7 @@ class Comparer {
     Expr close = lt(cast(tolerance->type, gap), tolerance);
     for (const RestPoint& point : points) {
       if (is_zero(point)) {
-        close = at_bottom(actual, point, close);
+        close = at_bottom(actual, point, close, points.size() > 1);
       } else {
         close = close & ~in_zone(expected, point, limits_) &
                 le(gap, distance(actual, point) * constant_like(gap, kOfDistance));
@@ -115,24 +115,24 @@ class Comparer {
     return points.empty() ? close : close | eq(actual, expected);
   }
 
-  [[nodiscard]] Expr at_bottom(Expr actual, const RestPoint& point, Expr close) const {
+  [[nodiscard]] Expr at_bottom(Expr actual, const RestPoint& point, Expr close,
+                               bool has_others) const {
     const Expr expected = predicted(actual);
     close = close & ~(in_zone(actual, point, limits_) & in_zone(expected, point, limits_));
-    if (component_->size() == 1) return close;
+    if (component_->size() == 1 && !has_others) return close;
 
-    // The bound on a rotation's error shrinks more slowly than its state, and may hide the loss.
-    Expr lost_by_maps = component_->graph().constant(Value::of(true));
-    Expr lost_by_step = lost_by_maps;
-    for (const Expr variable : component_->state()) {
-      if (!is_float(variable->type)) continue;
-      lost_by_maps = lost_by_maps & eq(predicted(variable), constant_like(variable, 0));
-      lost_by_step = lost_by_step & eq(variable, constant_like(variable, 0));
+    // A bound on the error can outgrow the state, and hide that its digits are lost: that of a
+    // rotation shrinks more slowly, and leaving another rest point magnifies an ulp.
+    const Expr gap = magnitude(actual - expected);
+    Expr size = magnitude(actual);
+    for (const Expr other : component_->state()) {
+      if (other != actual && is_float(other->type))
+        size = size + magnitude(cast(actual->type, other));
     }
-    close = close & ~lost_by_maps & ~lost_by_step;
+    close = close & le(gap, size * constant_like(gap, kOfDistance));
     // No bound can show that a swept filter never grows, and silence must not have it repaired.
-    if (!point.lifts || !is_filter(*component_)) return close;
-    return close | lt(magnitude(actual - expected),
-                      constant_like(actual, kLimitCycle * limits_.epsilon * limits_.normal));
+    if (!point.lifts || component_->size() == 1 || !is_filter(*component_)) return close;
+    return close | lt(gap, constant_like(gap, kLimitCycle * limits_.epsilon * limits_.normal));
   }
 
   const Component* component_;

@@ -25,7 +25,9 @@ class Finder {
   Expr lifts(const Stage& stage, Expr point) {
     const Component component(*op_, stage.variables);
     const auto answer = [&](bool value) { return op_->graph->constant(Value::of(value)); };
-    if (stage.monoid()->tolerance.errors == Tolerance::Errors::Largest) return answer(false);
+    const Tolerance& tolerance = stage.monoid()->tolerance;
+    if (!tolerance.scales.empty()) return answer(tolerance.regrows);
+    if (tolerance.errors == Tolerance::Errors::Largest) return answer(false);
     Expr gain = gain_of(component);
     if (!gain) return answer(true);
     gain = substitute(Tuple{gain}, [&](Expr node) {
@@ -81,6 +83,9 @@ void find_rest_points(Plan& plan) {
     for (std::size_t i = 0; i < plan.stages.size(); ++i) {
       if (&plan.stages[i] == &stage || (tiny.sources[i] & own).any()) lifted = lifted | lifts[i];
     }
+    // Where variables share a scale, one that is tiny is swamped on the next row.
+    const Tolerance& tolerance = stage.monoid()->tolerance;
+    if (!tolerance.scales.empty() && !tolerance.regrows) continue;
     add_point(stage, zero, (tiny.magnified & own).any(), lifted);
     for (const auto& [value, magnified] : absorbing_points(plan.op, stage))
       add_point(stage, value, magnified, finder.lifts(stage, value));

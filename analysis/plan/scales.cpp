@@ -24,7 +24,7 @@ Factors factors_for(const Component& component, Tolerance::Errors errors) {
   const bool coupled = component.size() > 1;
   Factors factors = single ? Factors{0x1p-12, coupled ? 0x1p-14 : 0x1p-12, 0x1p-10}
                            : Factors{0x1p-41, 0x1p-41, 0x1p-36};
-  if (errors == Tolerance::Errors::Declared) factors.own = factors.bound = factors.largest;
+  if (errors == Tolerance::Errors::Declared) factors.bound = factors.largest;
   // Variables that feed each other can resonate, which amplifies their rounding within a chunk.
   if (coupled) factors.largest = single ? 0x1p-6 : 0x1p-24;
   return factors;
@@ -122,6 +122,9 @@ Tuple add_tolerances(SeamCheck& check, const Component& component, const Stage& 
   const Type type = widest_float(component);
   const auto number = [&](double value) { return component.graph().constant(type, value); };
   Tuple tolerances;
+  for (const Expr scale : stage.monoid()->tolerance.scales)
+    tolerances.push_back(scale * number(precision_of(component) == Type::F32 ? 0x1p-8 : 0x1p-34));
+  if (!tolerances.empty()) return tolerances;
   for (const Expr variable : component.state())
     tolerances.push_back(magnitude(cast(type, variable)) * number(factors.own));
   if (!can_cancel(component)) return tolerances;

@@ -169,9 +169,10 @@ TEST_CASE("a constant table is one load at any rank, and each subscript is clamp
   const std::vector<int> expected = {1, 2, 3, 3, 5, 6};
   for (const int s : {-7, 0, 1, 2, 3, std::numeric_limits<int>::max()}) {
     for (const std::int64_t x : {-1, 0, 1, 2, std::numeric_limits<int>::min()}) {
-      CHECK(step({{Role::State, ir::Values{Value::of(s)}}, {Role::Column, ir::Values{Value::of(x)}}})
-                .front()
-                .get<int>() == expected[2 * std::clamp(s, 0, 2) + (x > 0 ? 1 : 0)]);
+      CHECK(
+          step({{Role::State, ir::Values{Value::of(s)}}, {Role::Column, ir::Values{Value::of(x)}}})
+              .front()
+              .get<int>() == expected[2 * std::clamp(s, 0, 2) + (x > 0 ? 1 : 0)]);
     }
   }
 }

@@ -1,7 +1,7 @@
 """Steps of every rounded family, awkward rows for them, and a judge of the results.
 
-A step is one text, which is both C++ and Python. Its state is `a` and `b`, and its columns are a
-term `x` and a positive factor `g`.
+A step is one text, which is both C++ and Python. Its state is `a`, `b` and `c`, and its columns are
+a term `x` and a positive factor `g`.
 """
 
 import dataclasses
@@ -39,21 +39,24 @@ class Step:
     out: str = "a"
     start: float = 1
     claim: str = ""
+    c: str = "c"
 
     def columns(self):
-        return sorted(set(re.findall(r"\b[xg]\b", f"{self.a} {self.b}")))
+        return sorted(set(re.findall(r"\b[xg]\b", f"{self.a} {self.b} {self.c}")))
 
     def source(self, dtype):
         row = ", ".join(f"T {name}" for name in self.columns())
-        coupled = self.b != "b"
-        state, unpack = ("S", "T a = s.a, b = s.b;") if coupled else ("T", "T a = s;")
-        values = f"{self.a}, {self.b}" if coupled else self.a
+        names = [name for name in "abc" if getattr(self, name) != name]
+        state = "S" if len(names) > 1 else "T"
+        unpack = f"auto [{', '.join(names)}] = s;" if state == "S" else "T a = s;"
+        values = ", ".join(getattr(self, name) for name in names)
+        starts = ", ".join(map(str, (self.start, 0.25, 1)[: len(names)]))
         return f"""
             using T = {"float" if dtype is np.float32 else "double"};
-            struct S {{ T a, b; }};
+            struct S {{ T {", ".join(names)}; }};
             T where(bool test, T yes, T no) {{ return test ? yes : no; }}
             {self.claim}
-            {state} init() {{ return {{{self.start}{", 0.25" * coupled}}}; }}
+            {state} init() {{ return {{{starts}}}; }}
             {state} step({state} s, {row}) {{ {unpack} return {{{values}}}; }}
             T emit({state} s) {{ {unpack} return {self.out}; }}"""
 
@@ -63,12 +66,16 @@ class Step:
         names["T"] = functools.cache(lambda number: np.longdouble(x.dtype.type(number)))
         names["max"] = lambda p, q: np.where(p < q, q, p)
         names["min"] = lambda p, q: np.where(q < p, q, p)
-        step = eval(f"lambda a, b, x, g: ({self.a}, {self.b})", names)
-        a, b = np.empty((2, *x.T.shape), np.longdouble)
-        state = np.full_like(a[0], self.start), np.full_like(a[0], 0.25)
+        step = eval(f"lambda a, b, c, x, g: ({self.a}, {self.b}, {self.c})", names)
+        a, b, c = np.empty((3, *x.T.shape), np.longdouble)
+        state = [np.full_like(a[0], start) for start in (self.start, 0.25, 1)]
         for row, columns in enumerate(zip(x.T.astype("g"), g.T.astype("g"), strict=True)):
-            a[row], b[row] = state = step(*state, *columns)
-        return eval(self.out, names, {"a": a, "b": b}).T
+            a[row], b[row], c[row] = state = step(*state, *columns)
+        return eval(self.out, names, {"a": a, "b": b, "c": c}).T
+
+
+def normalised(a, b):
+    return Step(f"({a}) / (({a}) + ({b}))", f"({b}) / (({a}) + ({b}))")
 
 
 PRODUCT_MAPS = """
@@ -99,6 +106,13 @@ STEPS = {
     "log-add-exp": Step("max(a, x) + log1p(exp(-fabs(a - x)))"),
     "odds": Step("a * g / (a * g + (1 - a))", start=0.5),
     "resistors": Step("1 / (1 / a + 1 / g)"),
+    "belief": normalised("g * (T(0.75) * a + T(0.5) * b)", "T(0.25) * a + T(0.5) * b"),
+    "hypotheses": normalised("g * a", "b"),
+    "tracker": Step(
+        "(a + 2 * b + c) * (g / (a + 2 * b + c + g))",
+        "(b + c) * (g / (a + 2 * b + c + g))",
+        c="c + T(0.125) - (b + c) * ((b + c) / (a + 2 * b + c + g))",
+    ),
     "declared": Step("a * g", claim=PRODUCT_MAPS),
 }
 

@@ -42,9 +42,16 @@ def test_awkward_rows(name, dtype):
 
 @pytest.mark.parametrize(
     "name, dtype, seed",
-    [("rotation", np.float32, 1), ("rotation", np.float64, 5), ("clamp", np.float64, 6)],
+    [
+        ("rotation", np.float32, 1),
+        ("rotation", np.float32, 65),
+        ("rotation", np.float64, 5),
+        ("clamp", np.float64, 6),
+        ("odds", np.float64, 28),
+        ("declared", np.float32, 9),
+    ],
 )
-def test_rows_on_which_a_bound_outgrows_the_state(name, dtype, seed):
+def test_rows_on_which_a_wide_tolerance_would_hide_a_failed_map(name, dtype, seed):
     assert list(faults(name, dtype, seed)) == []
 
 

@@ -1,13 +1,8 @@
 // Operators from many trades, as untidy as people write them: each gets the plan that it should,
 // and that plan gives the loop's states.
-#include <algorithm>
 #include <array>
-#include <cmath>
-#include <string>
-#include <string_view>
 
-#include "analysis/plan/describe.hpp"
-#include "tests/analysis/support/laws.hpp"
+#include "tests/analysis/support/trade.hpp"
 #include "tests/support/catch.hpp"
 
 namespace scanjit::test {
@@ -15,14 +10,6 @@ namespace {
 
 using namespace analysis;
 using namespace ir;
-
-struct Trade {
-  std::string_view name;
-  std::string_view stages;  // Each stage's family, without repeats. Or a part of the reason.
-  double low;               // The columns' range.
-  double high;
-  std::string_view source;
-};
 
 constexpr auto kTrades = std::to_array<Trade>({
     {"CSV quoting", "finite affine", 33, 45, R"(
@@ -314,33 +301,8 @@ constexpr auto kTrades = std::to_array<Trade>({
      "double step(double s, double x) { return (s + x / s) / 2; }"},
 });
 
-std::string families_of(const Plan& plan) {
-  std::string families;
-  for (const Stage& stage : plan.stages) {
-    const std::string family = describe(plan, stage).family;
-    if (!families.ends_with(family)) families += (families.empty() ? "" : " ") + family;
-  }
-  return families;
-}
-
 TEST_CASE("an untidy operator gets its monoids, and they follow the loop") {
-  const Trade trade = GENERATE(from_range(kTrades));
-  CAPTURE(trade.name);
-  const Plan plan = plan_of(trade.source);
-  if (const Decline* decline = plan.obstacle()) {
-    CAPTURE(decline->reason);
-    CHECK(decline->reason.find(trade.stages) != std::string::npos);
-    CHECK(trade.stages.find(' ') != std::string::npos);
-    return;
-  }
-  CHECK(families_of(plan) == trade.stages);
-
-  Random random(3);
-  const Rows rows = make_rows(plan.op, 1200, [&](std::size_t, std::size_t column) {
-    const double value = uniform(random, trade.low, trade.high);
-    return is_float(plan.op.columns[column].type) ? value : std::floor(value);
-  });
-  CHECK(check_against_loop(plan, rows) == 0);
+  check_trade(GENERATE(from_range(kTrades)));
 }
 
 TEST_CASE("a map over GF(2) may stand for more rows than its table of powers") {
