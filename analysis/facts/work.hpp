@@ -51,6 +51,11 @@ class Work {
   [[nodiscard]] const ByWidth& count(Unit unit) const {
     return counts_[static_cast<std::size_t>(unit)];
   }
+  [[nodiscard]] Work without(Unit unit) const {
+    Work rest = *this;
+    rest.counts_[static_cast<std::size_t>(unit)] = {};
+    return rest;
+  }
   [[nodiscard]] double at(const Prices& prices) const;
 
  private:

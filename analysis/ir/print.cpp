@@ -9,6 +9,7 @@
 #include <limits>
 #include <ranges>
 #include <unordered_map>
+#include <utility>
 
 #include "analysis/ir/traverse.hpp"
 
@@ -130,37 +131,41 @@ Idiom idiom_of(Expr node) {
   return {};
 }
 
-class Printer {
+}  // namespace
+
+class Printer::Speller {
  public:
-  Printer(Dialect dialect, const std::function<std::string(Variable)>& name)
-      : dialect_(dialect), name_(name) {}
-
-  Printed print(std::span<const Expr> roots) {
-    const Tuple order = post_order(roots);
-    std::unordered_map<Expr, int> uses;
-    for (const Expr root : roots) ++uses[root];
-    for (const Expr node : std::views::reverse(order)) {
-      if (uses[node] == 0) continue;
-      for (const Expr operand : shown_operands(node)) ++uses[operand];
+  Speller(std::span<const Expr> roots, Dialect dialect, Namer name)
+      : dialect_(dialect), name_(std::move(name)) {
+    for (const Expr root : roots) ++uses_[root];
+    for (const Tuple order = post_order(roots); const Expr node : std::views::reverse(order)) {
+      if (uses_[node] == 0) continue;
+      for (const Expr operand : shown_operands(node)) ++uses_[operand];
     }
+  }
 
+  Printed print(std::span<const Expr> values) {
     Printed printed;
-    for (const Expr node : order) {
-      if (uses[node] == 0) continue;
+    for (const Expr node : post_order(values, [&](Expr each) { return has_printed(each); })) {
+      if (!portable() && uses_[node] == 0) continue;
       Text text = spell(node);
       const std::size_t longest = node->op == Op::DivideBy ? kLongestDivision : kLongestInline;
-      const bool named = node->op == Op::Array || uses[node] > 1 || text.code.size() > longest;
+      const bool named = node->op == Op::Array || uses_[node] > 1 || text.code.size() > longest;
       if (named && !node->operands.empty()) {
-        std::string name = fmt::format("t{}", printed.statements.size());
+        std::string name = new_name();
         printed.statements.push_back(declaration(node, name, text.code));
         text = {std::move(name)};
       }
       text.costly = !named && is_costly(node);
       texts_[node] = std::move(text);
     }
-    for (const Expr root : roots) printed.results.push_back(texts_[root].code);
+    for (const Expr value : values) printed.results.push_back(texts_[value].code);
     return printed;
   }
+
+  std::string new_name() { return fmt::format("t{}", names_++); }
+  void define(Expr node, std::string name) { texts_[node] = {std::move(name)}; }
+  [[nodiscard]] bool has_printed(Expr node) const { return texts_.contains(node); }
 
  private:
   static std::string declaration(Expr node, const std::string& name, const std::string& code) {
@@ -297,15 +302,23 @@ class Printer {
   }
 
   Dialect dialect_;
-  const std::function<std::string(Variable)>& name_;
+  Namer name_;
+  std::unordered_map<Expr, int> uses_;
   std::unordered_map<Expr, Text> texts_;
+  int names_ = 0;
 };
 
-}  // namespace
+Printer::Printer(std::span<const Expr> roots, Dialect dialect, Namer name)
+    : speller_(std::make_unique<Speller>(roots, dialect, std::move(name))) {}
+Printer::~Printer() = default;
 
-Printed print(std::span<const Expr> roots, Dialect dialect,
-              const std::function<std::string(Variable)>& name) {
-  return Printer(dialect, name).print(roots);
+Printed Printer::print(std::span<const Expr> values) { return speller_->print(values); }
+std::string Printer::new_name() { return speller_->new_name(); }
+void Printer::define(Expr node, std::string name) { speller_->define(node, std::move(name)); }
+bool Printer::has_printed(Expr node) const { return speller_->has_printed(node); }
+
+Printed print(std::span<const Expr> roots, Dialect dialect, const Namer& name) {
+  return Printer(roots, dialect, name).print(roots);
 }
 
 }  // namespace scanjit::ir

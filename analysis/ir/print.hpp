@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <span>
 #include <string>
 #include <vector>
@@ -21,8 +22,29 @@ struct Printed {
   std::vector<std::string> results;     ///< One expression for each root.
 };
 
-/// `name` spells a variable, as a primary or postfix expression.
-Printed print(std::span<const Expr> roots, Dialect dialect,
-              const std::function<std::string(Variable)>& name);
+/// Spells a variable, as a primary or postfix expression.
+using Namer = std::function<std::string(Variable)>;
+
+Printed print(std::span<const Expr> roots, Dialect dialect, const Namer& name);
+
+/// Prints a function a few values at a time, for a caller that has statements to put between them.
+class Printer {
+ public:
+  /// `roots` are all that the function computes.
+  Printer(std::span<const Expr> roots, Dialect dialect, Namer name);
+  ~Printer();
+
+  /// Declares only the shared values that no earlier call has.
+  Printed print(std::span<const Expr> values);
+  /// A name for a variable of the caller's own.
+  std::string new_name();
+  /// From here on, `node` is spelled `name`.
+  void define(Expr node, std::string name);
+  [[nodiscard]] bool has_printed(Expr node) const;
+
+ private:
+  class Speller;
+  std::unique_ptr<Speller> speller_;
+};
 
 }  // namespace scanjit::ir

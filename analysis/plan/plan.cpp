@@ -130,6 +130,7 @@ Plan declared_plan(Operator op) {
 Plan make_plan(Operator op, bool exclusive) {
   Plan plan{.op = std::move(op)};
   plan.op.graph->set_span({});
+  ir::Tuple written_step = plan.op.step;
   untangle(plan.op);
   ir::Tuple shown = exclusive ? plan.op.emit : ir::Tuple();
   if (exclusive && plan.op.keep) shown.push_back(plan.op.keep);
@@ -140,6 +141,7 @@ Plan make_plan(Operator op, bool exclusive) {
     Plan declared = declared_plan(plan.op);
     if (!plan.op.declared->is_step || plan.obstacle() != nullptr) plan = std::move(declared);
   }
+  plan.written_step = std::move(written_step);
   if (plan.obstacle() == nullptr) {
     find_rest_points(plan);
     plan.seam = make_seam_check(plan);

@@ -67,6 +67,8 @@ struct Plan {
   SeamCheck seam{};
   std::vector<Diagnostic> notes{};  ///< Such as an integer that follows rounded state.
   bool relaxed = false;             ///< Whether speculation differs from the loop by rounding.
+  /// `op.step` as the source wrote it, before it was untangled. Both give the same bits.
+  ir::Tuple written_step{};
 
   /// The first stage's reason for having no monoid, or null if the operator can be scanned.
   [[nodiscard]] const Decline* obstacle() const;

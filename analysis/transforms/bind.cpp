@@ -155,7 +155,8 @@ class Binder {
 
   void replace_variables() {
     SeamCheck& seam = bound_.plan.seam;
-    for (Tuple* function : {&op_.init, &op_.step, &op_.emit, &seam.track})
+    for (Tuple* function :
+         {&op_.init, &op_.step, &op_.emit, &seam.track, &bound_.plan.written_step})
       replacements_.apply(*function);
     if (op_.first) replacements_.apply(*op_.first);
     replacements_.apply(op_.keep);

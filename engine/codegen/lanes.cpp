@@ -95,14 +95,6 @@ bool is_huge(const Bound& bound) { return LaneFit(bound.row()).is_huge(); }
 
 bool vectorises(const Tuple& roots) { return LaneFit(roots).vectorises(); }
 
-std::string compiled_once(const Bound& bound, const std::string& operator_text) {
-  if (!is_huge(bound)) return operator_text;
-  return fmt::format(
-      "#pragma clang attribute push([[gnu::noinline]], apply_to = function)\n{}"
-      "#pragma clang attribute pop\n",
-      operator_text);
-}
-
 void write_lanes(Writer& out, const Bound& bound, const Records& records) {
   const LaneFit fit(bound.row());
   if (fit.is_huge()) {

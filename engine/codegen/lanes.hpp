@@ -18,10 +18,6 @@ bool is_huge(const Bound& bound);
 /// Whether vector units have all the operations, and there are not too many.
 bool vectorises(const ir::Tuple& roots);
 
-/// Keeps the functions of a huge operator from being inlined, and so compiled, at each of their
-/// uses.
-std::string compiled_once(const Bound& bound, const std::string& operator_text);
-
 /// Both write members of the struct that is open: the operator's, or a level's.
 void write_lanes(Writer& out, const Bound& bound, const Records& records);
 void write_level_lanes(Writer& out, const Bound& bound, const Members& state,

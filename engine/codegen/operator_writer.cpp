@@ -11,6 +11,7 @@
 #include "analysis/facts/work.hpp"
 #include "analysis/ir/build.hpp"
 #include "analysis/ir/traverse.hpp"
+#include "engine/codegen/in_place.hpp"
 #include "engine/codegen/lanes.hpp"
 #include "engine/codegen/uniforms.hpp"
 #include "templates/common/arguments.hpp"
@@ -73,6 +74,7 @@ class OperatorWriter {
         variant_(variant),
         plan_(bound.plan),
         op_(plan_.op),
+        compiled_once_(!variant.is_cuda() && is_huge(bound)),
         uniforms_(op_),
         state_(members_of("s", op_.state)),
         row_(column_members("c", bound.inputs)),
@@ -88,13 +90,22 @@ class OperatorWriter {
     write_columns("Inputs", "Row", row_, bound_.inputs, staging.input_offsets);
     write_columns("Outputs", "Output", output_, bound_.outputs, staging.output_offsets);
     write_form();
+    out_.line(fmt::format("static constexpr bool kHasFirst = {}, kShortStep = {};",
+                          op_.first.has_value(), is_short(bound_)));
+    out_.line("struct Uniforms;");
+    out_.line("");
+    const Records records{state_, row_, output_};
+    if (!variant_.is_cuda()) {
+      write_in_place(out_, bound_,
+                     {records, [&](ir::Variable variable) { return name(variable); },
+                      [&](const Tuple& values) { return lower(values); }});
+      if (variant_.kernel != Kernel::Loop) write_lanes(out_, bound_, records);
+    }
     write_loop(variant_.is_loop() ? op_.step : quickest_step(bound_));
     if (!variant_.is_loop()) {
       write_seam_check();
       write_levels();
     }
-    if (!variant_.is_cuda() && variant_.kernel != Kernel::Loop)
-      write_lanes(out_, bound_, {state_, row_, output_});
     write_uniforms();
     return uniforms_.values();
   }
@@ -120,16 +131,25 @@ class OperatorWriter {
     return "u." + uniform_name(index);
   }
 
+  Tuple lower(const Tuple& values) {
+    return uniforms_.hoist(variant_.is_cuda() ? with_reciprocals(values) : values);
+  }
+
   void assign(const std::vector<std::string>& targets, const Tuple& values) {
-    out_.assign(targets, uniforms_.hoist(variant_.is_cuda() ? with_reciprocals(values) : values),
-                [&](ir::Variable variable) { return name(variable); });
+    out_.assign(targets, lower(values), [&](ir::Variable variable) { return name(variable); });
+  }
+
+  // The functions of a huge operator would be inlined, and so compiled, at each of their uses.
+  void define(std::string_view signature, const std::function<void()>& body) {
+    out_.block(fmt::format("{}static {}", compiled_once_ ? "[[gnu::noinline]] " : "", signature),
+               body);
   }
 
   void function(std::string_view type, std::string_view name, std::string_view parameters,
                 const Members& members, const Tuple& values) {
     std::vector<std::string> targets;
     for (const auto& member : members) targets.push_back("result." + member.name);
-    out_.block(fmt::format("static {} {}({}, const Uniforms& u)", type, name, parameters), [&] {
+    define(fmt::format("{} {}({}, const Uniforms& u)", type, name, parameters), [&] {
       out_.line(fmt::format("{} result{{}};", type));
       assign(targets, values);
       out_.line("return result;");
@@ -138,7 +158,7 @@ class OperatorWriter {
 
   void scalar(std::string_view type, std::string_view name, std::string_view parameters,
               Expr value) {
-    out_.block(fmt::format("static {} {}({}, const Uniforms& u)", type, name, parameters), [&] {
+    define(fmt::format("{} {}({}, const Uniforms& u)", type, name, parameters), [&] {
       assign({fmt::format("const {} result", type)}, {value});
       out_.line("return result;");
     });
@@ -149,7 +169,7 @@ class OperatorWriter {
   // A function whose body is `pattern` once for each member, between `before` and `after`.
   void memberwise(std::string_view signature, const Members& members, std::string_view pattern,
                   std::string_view before = "", std::string_view after = "") {
-    out_.block(fmt::format("static {}", signature), [&] {
+    define(signature, [&] {
       if (!before.empty()) out_.line(before);
       for (const auto& member : members) out_.line(fmt::format(fmt::runtime(pattern), member.name));
       if (!after.empty()) out_.line(after);
@@ -196,10 +216,6 @@ class OperatorWriter {
   }
 
   void write_loop(const Tuple& step) {
-    out_.line(fmt::format("static constexpr bool kHasFirst = {}, kShortStep = {};",
-                          op_.first.has_value(), is_short(bound_)));
-    out_.line("struct Uniforms;");
-    out_.line("");
     Tuple emit = bound_.emit;
     if (op_.keep) emit.push_back(op_.keep);
     function("State", "initial", "const Row& row", state_, bound_.initial);
@@ -276,7 +292,7 @@ class OperatorWriter {
       if (!fields[i]) varying.push_back(map_[i]);
     }
     std::erase(fields, Expr());
-    out_.block("static void finish(Map& map, const Uniforms& u)", [&] { assign(targets, fields); });
+    define("void finish(Map& map, const Uniforms& u)", [&] { assign(targets, fields); });
     if (variant_.is_cuda()) write_varying(monoid, varying, variant_.tile.rows());
   }
 
@@ -338,12 +354,12 @@ class OperatorWriter {
       }
     };
     out_.line(fmt::format("static constexpr Stages kStages = {:#x};", all));
-    out_.block("static Stages differences(const Part& a, const Part& b)", [&] {
+    define("Stages differences(const Part& a, const Part& b)", [&] {
       out_.line("Stages stages = 0;");
       stagewise("stages |= op::same_bits(a.{0}, b.{0}) ? 0 : {1:#x};");
       out_.line("return stages;");
     });
-    out_.block("static Part blend(Stages stages, const Part& a, Part b)", [&] {
+    define("Part blend(Stages stages, const Part& a, Part b)", [&] {
       stagewise("b.{0} = (stages & {1:#x}) != 0 ? a.{0} : b.{0};");
       out_.line("return b;");
     });
@@ -376,6 +392,7 @@ class OperatorWriter {
   const Variant& variant_;
   const analysis::Plan& plan_;
   const analysis::Operator& op_;
+  bool compiled_once_;
   Uniforms uniforms_;
   Members state_;
   Members row_;

@@ -14,6 +14,7 @@ enum class Kernel : std::uint8_t {
   Speculate,   ///< Tiles of rows in scan order, started from guesses.
   Loop,        ///< Whole segments. A GPU stages their rows, unless it keeps only some.
   DirectLoop,  ///< On a GPU, a thread to each segment, with no staging.
+  LaneLoop,    ///< On a CPU, whole segments in each vector lane.
   BandLoop,    ///< On a CPU, neighbouring lines of a strided axis side by side.
   GroupLoop,   ///< On a CPU, shuffled groups in the order of memory.
 };

@@ -5,8 +5,6 @@
 
 #include <iterator>
 
-#include "analysis/ir/print.hpp"
-
 namespace scanjit::engine {
 
 std::string identifier(std::string_view prefix, std::size_t index, std::string_view name) {
@@ -51,7 +49,7 @@ void Writer::record(std::string_view name, const Members& members) {
 }
 
 void Writer::assign(std::span<const std::string> targets, std::span<const ir::Expr> values,
-                    const Namer& name) {
+                    const ir::Namer& name) {
   const ir::Printed printed = ir::print(values, ir::Dialect::Portable, name);
   for (const std::string& statement : printed.statements) line(statement);
   for (std::size_t i = 0; i < targets.size(); ++i)

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "analysis/ir/operator.hpp"
+#include "analysis/ir/print.hpp"
 
 namespace scanjit::engine {
 
@@ -22,8 +23,6 @@ Members members_of(std::string_view prefix, const std::vector<analysis::Field>& 
 
 class Writer {
  public:
-  using Namer = std::function<std::string(ir::Variable)>;
-
   void line(std::string_view text);
   /// Writes `header {`, calls `body` one step further in, and closes with `}` and `trailer`.
   void block(std::string_view header, const std::function<void()>& body,
@@ -34,7 +33,7 @@ class Writer {
 
   /// Writes the statements that compute `values` and assign them to `targets`.
   void assign(std::span<const std::string> targets, std::span<const ir::Expr> values,
-              const Namer& name);
+              const ir::Namer& name);
 
   [[nodiscard]] std::string text() && { return std::move(text_); }
 

@@ -9,10 +9,10 @@
 namespace scanjit::engine {
 namespace {
 
-// Where the threads must not change a result, a cost is the geometric mean of those on a small
-// machine and on a large one.
-constexpr int kFewThreads = 4;
-constexpr int kManyThreads = 16;
+// Where the threads must not change a result, a cost is the geometric mean of those on so many.
+// A kernel that shares its work then wins if it has under 2.8 times as much as one that cannot.
+constexpr int kFewThreads = 1;
+constexpr int kManyThreads = 8;
 
 // Estimates are rough, so it takes this much to displace a candidate that comes earlier.
 constexpr double kMargin = 1.03;
@@ -124,7 +124,7 @@ std::vector<Candidate> contenders(const std::vector<Candidate>& candidates, Cond
                                   bool longest_is_seen) {
   std::set<const Candidate*> winners;
   const auto try_with = [&](const Workload& workload) {
-    for (const int threads : {1, kFewThreads, 64}) {
+    for (const int threads : {1, 4, 64}) {
       conditions.threads = threads;
       const std::optional<Choice> choice = choose(candidates, conditions, workload);
       if (choice) winners.insert(choice->candidate);

@@ -36,7 +36,7 @@ std::string for_both_sides(std::string text) {
 
 // Each is a template that starts and ends at the margin. The maths library's wrappers come last.
 std::vector<Definition> definitions_in(std::string_view file) {
-  static const std::regex kName(R"(^template <[^>]*>\s[\w ]* (\w+)(\(| =))");
+  static const std::regex kName(R"(^template <[^>]*>\s[\w &]* (\w+)(\(| =))");
   const auto found = std::ranges::find(templates(), file, [](auto each) { return each.first; });
   std::istringstream lines(
       std::string(found->second.substr(0, found->second.find("SCANJIT_MATH"))));

@@ -50,6 +50,24 @@ struct Columns {
     return views[C::kIndex].data != nullptr;
   }
 
+  /// Whether every column of rows is wanted, and has a stride of 1.
+  [[nodiscard]] bool are_dense() const {
+    bool dense = true;
+    for_row_columns(
+        [&](int index) { dense &= views[index].data != nullptr && views[index].stride == 1; });
+    return dense;
+  }
+
+  /// A copy of which the compiler knows that.
+  [[nodiscard]] SCANJIT_INLINE Columns as_dense() const {
+    Columns copy = *this;
+    for_row_columns([&](int index) {
+      if (copy.views[index].data == nullptr) __builtin_unreachable();
+      copy.views[index].stride = 1;
+    });
+    return copy;
+  }
+
   template <class C>
   void put(C column, const Place& place, typename C::Stored value) const {
     if (C::kPerRow || place.last)
@@ -69,6 +87,13 @@ struct Columns {
   }
 
  private:
+  template <class Visit>
+  static void for_row_columns(Visit visit) {
+    const auto each = [&]<class C>(C) { C::kPerRow ? visit(C::kIndex) : void(); };
+    Op::Inputs::each(each);
+    Op::Outputs::each(each);
+  }
+
   template <class... C>
   SCANJIT_INLINE typename Op::Row load(List<C...> /*inputs*/, [[maybe_unused]] const Place& place,
                                        [[maybe_unused]] bool has_row) const {

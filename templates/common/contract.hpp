@@ -38,6 +38,21 @@ concept LoopOperator =
       };
     };
 
+/// The same operator for a loop that takes one row at a time. It has branches, and its `Arrays` are
+/// those parts of the state that have a computed index.
+template <class Op, class Functions = typename Op::InPlace>
+concept InPlaceOperator =
+    requires(typename Functions::Scalars scalars, typename Functions::Arrays arrays,
+             typename Op::Row row, typename Op::Output output, typename Op::Uniforms uniforms) {
+      Functions::reset(scalars, arrays, row, uniforms);  // To the state that `initial` gives.
+      Functions::step(scalars, arrays, row, uniforms);
+      requires !Op::kHasFirst || requires { Functions::start(scalars, arrays, row, uniforms); };
+
+      // These set the outputs that each row has, and those that each segment has.
+      Functions::emit(output, scalars, arrays, row, uniforms);
+      Functions::conclude(output, scalars, arrays, row, uniforms);
+    };
+
 /// The stages that one carry between tiles serves. A `Part` is their share of the state.
 template <class Level, class Op>
 concept LevelOf =
@@ -104,15 +119,23 @@ concept PostedLevel =
       map = Level::of_group(varying, uniforms);
     };
 
-/// What a CPU adds, to run chunks in vector lanes. `Fields` lists the members to keep in arrays.
+/// What a CPU adds, to run in vector lanes. `Fields` lists the members to keep in arrays.
 template <class Op>
-concept LanesOperator = ScanOperator<Op> && requires(bool flag, int number) {
-  typename Op::StateFields;
-  typename Op::RowFields;
-  typename Op::OutputFields;
-  number = Op::kLanes;     // The chunks that run at once.
-  flag = Op::kVectorises;  // Whether lanes are quicker than the loop.
-};
+concept LanesOperator =
+    LoopOperator<Op> && InPlaceOperator<Op> &&
+    requires(typename Op::InPlace::Scalars scalars, typename Op::InPlace::Arrays arrays,
+             typename Op::State state, bool flag, int number) {
+      typename Op::StateFields;
+      typename Op::RowFields;
+      typename Op::OutputFields;
+      number = Op::kLanes;     // Those that run at once.
+      flag = Op::kVectorises;  // Whether lanes are quicker than the loop.
+      Op::InPlace::load(scalars, arrays, state);
+      Op::InPlace::save(scalars, arrays, state);
+    };
+
+template <class Op>
+concept TileOperator = LanesOperator<Op> && ScanOperator<Op>;
 
 /// The same for a level with maps: the fields, and the state, that its summary carries along.
 template <class Level>

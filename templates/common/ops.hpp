@@ -67,7 +67,7 @@ To saturate(From a) {
 }
 
 template <class T, int kLength, class Index>
-T at(const T (&elements)[kLength], Index index) {
+T& at(T (&elements)[kLength], Index index) {
   const auto place = wrapping(greater(index, Index(0)));
   return elements[lesser(place, decltype(place)(kLength - 1))];
 }

@@ -3,7 +3,7 @@
 // segment.
 #pragma once
 
-#include "templates/common/columns.hpp"
+#include "templates/common/in_place.hpp"
 #include "templates/common/row.hpp"
 #include "templates/cpu/lanes.hpp"
 #include "templates/cpu/work_queue.hpp"
@@ -12,13 +12,14 @@ namespace scanjit::kernel {
 
 template <class Op>
 struct Group {
-  typename Op::State state;
+  typename Op::InPlace::Scalars scalars;
+  typename Op::InPlace::Arrays arrays;
   bool started;
 };
 
 /// On one thread, with room for a `Group` for each segment. There are no offsets, and the
 /// placement's `ids` hold each row's segment.
-template <LoopOperator Op>
+template <InPlaceOperator Op>
 void run_groups(const Run<Op>& run, Group<Op>& first) {
   const Problem problem = run.problem;
   const Columns<Op> columns = run.columns;
@@ -29,9 +30,14 @@ void run_groups(const Run<Op>& run, Group<Op>& first) {
     count_rows<Op>(run.problem, kCheckpointRows<Op>);
     for (const int64_t end = lesser(at + kCheckpointRows<Op>, problem.rows); at < end; ++at) {
       const int64_t row = Op::Cursor::directed(at, problem.rows);
-      const Place place{row, row, problem.placement.ids.offset(row), /*last=*/true};
+      Place place{row, row, problem.placement.ids.offset(row), /*last=*/false};
       Group<Op>& group = groups[place.segment];
-      columns.store(place, run_row<Op>(group.state, columns.load(place), !group.started, uniforms));
+      const InPlaceState<Op> state{group.scalars, group.arrays};
+      const auto values = columns.load(place);
+      if (!group.started) state.enter(values, uniforms);
+      columns.store(place, state.run_row(values, !group.started, uniforms));
+      place.last = true;
+      columns.store(place, state.conclude(values, uniforms), /*has_row=*/false);
       group.started = true;
     }
   }

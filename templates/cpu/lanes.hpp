@@ -3,7 +3,7 @@
 // Where it cannot, the lanes still give the processor independent work.
 #pragma once
 
-#include "templates/common/types.hpp"
+#include "templates/common/columns.hpp"
 
 namespace scanjit::kernel {
 
@@ -80,6 +80,11 @@ struct alignas(kLineBytes) Table<Record, Fields<kMembers...>, kCount>
 template <auto kMember, int kCount>
 auto* values_of(Values<kMember, kCount>& values) {
   return values.of;
+}
+
+template <auto kMember, class Stored, Per kEach, int kIndex, int kOffset>
+auto* values_of(auto& table, Column<kMember, Stored, kEach, kIndex, kOffset> /*column*/) {
+  return values_of<kMember>(table);
 }
 
 template <auto kMember, int kLanes>

@@ -1,7 +1,7 @@
 // The plain loop on a CPU, straight from and to the caller's columns.
 #pragma once
 
-#include "templates/common/loop.hpp"
+#include "templates/common/in_place.hpp"
 #include "templates/cpu/checkpoint.hpp"
 #include "templates/cpu/span.hpp"
 
@@ -10,24 +10,41 @@ namespace scanjit::kernel {
 /// Where the loop stands between two rows.
 template <class Op>
 struct Progress {
-  typename Op::State state;
-  int64_t kept;  ///< The rows kept so far.
+  Progress() = default;
+  explicit Progress(const typename Op::State& state) { Op::InPlace::load(scalars, arrays, state); }
+
+  [[nodiscard]] typename Op::State state() const {
+    typename Op::State whole{};
+    Op::InPlace::save(scalars, arrays, whole);
+    return whole;
+  }
+
+  typename Op::InPlace::Scalars scalars;
+  typename Op::InPlace::Arrays arrays;
+  int64_t kept = 0;  ///< The rows kept so far.
 };
 
-/// Runs the rows of a span that is not empty, with no checkpoint.
-template <class Op>
-[[gnu::noinline]] void run_block(const Run<Op>& run, const Span span, Progress<Op>& progress) {
+/// Runs the rows of a span that is not empty, with no checkpoint. With `kDense`, every column is
+/// wanted, and those of rows have a stride of 1.
+template <class Op, bool kDense>
+[[gnu::noinline]] void run_block(const Run<Op>& run, const Span span,
+                                 Progress<Op>& __restrict progress) {
   // Copies, which the stores to the outputs cannot alias.
   const Problem problem = run.problem;
-  const Columns<Op> columns = run.columns;
+  const Columns<Op> columns = kDense ? run.columns.as_dense() : run.columns;
   const typename Op::Uniforms uniforms = run.uniforms;
-  typename Op::State state = progress.state;
+  auto scalars = progress.scalars;
+  const InPlaceState<Op> state{scalars, progress.arrays};
   int64_t kept = progress.kept;
 
   typename Op::Cursor cursor(problem, span.segment);
-  const auto take = [&](int64_t at, auto head) __attribute__((always_inline, flatten)) {
+  const auto take = [&](int64_t at, bool head) __attribute__((always_inline, flatten)) {
     Place place = cursor.at(at);
-    const auto output = run_row<Op>(state, columns.load(place), head, uniforms);
+    const auto row = columns.load(place);
+    const auto output = state.run_row(row, head, uniforms);
+    if (Op::kSegmentOutputs && place.last)
+      columns.store(place, state.conclude(row, uniforms), /*has_row=*/false);
+    place.last = false;
     if constexpr (Op::kKeeps) {
       place.output = kept;
       kept += output.kept;
@@ -48,11 +65,13 @@ template <class Op>
     if (first == end) return;
     cursor.enter(segment);
     int64_t at = greater(first, span.begin);
-    if (at == first) take(at++, Known<true>{});
-    for (end = lesser(end, span.end); at < end; ++at) take(at, Known<false>{});
+    if (at == first) state.enter(columns.load(cursor.at(at)), uniforms);
+    if (Op::kHasFirst && at == first) take(at++, true);
+    for (end = lesser(end, span.end); at < end; ++at) take(at, false);
   });
   if constexpr (Op::kKeeps) rank_up_to(problem.first_from(span.end));
-  progress = {state, kept};
+  progress.scalars = scalars;
+  progress.kept = kept;
 }
 
 /// Runs the rows of a span of any length, which may begin and end within a segment.
@@ -61,7 +80,11 @@ template <class Op>
   for (Span block = span; block.begin < span.end;) {
     block.end = lesser(block.begin + kCheckpointRows<Op>, span.end);
     count_rows<Op>(run.problem, block.size());
-    run_block(run, block, progress);
+    if (!Op::kMapped && run.columns.are_dense()) {
+      run_block<Op, !Op::kMapped>(run, block, progress);
+    } else {
+      run_block<Op, false>(run, block, progress);
+    }
     block = block.moved(run.problem.segments, block.end, span.end);
   }
 }

@@ -92,9 +92,9 @@ class Repairer {
   }
 
   State run_loop(const Span& span, const State& state) const {
-    Progress<Op> progress{state};
+    Progress<Op> progress(state);
     run_span(run_, span, progress);
-    return progress.state;
+    return progress.state();
   }
 
   const Run<Op>& run_;
@@ -104,7 +104,7 @@ class Repairer {
 };
 
 /// One phase. With `keep` or in place, those before `Write` are given no outputs.
-template <LanesOperator Op, int kChunkRows>
+template <TileOperator Op, int kChunkRows>
 void repair_run(const Run<Op>& run, TransposedTile<Op, kChunkRows>& staged) {
   const Phase::Kind kind = run.problem.phase.kind;
   if (kind == Phase::Kind::Write) return scan_all(run, staged, From::Record);

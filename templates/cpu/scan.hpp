@@ -58,7 +58,7 @@ void scan_all(const Run<Op>& run, TransposedTile<Op, kChunkRows>& staged, From f
   }
 }
 
-template <LanesOperator Op, int kChunkRows>
+template <TileOperator Op, int kChunkRows>
 void scan_tiles(const Run<Op>& run, TransposedTile<Op, kChunkRows>& staged) {
   scan_all(run, staged, From::TileBefore);
 }

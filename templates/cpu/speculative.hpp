@@ -128,15 +128,14 @@ class Speculation {
   }
 
   int64_t run_as_loop() {
-    Progress<Op> progress{};
-    if (link_.follows) progress.state = OutcomeDescriptor(link_).await().state;
+    Progress<Op> progress(link_.follows ? OutcomeDescriptor(link_).await().state : State{});
     if constexpr (Op::kKeeps)
       progress.kept = link_.follows ? KeptDescriptor<Op>(link_).await() : *count_;
     run_span(run_, span_, progress);
-    Op::Levels::each([&]<class Level>(Level) {
-      LevelDescriptor<Level>(link_).publish(Level::get(progress.state));
-    });
-    OutcomeDescriptor(link_).publish({progress.state, rest_});
+    const State state = progress.state();
+    Op::Levels::each(
+        [&]<class Level>(Level) { LevelDescriptor<Level>(link_).publish(Level::get(state)); });
+    OutcomeDescriptor(link_).publish({state, rest_});
     if constexpr (Op::kKeeps) KeptDescriptor<Op>(link_).publish(progress.kept);
     return progress.kept;
   }
@@ -239,7 +238,7 @@ class Speculation {
   int mended_ = 0;
 };
 
-template <LanesOperator Op, int kChunkRows>
+template <TileOperator Op, int kChunkRows>
 void speculate(const Run<Op>& run, TransposedTile<Op, kChunkRows>& staged) {
   for_each_tile(run.problem, [&](const Strand& strand, const Span& span, auto take_next) {
     return Speculation<Op, kChunkRows>(run, staged, strand, span).run(take_next);

@@ -9,11 +9,6 @@
 
 namespace scanjit::kernel {
 
-template <auto kMember, class Stored, Per kEach, int kIndex, int kOffset>
-auto* values_of(auto& table, Column<kMember, Stored, kEach, kIndex, kOffset> /*column*/) {
-  return values_of<kMember>(table);
-}
-
 template <class... C>
 constexpr int row_bytes(List<C...> /*columns*/) {
   return ((C::kPerRow ? sizeof(typename C::Stored) : 0) + ... + 0);
@@ -63,8 +58,8 @@ class TransposedTile {
   /// Finds how many rows are kept before each, and gives the count of all.
   int rank(int size) {
     auto* kept = reinterpret_cast<bool*>(buffer_);
-    Transposer<1, kChunkRows>::to_chunks(values_of<&Op::Output::kept>(outputs[0]), kept,
-                                         sizeof outputs[0]);
+    Transposer<1, kChunkRows>::to_chunks(values_of<&Op::Output::kept>(outputs[0]),
+                                         static_cast<void*>(kept), sizeof outputs[0]);
     int count = 0;
     for (int at = 0; at < size; count += kept[at++]) ranks_[at] = count;
     return ranks_[size] = count;
@@ -175,7 +170,8 @@ class TransposedTile {
     if (view.data == nullptr) return;
     const bool whole = !Op::kKeeps && sizeof(Stored) == sizeof(T) && is_whole(view, places, size);
     T* values = whole ? static_cast<T*>(view.data) + places.first : reinterpret_cast<T*>(buffer_);
-    Transposer<sizeof(T), kChunkRows>::to_chunks(lanes, values, sizeof outputs[0]);
+    Transposer<sizeof(T), kChunkRows>::to_chunks(lanes, static_cast<void*>(values),
+                                                 sizeof outputs[0]);
     if (whole) return;
     if constexpr (Op::kKeeps) {
       // A row that is not kept is overwritten by the next one that is.

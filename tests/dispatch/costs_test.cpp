@@ -68,8 +68,8 @@ TEST_CASE("each device takes the kernel that suits the operator and the segments
       {cpu, kAverage, Axis, {kRows, 8, kRows / 8, true, 8}, "band-loop"},
       {cpu, kAverage, Indexed, kShort, "group-loop"},
       {cpu, kEnvelope, Packed, kOne, "speculation"},
-      {cpu, kFilter, Packed, kShort, "speculation"},
-      {cpu, kChain, Packed, kOne, "speculation"},
+      {cpu, kFilter, Packed, kShort, "lane-loop"},
+      {cpu, kChain, Packed, kOne, "loop"},
       {cpu, kChain, Packed, kShort, "loop"},
   };
   for (int row = 0; const auto& [backend, source, placement, workload, winner] : table) {

@@ -7,9 +7,11 @@
 #include <bit>
 #include <cmath>
 
+#include "analysis/facts/stores.hpp"
 #include "engine/backend/profile.hpp"
 #include "engine/codegen/lanes.hpp"
 #include "runtime/host/clang.hpp"
+#include "templates/cpu/lane_shares.hpp"
 
 namespace scanjit::engine {
 namespace {
@@ -18,6 +20,7 @@ using analysis::Prices;
 using analysis::Unit;
 
 constexpr double kCycleNs = 0.3;
+constexpr double kNotSkipped = 0.75;  // Of a row's work, by the branches of the plain loop.
 
 constexpr Prices kScalar{{
     {0.33, 0.33},  // Logic
@@ -50,6 +53,15 @@ constexpr Prices kVector{{
     {0.5, 0.5},     // Element
 }};
 
+// A row of the loop that takes one at a time.
+analysis::Work scalar_work(const Bound& bound) {
+  const analysis::Operator& op = bound.plan.op;
+  ir::Tuple roots = step_in_place(op, bound.plan.written_step).roots();
+  roots.insert(roots.end(), bound.emit.begin(), bound.emit.end());
+  if (op.keep) roots.push_back(op.keep);
+  return analysis::Work(roots).without(Unit::Element);
+}
+
 class Model {
  public:
   Model(const Bound& bound, const Variant& variant, const Form& form)
@@ -62,7 +74,7 @@ class Model {
         only_guesses_(bound.plan.guesses() && bound.plan.levels == 1),
         huge_(is_huge(bound)),
         chain_(longest_chain(bound.plan)),
-        body_(0.4 + 0.9 * profile_.columns + profile_.row.work.at(kScalar) +
+        body_(0.2 + profile_.columns + kNotSkipped * scalar_work(bound).at(kScalar) +
               (profile_.keeps ? 8 : 0)),
         replay_(in_lanes(profile_.row, profile_.state_bytes)),
         sweep_(in_lanes({profile_.step.work, profile_.row.vectorises}, profile_.state_bytes)) {
@@ -91,7 +103,14 @@ class Model {
       const double loop = this->loop(length);
       // Groups are first sorted, on one thread.
       cost.fixed = rows * (misses(workload) + (placement_ == Placement::Indexed ? 20 : 0));
-      if (kernel_ == Kernel::Loop) {
+      if (kernel_ == Kernel::LaneLoop) {
+        const std::int64_t piece =
+            kernel::rows_for_lanes(tile_.chunks, workload.rows, workload.segments);
+        cost.work = rows * std::lerp(lane_loop(length), loop, left_to_scalars(workload, piece));
+        cost.per_row_of_longest = loop;
+        cost.most_threads =
+            static_cast<int>(std::clamp<std::int64_t>(workload.rows / piece, 1, cost.most_threads));
+      } else if (kernel_ == Kernel::Loop) {
         cost.work = rows * loop;
         cost.per_row_of_longest = loop;
         cost.when_shared = counts_first ? 2 : 1;
@@ -136,7 +155,21 @@ class Model {
 
   // The chains of short segments overlap, but each segment's end is a missed branch.
   [[nodiscard]] double loop(double length) const {
-    return std::hypot(body_, chain_ * length / (length + 16)) + 27 / length;
+    return std::hypot(body_, chain_ * length / (length + 16)) + 36 / length;
+  }
+
+  [[nodiscard]] double lane_loop(double length) const {
+    const analysis::ByWidth elements = profile_.row.work.count(Unit::Element);
+    return 0.3 + 0.35 * profile_.row_bytes + (profile_.row.vectorises ? 0.85 : 0.65) * replay_ +
+           2 * (elements.narrow + elements.wide) + 40 / length;
+  }
+
+  // The share of the rows that lanes do not run: each one's last, and most of a very long segment.
+  [[nodiscard]] double left_to_scalars(const Workload& workload, std::int64_t piece) const {
+    const double last = tile_.chunks * (workload.mean_length() + kernel::kLaneBlockRows) / 2;
+    const auto longest = static_cast<double>(workload.longest);
+    return std::min(1.0, last / static_cast<double>(piece) +
+                             longest / std::max(1.0, static_cast<double>(workload.rows)));
   }
 
   // All that a tile does, but for the sweeps of the step that find its edges.

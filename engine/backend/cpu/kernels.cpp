@@ -32,6 +32,7 @@ std::vector<Instance> instances_of(const Generated& code) {
   switch (code.variant.kernel) {
     case Kernel::BandLoop: return {{Entry::Loop, "cpu/interleaved.hpp", "run_bands<Operator>"}};
     case Kernel::GroupLoop: return {{Entry::Loop, "cpu/interleaved.hpp", "run_groups<Operator>"}};
+    case Kernel::LaneLoop: return {{Entry::Loop, "cpu/lane_loop.hpp", "run_in_lanes<Operator>"}};
     case Kernel::Loop: return {{Entry::Loop, "cpu/finish.hpp", finish}};
     default: break;
   }
@@ -66,6 +67,8 @@ std::vector<Candidate> CpuBackend::offer(const analysis::Plan& plan, const Form&
       .on_request = scans && !guesses;
 
   add("loop", Strategy::Serial, Kernel::Loop, bound);
+  if (!form.access.is_mapped() && !plan.op.keep && !is_huge(bound))
+    add("lane-loop", Strategy::Serial, Kernel::LaneLoop, bound);
   if (form.interleaved && !plan.op.keep) {
     const bool axis = form.access.placement == Placement::Axis;
     add(axis ? "band-loop" : "group-loop", Strategy::Serial,
@@ -82,7 +85,7 @@ Generated CpuBackend::generate(const Bound& bound, const Variant& variant) const
     code.descriptor_words += 2 + code.state_bytes / 8;
   }
   text = fmt::format("{}\ntemplate <>\ninline constexpr int64_t kCheckpointRows<Operator> = {};\n",
-                     compiled_once(bound, text), rows_between_checkpoints(bound));
+                     text, rows_between_checkpoints(bound));
   code.parts.push_back(make_part(instances_of(code), text, variant));
   return std::move(code);
 }

@@ -42,7 +42,7 @@ TEST_CASE("short segments go to the loop, unless a long one hides among them") {
     const Offsets offsets = hides ? with_one_long(even) : even;
     const Stats stats = require_loop<Mixer>(scan, input, offsets);
     CAPTURE(hides, stats.reason);
-    if (!hides) CHECK(stats.kernel == "loop");
+    if (!hides) CHECK(stats.kernel.ends_with("loop"));
     if (!hides) CHECK(stats.strategy == Strategy::Serial);
     if (hides && has_gpu_kernels()) CHECK(stats.kernel == "scan");
 

@@ -1,0 +1,18 @@
+// An operator as the struct `Operator::InPlace`, for loops that take one row at a time. Its code
+// has branches, and keeps in memory the state's arrays that have a computed index.
+#pragma once
+
+#include "engine/codegen/lanes.hpp"
+
+namespace scanjit::engine {
+
+/// What the rest of `struct Operator` has decided.
+struct Surroundings {
+  Records records;
+  ir::Namer name;                                    ///< Of all but the state's variables.
+  std::function<ir::Tuple(const ir::Tuple&)> lower;  ///< Hoists the uniforms of a function.
+};
+
+void write_in_place(Writer& out, const Bound& bound, const Surroundings& around);
+
+}  // namespace scanjit::engine
