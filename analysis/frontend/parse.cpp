@@ -1,6 +1,7 @@
-// Setting up a Clang that has no files, no built-in functions and nowhere to print.
+// Setting up a Clang that has no files, almost no built-in functions and nowhere to print.
 #include "analysis/frontend/parse.hpp"
 
+#include <clang/Basic/Builtins.h>
 #include <clang/Basic/SourceManagerInternals.h>
 #include <clang/Frontend/CompilerInstance.h>
 #include <clang/Lex/Preprocessor.h>
@@ -89,6 +90,9 @@ Parsed::Parsed(Source& source, const Reading& reading)
   preprocessor.setPredefines(
       fmt::format("{}{}{}inline namespace {} {{\n{}", preprocessor.getPredefines(), reading.macros,
                   prelude_for(reading.before + reading.text), kScope, reading.before));
+  // Clang copies a member array with this, and without it marks `operator=` invalid in silence.
+  preprocessor.getIdentifierInfo("__builtin_memcpy")
+      ->setBuiltinID(clang::Builtin::BI__builtin_memcpy);
   guard(preprocessor, *reporter_);
 
   compiler.createASTContext();

@@ -151,6 +151,17 @@ TEST_CASE("what C++ leaves undefined has one value") {
   CHECK(computes("int unset; return unset;", 1) == 0);
 }
 
+TEST_CASE("a struct with an array can be assigned any number of times") {
+  CHECK(step_once(R"(
+    struct Row { int at[3]; };
+    int step(int s, int x) {
+      Row a{{1, 2, 3}}, b{}, c{};
+      b = a; c = b; a = Row{}; b = a;
+      return c.at[2] + b.at[2];
+    })",
+                  0, 1) == 3);
+}
+
 TEST_CASE("a constant table is one load at any rank, and each subscript is clamped") {
   const std::string tables = R"(
     const int kPlain[3][2] = {{1, 2}, {3, 3}, {5, 6}};
