@@ -93,7 +93,7 @@ class Model {
     if (loops) {
       cost.per_row_of_longest = row_ns_ + (tile_.slice == 0 && crosswise_ ? kUnstagedLoadNs : 0);
       // The GPU empties while the last warps finish their segments.
-      const double last = 4 * cost.per_row_of_longest * static_cast<double>(workload.longest);
+      const double last = 2 * cost.per_row_of_longest * static_cast<double>(workload.longest);
       if (tile_.slice > 0) cost.work = std::hypot(cost.work, std::min(last, cost.work));
     }
     // Whether a guess is forgotten depends on the rows, so it counts for little more than a hope.
