@@ -155,8 +155,9 @@ class Binder {
 
   void replace_variables() {
     SeamCheck& seam = bound_.plan.seam;
-    for (Tuple* function :
-         {&op_.init, &op_.step, &op_.emit, &seam.track, &bound_.plan.written_step})
+    Tuple& written_step = bound_.plan.written_step;
+    if (written_step.empty()) written_step = op_.step;
+    for (Tuple* function : {&op_.init, &op_.step, &op_.emit, &seam.track, &written_step})
       replacements_.apply(*function);
     if (op_.first) replacements_.apply(*op_.first);
     replacements_.apply(op_.keep);

@@ -107,7 +107,7 @@ def test_kernels_use_only_what_the_contract_declares():
         return set(re.findall(r"\b(?:Op|Level)::\w+", text))
 
     contract = ROOT / "templates/common/contract.hpp"
-    used = members(*(path for path in (ROOT / "templates").glob("*/*") if path != contract))
+    used = members(*(path for path in (ROOT / "templates").rglob("*.*") if path != contract))
     assert "Op::step" in used
     assert used - members(contract) == set()
 

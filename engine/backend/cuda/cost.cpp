@@ -1,7 +1,7 @@
 // Costs in instructions and bytes for each row. The numbers are a least-squares fit to the times
-// that tests/benchmarks/strategies.py took over 177 operators on an H100. Those for rows that are
-// not packed are rougher, and other GPUs are taken to differ only in size and in their rate for
-// `double`.
+// that tests/benchmarks/strategies.py took over 177 operators on an H100, and for the staged
+// loop's instructions over 54 on an H200. Those for rows that are not packed are rougher, and other
+// GPUs are taken to differ only in size and in their rate for `double`.
 #include "engine/backend/cuda/cost.hpp"
 
 #include <algorithm>
@@ -93,7 +93,7 @@ class Model {
     if (loops) {
       cost.per_row_of_longest = row_ns_ + (tile_.slice == 0 && crosswise_ ? kUnstagedLoadNs : 0);
       // The GPU empties while the last warps finish their segments.
-      const double last = 2 * cost.per_row_of_longest * static_cast<double>(workload.longest);
+      const double last = cost.per_row_of_longest * static_cast<double>(workload.longest);
       if (tile_.slice > 0) cost.work = std::hypot(cost.work, std::min(last, cost.work));
     }
     // Whether a guess is forgotten depends on the rows, so it counts for little more than a hope.
@@ -116,8 +116,7 @@ class Model {
   [[nodiscard]] Row staged_loop(const Workload& workload) const {
     const int lanes = loop_lanes(workload.rows, workload.segments, multiprocessors_);
     const double idle = lanes > 0 ? static_cast<double>(kLanes) / lanes : 1;
-    return {1.3 * waste(workload),
-            (10 + row_) * 1.3 * idle + (mapped_ ? 21.6 : 3) * profile_.columns};
+    return {1.3 * waste(workload), (22 + row_) * idle + (mapped_ ? 21.6 : 3) * profile_.columns};
   }
 
   [[nodiscard]] Row direct_loop(double length) const {
