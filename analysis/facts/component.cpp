@@ -25,7 +25,7 @@ Component::Component(const Operator& op, const std::vector<int>& variables)
 Component::Component(const Operator& op, std::vector<int> variables, Tuple step)
     : op_(&op), variables_(std::move(variables)), step_(std::move(step)) {
   for (const int index : variables_) {
-    members_.set(index);
+    members_ |= set_of(index);
     state_.push_back(graph().variable(Role::State, index, op.state[index].type));
   }
   dependents_ = post_order(step_, members_);

@@ -72,7 +72,8 @@ class Assembler {
 
   const FunctionDecl* find(std::string_view name) { return functions_.find(name); }
 
-  std::vector<Field> fields_of(const std::vector<Leaf>& leaves, std::string_view what) {
+  std::vector<Field> fields_of(const std::vector<Leaf>& leaves, std::string_view what,
+                               std::size_t most = kMaxScalars) {
     std::vector<Field> fields;
     std::set<std::string_view> names;
     for (const Leaf& leaf : leaves) {
@@ -83,10 +84,10 @@ class Assembler {
       }
       fields.push_back(leaf.field);
     }
-    if (fields.empty() || fields.size() > kMaxStateScalars) {
+    if (fields.empty() || fields.size() > most) {
       workspace_.refuse(fields.empty() ? "signature" : "too-large",
                         fmt::format("the {} has {} scalars; it must have from 1 to {}", what,
-                                    fields.size(), kMaxStateScalars));
+                                    fields.size(), most));
     }
     return fields;
   }
@@ -173,7 +174,8 @@ class Assembler {
     workspace_.move_to(span_of(state));
     state_type_ = value_type(state.getType());
     state_leaves_ = layout_.result_leaves(state_type_);
-    op_.state = fields_of(state_leaves_, "state");
+    op_.state = fields_of(state_leaves_, "state", kMaxScalars + kMaxElements);
+    if (op_.is_large()) workspace_.allow_for_elements(op_.state.size());
     if (!is_compound(state_type_)) op_.state_argument = state.getNameAsString();
     state_cells_ = variables(ir::Role::State, state_type_, state_leaves_);
 
@@ -216,7 +218,7 @@ class Assembler {
       start_from_value(op_, *value, workspace_);
     } else if (!from_source) {
       start_from_first_row(op_, workspace_);
-    } else if (init == nullptr && state_type_.isTrivialType(parsed_.context())) {
+    } else if (init == nullptr && !op_.is_large() && state_type_.isTrivialType(parsed_.context())) {
       workspace_.move_to(span_of(step));
       warn_if_zero_misleads(op_, workspace_);
     }
@@ -225,6 +227,12 @@ class Assembler {
   void lower_emit() {
     const FunctionDecl* emit = find("emit");
     if (emit == nullptr) {
+      if (op_.is_large()) {
+        workspace_.refuse(
+            "too-large",
+            fmt::format("the state has {} scalars, and the output may have {}; define 'emit'",
+                        op_.state.size(), kMaxScalars));
+      }
       op_.outputs = op_.state;
       op_.emit = gather(state_cells_, state_leaves_);
       return;

@@ -19,7 +19,7 @@ using frontend::Workspace;
 [[noreturn]] void refuse_as_too_large(const Workspace& workspace) {
   workspace.refuse("too-large", fmt::format("the operator unrolls to more than {} operations; give "
                                             "its loops smaller constant bounds",
-                                            frontend::kMaxOperations));
+                                            kMaxOperations));
 }
 
 // Moves the operator's functions to a graph of its own, leaving the scratch behind.
@@ -46,7 +46,7 @@ void compact(Operator& op, const Workspace& workspace) {
     } else if (node->op == ir::Op::Variable) {
       copies[node] = op.graph->variable(node->variable.role, node->variable.index, node->type);
     } else {
-      if (++operations > frontend::kMaxOperations) refuse_as_too_large(workspace);
+      if (++operations > kMaxOperations && !op.is_large()) refuse_as_too_large(workspace);
       ir::Tuple operands;
       for (const ir::Expr operand : node->operands) operands.push_back(copies.at(operand));
       copies[node] = op.graph->make(node->op, node->type, std::move(operands));

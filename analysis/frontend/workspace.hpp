@@ -57,8 +57,10 @@ class Workspace {
 
   void spend(std::size_t work) {
     work_ += work;
-    if (work_ > kMaxWork || graph_.size() > kMaxScratchNodes) throw Exhausted();
+    if (work_ > kMaxWork + 10 * extra_nodes_ || graph_.size() > kMaxScratchNodes + extra_nodes_)
+      throw Exhausted();
   }
+  void allow_for_elements(std::size_t count) { extra_nodes_ = kNodesForElement * count; }
 
   /// Whether a bare expression has a `min` that is unsigned and yet may be negative.
   bool has_negative_minimum = false;
@@ -70,6 +72,7 @@ class Workspace {
   ir::Graph graph_;
   ir::Span span_;
   std::size_t work_ = 0;
+  std::size_t extra_nodes_ = 0;
   std::vector<Diagnostic> warnings_;
   std::set<std::pair<std::uint32_t, std::string>> warned_;
 };

@@ -102,7 +102,7 @@ Expr Graph::intern(Node node) {
   node.graph = this;
   node.id = static_cast<int>(nodes_.size());
   node.span = span_;
-  if (node.is(Role::State)) node.reads.set(node.variable.index);
+  if (node.is(Role::State)) node.reads = set_of(node.variable.index);
   for (const Expr operand : node.operands) node.reads |= operand->reads;
   return Expr(*index_.insert(&nodes_.emplace_back(std::move(node))).first);
 }

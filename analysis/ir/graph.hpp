@@ -1,6 +1,7 @@
 // The IR: a typed, pure expression graph in which equal expressions are one node.
 #pragma once
 
+#include <algorithm>
 #include <bitset>
 #include <cstddef>
 #include <cstdint>
@@ -39,8 +40,13 @@ struct Span {
   std::uint32_t length = 0;
 };
 
-/// A set of State variables, by index. An operator has no more than fit in it.
+/// A set of State variables, by index.
 using StateSet = std::bitset<256>;
+
+/// The last member also stands for all later variables, which only a large operator has.
+inline StateSet set_of(int variable) {
+  return StateSet().set(std::min<std::size_t>(variable, StateSet().size() - 1));
+}
 
 class Graph;
 struct Node;

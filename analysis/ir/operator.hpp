@@ -34,6 +34,11 @@ struct Declared {
   ir::Span span{};
 };
 
+inline constexpr std::size_t kMaxOperations = 100'000;
+/// In the output, and in the state beside the elements of its arrays.
+inline constexpr std::size_t kMaxScalars = ir::StateSet().size();
+inline constexpr std::size_t kMaxElements = 65'536;
+
 /// Variable `i` of the roles State, Column and Parameter is entry `i` of `state`, `columns` and
 /// `parameters`. Any function may read parameters. Each segment runs:
 ///
@@ -61,6 +66,9 @@ struct Operator {
   std::string state_argument{};
   std::string start{};  ///< How segments start, as a phrase for `explain`: "from init()".
   std::vector<Diagnostic> warnings{};
+
+  /// If so it is not analysed, and runs only as the loop.
+  [[nodiscard]] bool is_large() const { return state.size() > kMaxScalars; }
 };
 
 /// Column -> the state after a segment's first row.

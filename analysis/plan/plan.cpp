@@ -11,6 +11,7 @@
 #include "analysis/families/declared.hpp"
 #include "analysis/families/families.hpp"
 #include "analysis/ir/traverse.hpp"
+#include "analysis/plan/large.hpp"
 #include "analysis/plan/notes.hpp"
 #include "analysis/plan/rest_points.hpp"
 #include "analysis/plan/seam.hpp"
@@ -128,8 +129,9 @@ Plan declared_plan(Operator op) {
 }
 
 Plan make_plan(Operator op, bool exclusive) {
+  op.graph->set_span({});
+  if (op.is_large()) return large_plan(std::move(op));
   Plan plan{.op = std::move(op)};
-  plan.op.graph->set_span({});
   ir::Tuple written_step = plan.op.step;
   untangle(plan.op);
   ir::Tuple shown = exclusive ? plan.op.emit : ir::Tuple();

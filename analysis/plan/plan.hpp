@@ -68,7 +68,7 @@ struct Plan {
   std::vector<Diagnostic> notes{};  ///< Such as an integer that follows rounded state.
   bool relaxed = false;             ///< Whether speculation differs from the loop by rounding.
   /// `op.step` as the source wrote it, before it was untangled. Both give the same bits.
-  /// Empty in a plan that has no source, until it is bound.
+  /// Empty if nothing was untangled.
   ir::Tuple written_step{};
 
   /// The first stage's reason for having no monoid, or null if the operator can be scanned.

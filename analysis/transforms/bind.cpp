@@ -86,6 +86,8 @@ class Binder {
     op_.parameters = std::move(scalars);
     bind_start();
     bind_outputs();
+    const Tuple& written_step = bound_.plan.written_step;
+    bound_.in_place = step_in_place(op_, written_step.empty() ? op_.step : written_step);
     return std::move(bound_);
   }
 
@@ -156,7 +158,6 @@ class Binder {
   void replace_variables() {
     SeamCheck& seam = bound_.plan.seam;
     Tuple& written_step = bound_.plan.written_step;
-    if (written_step.empty()) written_step = op_.step;
     for (Tuple* function : {&op_.init, &op_.step, &op_.emit, &seam.track, &written_step})
       replacements_.apply(*function);
     if (op_.first) replacements_.apply(*op_.first);
@@ -215,6 +216,13 @@ Tuple Bound::row() const {
   roots.insert(roots.end(), emit.begin(), emit.end());
   if (op.first) roots.insert(roots.end(), op.first->begin(), op.first->end());
   if (op.keep) roots.push_back(op.keep);
+  return roots;
+}
+
+Tuple Bound::row_in_place() const {
+  Tuple roots = in_place.roots();
+  roots.insert(roots.end(), emit.begin(), emit.end());
+  if (plan.op.keep) roots.push_back(plan.op.keep);
   return roots;
 }
 

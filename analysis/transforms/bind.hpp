@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "analysis/facts/stores.hpp"
 #include "analysis/plan/plan.hpp"
 #include "analysis/transforms/signature.hpp"
 
@@ -28,8 +29,11 @@ struct Bound {
   ir::Tuple emit{};     ///< State (as shown), After, Column -> `outputs`.
   ir::Tuple empty{};    ///< Column -> the outputs of a segment with no rows.
 
-  /// All that the loop computes on a row.
+  InPlaceStep in_place{};
+
+  /// All that the loop computes on a row: from whole states, or with its arrays in memory.
   [[nodiscard]] ir::Tuple row() const;
+  [[nodiscard]] ir::Tuple row_in_place() const;
 };
 
 /// Adds nodes to the operator's graph.

@@ -19,7 +19,8 @@ Plan guessed_if_relaxed(Plan plan) {
   return plan;
 }
 
-// The floating-point variables of the stages that `accepts`, for a message. Empty if there are none.
+// The floating-point variables of the stages that `accepts`, for a message. Empty if there are
+// none.
 std::string names_where(const Plan& plan, const auto& accepts) {
   std::vector<int> variables;
   for (const Stage& stage : plan.stages) {
@@ -45,7 +46,7 @@ std::string effects(const Plan& plan, std::size_t fewest_guessed) {
 }  // namespace
 
 Plan relax(Plan plan) {
-  if (plan.obstacle() == nullptr) return plan;
+  if (plan.obstacle() == nullptr || plan.op.is_large()) return plan;
   const Plan guessed = guessed_if_relaxed(plan);
   const std::string what = effects(guessed, 1);
   if (what.empty()) return plan;
@@ -59,7 +60,7 @@ Plan relax(Plan plan) {
 }
 
 std::optional<Diagnostic> suggest_relaxing(const Plan& plan) {
-  if (plan.obstacle() == nullptr) return std::nullopt;
+  if (plan.obstacle() == nullptr || plan.op.is_large()) return std::nullopt;
   const std::string what = effects(guessed_if_relaxed(plan), 2);
   if (what.empty()) return std::nullopt;
   return Diagnostic{Severity::Note, "try-relaxed",

@@ -17,6 +17,9 @@ constexpr std::size_t kAlignment = 256;
 constexpr std::int64_t kRowsPerPiece = 256;
 constexpr std::int64_t kMaxPieces = 1 << 15;
 
+// For the large states of all a GPU's threads. The largest leaves room for three blocks.
+constexpr std::int64_t kMaxArrayBytes = 256 << 20;
+
 // Without an executor it only measures.
 class ScratchLayout {
  public:
@@ -46,6 +49,8 @@ class ScratchLayout {
       problem.piece_counts = take<std::int64_t>(problem.pieces);
     }
     if (orders_segments(problem)) problem.by_length = take<std::uint16_t>(problem.segments.count);
+    if (code_.variant.is_cuda() && code_.array_bytes > kernel::kMostLocalArrayBytes)
+      add_arrays(problem);
     add_columns(arguments.views);
     return arguments;
   }
@@ -74,6 +79,13 @@ class ScratchLayout {
            segments.form != kernel::Segments::Form::Length &&
            segments.count >= kernel::kLotSegments &&
            problem.rows >= kLeastRowsForLane * segments.count;
+  }
+
+  void add_arrays(kernel::Problem& problem) {
+    const std::int64_t blocks = kMaxArrayBytes / code_.array_bytes / kernel::kHelperThreads;
+    problem.array_threads = std::clamp<std::int64_t>(
+        std::max(problem.segments.count, problem.pieces), 1, blocks * kernel::kHelperThreads);
+    problem.arrays = take<char>(problem.array_threads * code_.array_bytes);
   }
 
   void add_tiles(kernel::Problem& problem) {

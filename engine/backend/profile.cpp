@@ -19,6 +19,7 @@ Profile::Pass pass_over(const ir::Tuple& roots) { return {Work(roots), vectorise
 Profile::Profile(const Bound& bound, bool scans)
     : row(pass_over(bound.row())),
       step(pass_over(bound.plan.op.step)),
+      row_in_place(Work(bound.row_in_place()).without(analysis::Unit::Element)),
       guesses(bound.plan.guesses()),
       keeps(bound.plan.op.keep),
       history(bound.plan.history) {

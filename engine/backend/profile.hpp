@@ -23,8 +23,9 @@ struct Profile {
   /// Without `scans`, only as far as the plain loop needs.
   Profile(const analysis::Bound& bound, bool scans);
 
-  Pass row{};   ///< The step, and what is emitted.
-  Pass step{};  ///< The step alone.
+  Pass row{};                     ///< The step, and what is emitted.
+  Pass step{};                    ///< The step alone.
+  analysis::Work row_in_place{};  ///< With its arrays in memory.
   std::vector<ScannedLevel> levels{};
   bool guesses = false;
   bool keeps = false;

@@ -7,6 +7,7 @@
 #include <set>
 #include <utility>
 
+#include "engine/codegen/in_place.hpp"
 #include "engine/codegen/operator_writer.hpp"
 #include "templates/common/arguments.hpp"
 
@@ -27,6 +28,7 @@ GeneratedOperator generate_operator(const Bound& bound, const Variant& variant) 
   Generated code{.variant = variant,
                  .row_bytes = stage_columns(bound).row_bytes,
                  .state_bytes = 8 * std::max(1, static_cast<int>(plan.op.state.size())),
+                 .array_bytes = array_bytes(bound),
                  .checked = scans && plan.seam.agrees,
                  .recalls = scans && plan.history > 0,
                  .keeps = static_cast<bool>(plan.op.keep),

@@ -41,6 +41,7 @@ struct Generated {
   Variant variant{};
   int row_bytes = 0;         ///< Of a row that a GPU block has staged.
   int state_bytes = 0;       ///< At most.
+  int array_bytes = 0;       ///< What a GPU thread of the plain loop keeps in memory.
   int descriptor_words = 0;  ///< Over all levels.
   bool checked = false;      ///< Whether seams can fail.
   bool recalls = false;      ///< Whether a tile reads rows of the one before it.

@@ -9,6 +9,7 @@
 #include "analysis/facts/stores.hpp"
 #include "analysis/ir/traverse.hpp"
 #include "engine/codegen/branches.hpp"
+#include "templates/common/types.hpp"
 
 namespace scanjit::engine {
 namespace {
@@ -21,11 +22,7 @@ using ir::Tuple;
 class InPlaceWriter {
  public:
   InPlaceWriter(Writer& out, const Bound& bound, const Surroundings& around)
-      : out_(out),
-        bound_(bound),
-        around_(around),
-        op_(bound.plan.op),
-        step_(step_in_place(op_, bound.plan.written_step)) {
+      : out_(out), bound_(bound), around_(around), op_(bound.plan.op), step_(bound.in_place) {
     for (const auto& member : around.records.state) places_.push_back("s." + member.name);
     for (const StateArray& array : step_.arrays) {
       for (std::size_t at = 0; const int variable : array.variables)
@@ -33,13 +30,14 @@ class InPlaceWriter {
     }
   }
 
-  void write() {
+  void write(bool converts) {
     write_records();
     write_assignment("reset", bound_.initial);
     if (op_.first) write_assignment("start", bound_.start);
     write_step();
     write_outputs("emit", /*per_segment=*/false);
     write_outputs("conclude", /*per_segment=*/true);
+    if (!converts) return;
     write_copy("load(Scalars& s, Arrays& a, const State& state)", "{0} = state.{1};");
     write_copy("save(const Scalars& s, const Arrays& a, State& state)", "state.{1} = {0};");
   }
@@ -236,14 +234,23 @@ class InPlaceWriter {
   const Bound& bound_;
   const Surroundings& around_;
   const analysis::Operator& op_;
-  analysis::InPlaceStep step_;
+  const analysis::InPlaceStep& step_;
   std::vector<std::string> places_;  // Of each variable of the state.
 };
 
 }  // namespace
 
-void write_in_place(Writer& out, const Bound& bound, const Surroundings& around) {
-  out.block("struct InPlace", [&] { InPlaceWriter(out, bound, around).write(); }, ";");
+void write_in_place(Writer& out, const Bound& bound, const Surroundings& around, bool converts) {
+  out.block("struct InPlace", [&] { InPlaceWriter(out, bound, around).write(converts); }, ";");
+}
+
+int array_bytes(const Bound& bound) {
+  int words = 0;
+  for (const StateArray& array : bound.in_place.arrays) {
+    const int each = ir::size_of(bound.plan.op.state[array.variables[0]].type);
+    words += kernel::divide_up(static_cast<int>(array.variables.size()) * each, 8);
+  }
+  return words == 0 ? 0 : 8 * (words | 1);
 }
 
 }  // namespace scanjit::engine

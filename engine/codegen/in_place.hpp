@@ -13,6 +13,11 @@ struct Surroundings {
   std::function<ir::Tuple(const ir::Tuple&)> lower;  ///< Hoists the uniforms of a function.
 };
 
-void write_in_place(Writer& out, const Bound& bound, const Surroundings& around);
+/// With `converts`, also the functions from and to a `State`.
+void write_in_place(Writer& out, const Bound& bound, const Surroundings& around, bool converts);
+
+/// Room for the struct's `Arrays`, or 0 if there are none. It is an odd number of words, so that
+/// those of neighbouring threads start in different banks.
+int array_bytes(const Bound& bound);
 
 }  // namespace scanjit::engine

@@ -49,6 +49,11 @@ bool is_short(const Bound& bound) {
   return operations <= kMostOperations && vectorises(roots);
 }
 
+bool is_only_in_place(const Bound& bound, const Variant& variant) {
+  if (variant.is_cuda()) return variant.is_loop() && !bound.in_place.arrays.empty();
+  return variant.kernel == Kernel::Loop || variant.kernel == Kernel::GroupLoop;
+}
+
 Members column_members(std::string_view prefix, const std::vector<BoundColumn>& columns) {
   Members members;
   for (const BoundColumn& column : columns) {
@@ -83,7 +88,8 @@ class OperatorWriter {
   }
 
   Tuple write() {
-    out_.record("State", state_);
+    const bool whole_states = !is_only_in_place(bound_, variant_);
+    whole_states ? out_.record("State", state_) : out_.line("struct State;");
     out_.record("Row", row_);
     out_.record("Output", output_);
     const Staging staging = stage_columns(bound_);
@@ -92,16 +98,23 @@ class OperatorWriter {
     write_form();
     out_.line(fmt::format("static constexpr bool kHasFirst = {}, kShortStep = {};",
                           op_.first.has_value(), is_short(bound_)));
+    out_.line(fmt::format("static constexpr int kArrayBytes = {};", array_bytes(bound_)));
     out_.line("struct Uniforms;");
     out_.line("");
+    if (bound_.signature.has_segment_outputs()) {
+      const Members columns(output_.begin(), output_.begin() + std::ssize(bound_.outputs));
+      function("Output", "empty", "const Row& row", columns, bound_.empty);
+    }
     const Records records{state_, row_, output_};
-    if (!variant_.is_cuda()) {
+    const bool has_lanes = whole_states && !variant_.is_cuda();
+    if (!variant_.is_cuda() || !bound_.in_place.arrays.empty()) {
       write_in_place(out_, bound_,
                      {records, [&](ir::Variable variable) { return name(variable); },
-                      [&](const Tuple& values) { return lower(values); }});
-      if (variant_.kernel != Kernel::Loop) write_lanes(out_, bound_, records);
+                      [&](const Tuple& values) { return lower(values); }},
+                     has_lanes);
     }
-    write_loop(variant_.is_loop() ? op_.step : quickest_step(bound_));
+    if (has_lanes) write_lanes(out_, bound_, records);
+    if (whole_states) write_loop(variant_.is_loop() ? op_.step : quickest_step(bound_));
     if (!variant_.is_loop()) {
       write_seam_check();
       write_levels();
@@ -222,10 +235,6 @@ class OperatorWriter {
     function("State", "start", "const Row& row", state_, bound_.start);
     function("State", "step", "const State& s, const Row& row", state_, step);
     function("Output", "emit", "const State& s, const State& after, const Row& row", output_, emit);
-    if (bound_.signature.has_segment_outputs()) {
-      const Members columns(output_.begin(), output_.begin() + std::ssize(bound_.outputs));
-      function("Output", "empty", "const Row& row", columns, bound_.empty);
-    }
     memberwise("State choose(bool first, const State& a, State b)", state_,
                "b.{0} = first ? a.{0} : b.{0};", "", "return b;");
   }

@@ -157,6 +157,11 @@ struct Problem {
   int loop_lanes;
   uint16_t* by_length;  ///< Unless null, each lot's segments from the longest to the shortest.
 
+  /// For a GPU's loop, if a state's arrays are too large for local memory: those of so many
+  /// threads.
+  char* arrays;
+  int64_t array_threads;
+
   int64_t* kept_offsets;  ///< Null unless wanted.
   int64_t pieces;         ///< With `keep`, the parts into which the plain loop splits the rows.
   int64_t* piece_counts;
@@ -181,6 +186,10 @@ struct Problem {
 
 /// The size of a block in every GPU kernel that has no tile.
 inline constexpr int kHelperThreads = 128;
+
+/// The driver sets local memory aside for every thread that a GPU could hold. This much is enough
+/// for any state that is not large.
+inline constexpr int kMostLocalArrayBytes = 257 * 8;
 
 /// Segments are put in order of length in lots of this many.
 inline constexpr int kLotSegments = 1024;

@@ -6,42 +6,50 @@
 
 namespace scanjit::kernel {
 
-/// Enough for the plain loop.
+/// What every operator has.
 template <class Op>
-concept LoopOperator =
-    requires(typename Op::State state, typename Op::Row row, typename Op::Output output,
-             typename Op::Uniforms uniforms, bool flag) {
-      typename Op::Inputs;   // A `List` of the `Column`s that fill a `Row`,
-      typename Op::Outputs;  // and of those that an `Output` is written to.
-      typename Op::Cursor;   // From templates/placement: where scan order lies in memory.
+concept AnyOperator = requires(typename Op::Row row, typename Op::Output output,
+                               typename Op::Uniforms uniforms, bool flag, int number) {
+  typename Op::Inputs;   // A `List` of the `Column`s that fill a `Row`,
+  typename Op::Outputs;  // and of those that an `Output` is written to.
+  typename Op::Cursor;   // From templates/placement: where scan order lies in memory.
 
-      flag = Op::kMapped;          // The cursor knows each row's segment.
-      flag = Op::kSegmentOutputs;  // Some output has a value for each segment.
-      flag = Op::kExclusive;       // A row shows the state before it.
-      flag = Op::kKeeps;           // An `Output` has the Bool `kept`.
-      flag = Op::kHasFirst;        // `start` is not `step` from `initial`.
-      flag = Op::kShortStep;       // A row takes so few operations that many can be unrolled.
-      flag = Op::kChecked;         // Seams can fail.
-      flag = Op::kKeyed;           // Heads are found in the `Row`'s member `key`.
+  flag = Op::kMapped;          // The cursor knows each row's segment.
+  flag = Op::kSegmentOutputs;  // Some output has a value for each segment.
+  flag = Op::kExclusive;       // A row shows the state before it.
+  flag = Op::kKeeps;           // An `Output` has the Bool `kept`.
+  flag = Op::kHasFirst;        // `start` is not `step` from `initial`.
+  flag = Op::kShortStep;       // A row takes so few operations that many can be unrolled.
+  flag = Op::kChecked;         // Seams can fail.
+  flag = Op::kKeyed;           // Heads are found in the `Row`'s member `key`.
 
-      state = Op::initial(row, uniforms);              // Before a segment's first row.
-      state = Op::start(row, uniforms);                // After it.
-      state = Op::step(state, row, uniforms);          // After any other row.
-      state = Op::choose(flag, state, state);          // `flag ? a : b`, member by member.
-      output = Op::emit(state, state, row, uniforms);  // From the state shown, and the one after.
+  number = Op::kArrayBytes;  // Room for the parts of the state that have a computed index.
 
-      // The outputs of a segment with no rows.
-      requires !Op::kSegmentOutputs || requires { output = Op::empty(row, uniforms); };
-      requires !Op::kKeyed || requires {
-        typename Op::Key;                      // Its `Column`.
-        flag = Op::is_head(row.key, row.key);  // From the key before, and the row's own.
-      };
-    };
+  // The outputs of a segment with no rows.
+  requires !Op::kSegmentOutputs || requires { output = Op::empty(row, uniforms); };
+  requires !Op::kKeyed || requires {
+    typename Op::Key;                      // Its `Column`.
+    flag = Op::is_head(row.key, row.key);  // From the key before, and the row's own.
+  };
+};
+
+/// Its functions take and give whole states, with no branch.
+template <class Op>
+concept LoopOperator = AnyOperator<Op> && requires(typename Op::State state, typename Op::Row row,
+                                                   typename Op::Output output,
+                                                   typename Op::Uniforms uniforms, bool flag) {
+  state = Op::initial(row, uniforms);              // Before a segment's first row.
+  state = Op::start(row, uniforms);                // After it.
+  state = Op::step(state, row, uniforms);          // After any other row.
+  state = Op::choose(flag, state, state);          // `flag ? a : b`, member by member.
+  output = Op::emit(state, state, row, uniforms);  // From the state shown, and the one after.
+};
 
 /// The same operator for a loop that takes one row at a time. It has branches, and its `Arrays` are
 /// those parts of the state that have a computed index.
 template <class Op, class Functions = typename Op::InPlace>
 concept InPlaceOperator =
+    AnyOperator<Op> &&
     requires(typename Functions::Scalars scalars, typename Functions::Arrays arrays,
              typename Op::Row row, typename Op::Output output, typename Op::Uniforms uniforms) {
       Functions::reset(scalars, arrays, row, uniforms);  // To the state that `initial` gives.
@@ -52,6 +60,10 @@ concept InPlaceOperator =
       Functions::emit(output, scalars, arrays, row, uniforms);
       Functions::conclude(output, scalars, arrays, row, uniforms);
     };
+
+/// Enough for a GPU's plain loop.
+template <class Op>
+concept SteppedOperator = (Op::kArrayBytes == 0 && LoopOperator<Op>) || InPlaceOperator<Op>;
 
 /// The stages that one carry between tiles serves. A `Part` is their share of the state.
 template <class Level, class Op>

@@ -9,7 +9,9 @@ namespace scanjit::kernel {
 /// Says whether a row starts a segment, where the kernel knows that as it is compiled. Elsewhere a
 /// `bool` does, and both cases are computed, since a branch costs more.
 template <bool kIsHead>
-struct Known {};
+struct Known {
+  constexpr operator bool() const { return kIsHead; }  // NOLINT(google-explicit-constructor)
+};
 
 template <class Op, class State>
 SCANJIT_INLINE State if_head(bool head, const State& at_head, const State& otherwise) {

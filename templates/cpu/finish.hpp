@@ -1,8 +1,7 @@
 // What the plain loop does on a CPU: the whole of the `serial` strategy, or what a scan has left.
 #pragma once
 
-#include "templates/common/loop.hpp"
-#include "templates/common/pieces.hpp"
+#include "templates/common/ends.hpp"
 #include "templates/cpu/loop.hpp"
 #include "templates/cpu/work_queue.hpp"
 

@@ -3,7 +3,7 @@
 // result does not depend on the number of threads.
 #pragma once
 
-#include "templates/common/pieces.hpp"
+#include "templates/common/ends.hpp"
 #include "templates/cpu/seams.hpp"
 #include "templates/cpu/work_queue.hpp"
 

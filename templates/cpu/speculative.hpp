@@ -5,7 +5,7 @@
 // Lanes and the loop may give a NaN different bits, so each choice follows from the data alone.
 #pragma once
 
-#include "templates/common/pieces.hpp"
+#include "templates/common/ends.hpp"
 #include "templates/common/seams.hpp"
 #include "templates/cpu/loop.hpp"
 #include "templates/cpu/strands.hpp"

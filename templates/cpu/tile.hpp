@@ -1,7 +1,8 @@
 // The passes over a tile that `scan` and `speculative` share. Each runs on all its chunks at once.
 #pragma once
 
-#include "templates/common/loop.hpp"
+#include "templates/common/ends.hpp"
+#include "templates/common/row.hpp"
 #include "templates/cpu/descriptor.hpp"
 #include "templates/cpu/transposed_tile.hpp"
 

@@ -1,7 +1,8 @@
 // One thread's consecutive rows of a tile: it summarises them for each level, then replays them.
 #pragma once
 
-#include "templates/common/loop.hpp"
+#include "templates/common/ends.hpp"
+#include "templates/common/row.hpp"
 #include "templates/cuda/heads.cuh"
 #include "templates/cuda/tile.cuh"
 

@@ -1,7 +1,7 @@
 // Writes only the kept rows. Their count is one more level, which no head resets.
 #pragma once
 
-#include "templates/common/pieces.hpp"
+#include "templates/common/ends.hpp"
 #include "templates/cuda/carry.cuh"
 #include "templates/cuda/tile.cuh"
 

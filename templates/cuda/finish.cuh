@@ -1,8 +1,8 @@
 // What is left to do after a scan on a GPU: usually nothing.
 #pragma once
 
-#include "templates/common/pieces.hpp"
 #include "templates/cuda/grid.cuh"
+#include "templates/cuda/loop/direct.cuh"
 
 namespace scanjit::kernel {
 
@@ -17,7 +17,7 @@ void close_run(const Run<Op>& run) {
 }
 
 /// With `keep` or with ranges, it also stands in for the plain loop.
-template <LoopOperator Op>
+template <SteppedOperator Op>
 void finish_run(const Run<Op>& run) {
   const Problem& problem = run.problem;
   if (problem.control->fault != Fault::None) return;

@@ -154,6 +154,9 @@ TEST_CASE("limits hold before the stack or memory runs out") {
   const auto code_of = [](const std::string& source) { return refusal_of(source).code; };
   CHECK(code_of(std::string(1 << 20, ' ') + in_step("")) == "too-large");
   CHECK(code_of("void step(float (&s)[257]) {}") == "too-large");
+  CHECK(code_of(
+            "void step(float (&s)[66'000]) {} int emit(const float (&s)[66'000]) { return 0; }") ==
+        "too-large");
   CHECK(code_of("struct S { float a[100'000'000]; }; void step(S& s) {}") == "too-large");
   CHECK(code_of("void step(float& s, std::array<float, 129> x) {}") == "too-large");
   CHECK(code_of(in_step("for (int i = 0; i < 60'000; ++i) s = s * x + x;")) == "too-large");

@@ -7,7 +7,6 @@
 #include <bit>
 #include <cmath>
 
-#include "analysis/facts/stores.hpp"
 #include "engine/backend/profile.hpp"
 #include "engine/codegen/lanes.hpp"
 #include "runtime/host/clang.hpp"
@@ -53,15 +52,6 @@ constexpr Prices kVector{{
     {0.5, 0.5},     // Element
 }};
 
-// A row of the loop that takes one at a time.
-analysis::Work scalar_work(const Bound& bound) {
-  const analysis::Operator& op = bound.plan.op;
-  ir::Tuple roots = step_in_place(op, bound.plan.written_step).roots();
-  roots.insert(roots.end(), bound.emit.begin(), bound.emit.end());
-  if (op.keep) roots.push_back(op.keep);
-  return analysis::Work(roots).without(Unit::Element);
-}
-
 class Model {
  public:
   Model(const Bound& bound, const Variant& variant, const Form& form)
@@ -74,7 +64,7 @@ class Model {
         only_guesses_(bound.plan.guesses() && bound.plan.levels == 1),
         huge_(is_huge(bound)),
         chain_(longest_chain(bound.plan)),
-        body_(0.2 + profile_.columns + kNotSkipped * scalar_work(bound).at(kScalar) +
+        body_(0.2 + profile_.columns + kNotSkipped * profile_.row_in_place.at(kScalar) +
               (profile_.keeps ? 8 : 0)),
         replay_(in_lanes(profile_.row, profile_.state_bytes)),
         sweep_(in_lanes({profile_.step.work, profile_.row.vectorises}, profile_.state_bytes)) {

@@ -57,6 +57,10 @@ std::vector<Candidate> CpuBackend::offer(const analysis::Plan& plan, const Form&
                                              .variant = variant});
   };
   const Bound bound = bind_for(plan, Kernel::Scan, form.access.signature);
+  if (plan.op.is_large()) {
+    add("loop", Strategy::Serial, Kernel::Loop, bound);
+    return candidates;
+  }
   const bool scans = plan.obstacle() == nullptr;
   if (scans) add("scan", Strategy::Scan, Kernel::Scan, bound).rounds = plan.rounds();
 
@@ -66,14 +70,14 @@ std::vector<Candidate> CpuBackend::offer(const analysis::Plan& plan, const Form&
   add(guesses ? "speculation" : "scan", Strategy::Speculative, Kernel::Speculate, speculative)
       .on_request = scans && !guesses;
 
-  add("loop", Strategy::Serial, Kernel::Loop, bound);
-  if (!form.access.is_mapped() && !plan.op.keep && !is_huge(bound))
-    add("lane-loop", Strategy::Serial, Kernel::LaneLoop, bound);
   if (form.interleaved && !plan.op.keep) {
     const bool axis = form.access.placement == Placement::Axis;
     add(axis ? "band-loop" : "group-loop", Strategy::Serial,
         axis ? Kernel::BandLoop : Kernel::GroupLoop, bound);
   }
+  add("loop", Strategy::Serial, Kernel::Loop, bound);
+  if (!form.access.is_mapped() && !plan.op.keep && !is_huge(bound))
+    add("lane-loop", Strategy::Serial, Kernel::LaneLoop, bound);
   return candidates;
 }
 

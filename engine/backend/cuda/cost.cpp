@@ -60,7 +60,8 @@ class Model {
         mapped_(form.access.is_mapped()),
         multiprocessors_(gpu.multiprocessors) {
     const Prices prices = prices_for(gpu.architecture);
-    row_ = profile_.row.work.at(prices);
+    const bool in_place = variant.is_loop() && !bound.in_place.arrays.empty();
+    row_ = (in_place ? profile_.row_in_place : profile_.row.work).at(prices);
     step_ = profile_.step.work.at(prices);
     row_ns_ = 40 + 1.07 * row_ + 0.66 * longest_chain(bound.plan);
     for (const Profile::ScannedLevel& level : profile_.levels) {

@@ -17,7 +17,8 @@ int shared_bytes(const Generated& code, Entry entry) {
   const TileShape& tile = code.variant.tile;
   if (entry == Entry::Scan) return tile.staged_rows() * code.row_bytes;
   if (entry == Entry::Repair) return (tile.halo + tile.rows()) * code.row_bytes;
-  return entry == Entry::Loop ? tile.slice_staged_rows() * code.row_bytes : 0;
+  if (entry != Entry::Loop || tile.slice == 0) return 0;
+  return tile.slice_staged_rows() * code.row_bytes + 32 * code.array_bytes;
 }
 
 // A warp slows down with each lane that has rows, so a few segments are spread thinly.
@@ -70,6 +71,9 @@ Grid grid_for(const Generated& code, const Call& call, int multiprocessors) {
     case Entry::Finish: return helpers(std::max(segments, problem.pieces), 4);
     case Entry::Loop: break;
   }
+  if (problem.arrays != nullptr)
+    return grid(divide_up<std::int64_t>(problem.array_threads, kernel::kHelperThreads),
+                kernel::kHelperThreads);
   if (tile.slice == 0) return helpers(std::max(segments, problem.pieces), 1024);
   if (problem.loop_lanes == 0)
     return warps(std::clamp(problem.rows / kRowsPerShare,

@@ -18,7 +18,7 @@ class Offer {
 
   std::vector<Candidate> candidates() && {
     if (plan_.obstacle() == nullptr) add_scans();
-    add_speculation();
+    if (!plan_.op.is_large()) add_speculation();
     add_loops();
     return std::move(candidates_);
   }
@@ -99,7 +99,8 @@ Instance loop(const Generated& code) {
   if (code.keeps) return finish(Entry::Loop);
   const int slice = code.variant.tile.slice;
   return {Entry::Loop, "cuda/loop/serial.cuh",
-          slice > 0 ? fmt::format("kLanes, 1, run_segments<Operator, {}>", slice)
+          slice > 0 ? fmt::format("kLanes, 1, run_segments<Operator, {}, {}>", slice,
+                                  code.variant.tile.slice_staged_rows() * code.row_bytes)
                     : "kHelperThreads, 1, run_directly<Operator>"};
 }
 

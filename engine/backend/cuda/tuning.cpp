@@ -5,6 +5,7 @@
 #include <array>
 
 #include "analysis/ir/traverse.hpp"
+#include "engine/codegen/in_place.hpp"
 #include "templates/common/types.hpp"
 
 namespace scanjit::engine {
@@ -76,10 +77,11 @@ int overhead_bytes(const std::vector<Level>& levels, const TileShape& shape, boo
 }
 
 // A row for each lane of the warp that moves them, or as many as a block holds on any GPU.
-int slice_rows(const Staging& staging) {
+int slice_rows(const Staging& staging, int array_bytes) {
   TileShape shape{.slice = 32};
   for (; shape.slice >= 4; shape.slice /= 2) {
-    if (shape.slice_staged_rows() * staging.row_bytes <= 40 * kKiB) return shape.slice;
+    if (shape.slice_staged_rows() * staging.row_bytes + 32 * array_bytes <= 40 * kKiB)
+      return shape.slice;
   }
   return 0;
 }
@@ -100,7 +102,8 @@ std::optional<TileShape> choose_tile(const Bound& bound, Kernel kernel, int arch
   const analysis::Plan& plan = bound.plan;
   if (kernel == Kernel::DirectLoop || (kernel == Kernel::Loop && plan.op.keep)) return TileShape{};
   const Staging staging = stage_columns(bound);
-  const int slice = is_slow_to_copy(plan) || plan.op.keep ? 0 : slice_rows(staging);
+  const int slice =
+      is_slow_to_copy(plan) || plan.op.keep ? 0 : slice_rows(staging, array_bytes(bound));
   if (kernel == Kernel::Loop && slice == 0) return std::nullopt;
   if (kernel == Kernel::Loop) return TileShape{.slice = slice};
 

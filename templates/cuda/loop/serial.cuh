@@ -2,6 +2,7 @@
 #pragma once
 
 #include "templates/cuda/grid.cuh"
+#include "templates/cuda/loop/direct.cuh"
 #include "templates/cuda/loop/walker.cuh"
 
 namespace scanjit::kernel {
@@ -28,23 +29,24 @@ inline Share share_by_length(const Problem& problem) {
   return {segment, segment + 1};
 }
 
-/// The offsets have been validated.
-template <LoopOperator Op, int kSliceRows>
+/// The offsets have been validated. Shared memory has the slices, and then each lane's arrays.
+template <SteppedOperator Op, int kSliceRows, int kStagedBytes>
 void run_segments(const Run<Op>& run) {
   const Problem& problem = run.problem;
   if (problem.control->fault != Fault::None) return;
   if (problem.all_serial()) {
     const auto [first, end] =
         problem.loop_lanes > 0 ? share_by_length(problem) : share_by_rows(problem);
-    Walker<Op, kSliceRows>(run).walk(problem.segments.offset(first), problem.segments.offset(end),
-                                     first);
+    char* const room = dynamic_shared() + kStagedBytes + lane_index() * Op::kArrayBytes;
+    Walker<Op, kSliceRows>(run, room).walk(problem.segments.offset(first),
+                                           problem.segments.offset(end), first);
   }
   if constexpr (Op::kSegmentOutputs)
     Grid::for_each(problem.live_segments(), [&](int64_t segment) { fill_if_empty(run, segment); });
 }
 
 /// With no staging. Across a strided axis, neighbouring threads are on neighbouring addresses.
-template <LoopOperator Op>
+template <SteppedOperator Op>
 void run_directly(const Run<Op>& run) {
   if (run.problem.control->fault != Fault::None) return;
   const bool all = run.problem.all_serial();

@@ -1,8 +1,8 @@
 // The plain loop, with each lane of a warp on rows of its own.
 #pragma once
 
-#include "templates/common/loop.hpp"
 #include "templates/cuda/loop/mover.cuh"
+#include "templates/cuda/loop/stepper.cuh"
 
 namespace scanjit::kernel {
 
@@ -10,7 +10,11 @@ namespace scanjit::kernel {
 template <class Op, int kRows>
 class Walker {
  public:
-  explicit Walker(const Run<Op>& run) : run_(run), mover_(run) {}
+  /// `room` is for the lane's arrays. Rows before the first head read them, so they are cleared.
+  Walker(const Run<Op>& run, char* room) : run_(run), mover_(run), stepper_(room) {
+#pragma unroll 1
+    for (int at = 0; at < Op::kArrayBytes; ++at) room[at] = 0;
+  }
 
   /// Every lane calls this. It runs the lane's rows from `row`, where `segment` starts, up to
   /// `end`.
@@ -93,14 +97,14 @@ class Walker {
       typename Op::Output outputs[kBatch];
 #pragma unroll
       for (int i = 0; i < kBatch; ++i)
-        outputs[i] = run_row<Op>(state_, rows[batch][i], is_head(i), run_.uniforms);
+        outputs[i] = stepper_.run_row(rows[batch][i], is_head(i), run_.uniforms);
       Mover::Staged::write(staged + batch * kBatch, outputs);
     }
   }
 
   const Run<Op>& run_;
   Mover mover_;
-  typename Op::State state_{};
+  Stepper<Op> stepper_;
 };
 
 }  // namespace scanjit::kernel

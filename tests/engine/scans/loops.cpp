@@ -47,18 +47,54 @@ SCANJIT_OPERATOR(Searches,
   }
   uint32_t emit(S s) { return s.high * 31 + s.low; });
 
+// Too large to analyse, and for a GPU's local memory.
+SCANJIT_OPERATOR(Comb,
+  struct S { uint32_t line[600], at, tap; };
+  S step(S s, uint32_t x) {
+    s.tap = s.line[s.at];
+    s.line[s.at] = x + s.tap / 2;
+    s.line[x] ^= 1;
+    if (++s.at == 600) s.at = 0;
+    return s;
+  }
+  uint32_t emit(S s) { return s.tap; });
+
 SCANJIT_OPERATOR(Gate,
   double first(uint8_t x) { return x; }
   double step(double s, uint8_t x) { return s > x ? s / (1.5 + x) : s * 0.5 + x; });
 // clang-format on
 
-TEMPLATE_TEST_CASE("a state's arrays hold what the loop stores", "", Echo, Shuffle, Searches) {
+TEMPLATE_TEST_CASE("a state's arrays hold what the loop stores", "", Echo, Shuffle, Searches,
+                   Comb) {
   const Runner scan = compile(TestType::kSource, {.strategy = Strategy::Serial});
   const Words input = uniform<std::uint32_t>(5000, 0, 500);
   for (const auto& [name, offsets] : layouts(input.size())) {
     INFO(name);
     require_loop<TestType>(scan, input, offsets);
   }
+}
+
+TEST_CASE("a large state is reduced and compacted by the loop, whatever else could run") {
+  const Words input = uniform<std::uint32_t>(5000, 0, 500);
+  const Offsets offsets{0, 1500, 1500, 5000};
+  const Words wanted = plain_loop<Comb>(input, offsets);
+  const Array x(input, device());
+  const Array bounds(offsets, device());
+  const Array last(Type::UInt32, 3, device());
+  const Stats stats = compile(Comb::kSource, {})({.inputs = {{"x", x}},
+                                                  .outputs = {{"out", last}},
+                                                  .segments = Segments::offsets(bounds),
+                                                  .mode = Mode::Final});
+  CHECK(stats.strategy == Strategy::Serial);
+  CHECK(last.to_vector<std::uint32_t>() == Words{wanted[1499], 0, wanted.back()});
+
+  const std::string compacting =
+      std::string(Comb::kSource) + "bool keep(S s) { return s.tap > 9; }";
+  Words kept = wanted;
+  std::erase_if(kept, [](std::uint32_t tap) { return tap <= 9; });
+  Words got = run<std::uint32_t>(compile(compacting, {}), input, offsets).values;
+  got.resize(kept.size());
+  require_same(got, kept);
 }
 
 TEST_CASE("segments side by side give the loop's bits, with empty and long ones among them") {
