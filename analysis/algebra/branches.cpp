@@ -1,6 +1,8 @@
 // Assumes the outermost condition each way, and lets constant folding do the rest.
 #include "analysis/algebra/branches.hpp"
 
+#include <ranges>
+
 #include "analysis/ir/build.hpp"
 #include "analysis/ir/traverse.hpp"
 
@@ -12,10 +14,9 @@ using namespace ir;
 constexpr int kMaxDepth = 4;
 
 Expr outermost_condition(const Component& component) {
-  const Tuple& nodes = component.dependents();
-  for (auto node = nodes.rbegin(); node != nodes.rend(); ++node) {
-    if ((*node)->op != Op::Select && (*node)->op != Op::Mul) continue;
-    for (Expr operand : (*node)->operands) {
+  for (const Expr node : std::views::reverse(component.dependents())) {
+    if (node->op != Op::Select && node->op != Op::Mul) continue;
+    for (Expr operand : node->operands) {
       while (operand->op == Op::Cast && operand->type != Type::Bool) operand = operand[0];
       if (operand->type == Type::Bool && !operand->is_constant() &&
           !component.is_dependent(operand)) {

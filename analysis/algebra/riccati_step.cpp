@@ -95,9 +95,9 @@ class Reader {
     const Element scale = reals_.reciprocal(reals_.root(square(pivot)));
     const auto over_pivot = [&](const Element& x) { return reals_.multiply(x, scale); };
     return make_matrix(arrangement_.size, arrangement_.size, [&, p = p, q = q](auto i, auto k) {
-      const Element in_column = over_pivot(slope(i, p, q, q));
+      Element in_column = over_pivot(slope(i, p, q, q));
       if (k == q) return in_column;
-      const Element in_row = over_pivot(half(slope(p, p, k, q)));
+      Element in_row = over_pivot(half(slope(p, p, k, q)));
       if (i == p) return in_row;
       return over_pivot(reals_.difference(slope(i, p, k, q), reals_.multiply(in_column, in_row)));
     });

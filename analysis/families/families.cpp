@@ -9,6 +9,7 @@
 #include "analysis/facts/normal_form.hpp"
 #include "analysis/families/best_record.hpp"
 #include "analysis/families/bitwise.hpp"
+#include "analysis/families/cached.hpp"
 #include "analysis/families/change.hpp"
 #include "analysis/families/clamp.hpp"
 #include "analysis/families/extremum.hpp"
@@ -63,9 +64,7 @@ Decline blame_conversion(const Component& component) {
   return blame(component, conversion == nodes.end() ? nodes.back() : *conversion);
 }
 
-}  // namespace
-
-Match match_family(const Component& component) {
+Match match_as_written(const Component& component) {
   const Component normal = normal_form(without_arrays(component));
   Decline first;
   for (const auto family : kFamilies) {
@@ -75,6 +74,23 @@ Match match_family(const Component& component) {
     if (first.reason.empty() || (decline.recognised && !first.recognised)) first = decline;
   }
   return first.reason.empty() ? blame_conversion(component) : first;
+}
+
+}  // namespace
+
+Match match_family(const Component& component) {
+  Match match = match_as_written(component);
+  if (std::holds_alternative<Monoid>(match)) return match;
+  for (const Component& uncached : without_cache(component)) {
+    Match other = match_as_written(uncached);
+    if (auto* monoid = std::get_if<Monoid>(&other); monoid != nullptr && !monoid->rounds()) {
+      monoid->fidelity = Monoid::Fidelity::Checked;
+      monoid->shortcut.clear();
+      monoid->memory = 0;
+      return other;
+    }
+  }
+  return match;
 }
 
 }  // namespace scanjit::analysis

@@ -70,6 +70,7 @@ struct Plan {
   /// `op.step` as the source wrote it, before it was untangled. Both give the same bits.
   /// Empty if nothing was untangled.
   ir::Tuple written_step{};
+  std::vector<Diagnostic> advice{};
 
   /// The first stage's reason for having no monoid, or null if the operator can be scanned.
   [[nodiscard]] const Decline* obstacle() const;

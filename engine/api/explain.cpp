@@ -1,5 +1,6 @@
 // An analysis as the text that `explain` prints.
 #include "scanjit/explain.hpp"
+#include "analysis/ir/operator.hpp"
 
 #include <fmt/format.h>
 
@@ -89,6 +90,8 @@ std::string monoid(const Analysis& analysis) {
 std::string strategy(const Analysis& analysis, const AnalysisFormat& format) {
   if (format.strategy != Strategy::Auto)
     return fmt::format("{}, as asked", to_string(format.strategy));
+  if (analysis.state.size() > analysis::kMaxScalars)
+    return "auto: serial, since the state is large";
   const bool inexact = analysis.parallel && format.exact && analysis.rounds;
   return fmt::format("auto: {}speculative or serial, by each run's estimated cost{}",
                      analysis.parallel && !inexact ? "scan, " : "",
@@ -186,8 +189,9 @@ std::string to_string(const Analysis& analysis, const AnalysisFormat& format) {
                      fact("Strategy", strategy(analysis, format)) +
                      fact("Rows", analysis.compacts ? "only those for which `keep` holds" : "");
   if (!analysis.stages.empty()) text += '\n' + stages(analysis, format) + maps(analysis, format);
-  for (const Diagnostic& diagnostic : analysis.diagnostics)
-    text += fmt::format("\n{}\n", to_string(diagnostic));
+  for (const auto* list : {&analysis.diagnostics, &analysis.advice}) {
+    for (const Diagnostic& diagnostic : *list) text += fmt::format("\n{}\n", to_string(diagnostic));
+  }
   return text;
 }
 

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "analysis/frontend/frontend.hpp"
+#include "analysis/plan/nearest.hpp"
 #include "analysis/transforms/relax.hpp"
 #include "engine/api/report.hpp"
 #include "engine/core/convert.hpp"
@@ -30,9 +31,10 @@ analysis::Plan plan_of(std::string_view source, const Options& options) {
     engine::refuse("combination", "'relaxed' allows the rounding that 'exact' rules out; give one");
   const runtime::TraceRange range("scanjit analyse");
   analysis::Plan plan = analysis::make_plan(analysis::lower(source, lower_options(options)));
-  if (options.relaxed) return analysis::relax(std::move(plan));
-  if (const auto advice = options.exact ? std::nullopt : analysis::suggest_relaxing(plan))
-    plan.notes.push_back(*advice);
+  if (options.relaxed) plan = analysis::relax(std::move(plan));
+  if (const auto advice = analysis::suggest_nearest(plan)) plan.advice.push_back(*advice);
+  if (options.exact || options.relaxed) return plan;
+  if (const auto advice = analysis::suggest_relaxing(plan)) plan.advice.push_back(*advice);
   return plan;
 }
 

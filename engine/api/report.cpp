@@ -51,6 +51,7 @@ Analysis report(const analysis::Plan& plan) {
                                             op.source->locate(obstacle->span)}));
   }
   for (const auto& note : plan.notes) result.diagnostics.push_back(to_public(note));
+  for (const auto& note : plan.advice) result.advice.push_back(to_public(note));
   return result;
 }
 

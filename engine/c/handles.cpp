@@ -25,6 +25,7 @@ class AnalysisView {
       stages_.push_back({stage.family.c_str(), stage.summary.c_str(), names.data(), names.size()});
     }
     for (const Diagnostic& each : analysis.diagnostics) diagnostics_.push_back(to_c(each));
+    for (const Diagnostic& each : analysis.advice) advice_.push_back(to_c(each));
     view_ = {.struct_size = sizeof view_,
              .parallel = analysis.parallel,
              .compacts = analysis.compacts,
@@ -41,7 +42,9 @@ class AnalysisView {
              .stages = stages_.data(),
              .stage_count = stages_.size(),
              .diagnostics = diagnostics_.data(),
-             .diagnostic_count = diagnostics_.size()};
+             .diagnostic_count = diagnostics_.size(),
+             .advice = advice_.data(),
+             .advice_count = advice_.size()};
   }
   AnalysisView(const AnalysisView&) = delete;
 
@@ -59,6 +62,7 @@ class AnalysisView {
   std::deque<std::vector<const char*>> stage_state_;
   std::vector<scanjit_stage> stages_;
   std::vector<scanjit_diagnostic> diagnostics_;
+  std::vector<scanjit_diagnostic> advice_;
   scanjit_analysis view_{};
 };
 

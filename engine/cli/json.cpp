@@ -82,6 +82,7 @@ Json describe(const Operator& op) {
       {"state", describe(analysis.state)},
       {"parameters", describe(analysis.parameters)},
       {"diagnostics", describe(analysis.diagnostics)},
+      {"advice", describe(analysis.advice)},
       {"analysis_ms", to_microsecond(analysis.analysis_ms)},
   };
 }

@@ -180,6 +180,7 @@ Operator load_operator(const Engine& engine, const OperatorOptions& options) {
 Analysis located_analysis(const Operator& op) {
   Analysis analysis = op.scan.analysis();
   for (Diagnostic& diagnostic : analysis.diagnostics) diagnostic = op.entry.locate(diagnostic);
+  for (Diagnostic& note : analysis.advice) note = op.entry.locate(note);
   return analysis;
 }
 

@@ -162,7 +162,6 @@ class JobMaker {
   // A state variable that is itself called `started` comes first, and so takes the name. A second
   // entry of that name is then the flag.
   void bind_state() {
-    if (request_.initial_state.empty() && request_.final_state.empty()) return;
     if (std::max(request_.initial_state.size(), request_.final_state.size()) >
         analysis::kMaxScalars + 1) {
       refuse("too-large", "a run can be given, or give back, at most {} of the state's {} scalars",

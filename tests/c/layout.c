@@ -91,7 +91,7 @@ FIELD(scanjit_stage, summary, 8, 8);
 FIELD(scanjit_stage, state, 16, 8);
 FIELD(scanjit_stage, state_count, 24, 8);
 
-SIZE(scanjit_analysis, 128);
+SIZE(scanjit_analysis, 144);
 FIELD(scanjit_analysis, struct_size, 0, 8);
 FIELD(scanjit_analysis, parallel, 8, 4);
 FIELD(scanjit_analysis, compacts, 12, 4);
@@ -109,6 +109,8 @@ FIELD(scanjit_analysis, stages, 96, 8);
 FIELD(scanjit_analysis, stage_count, 104, 8);
 FIELD(scanjit_analysis, diagnostics, 112, 8);
 FIELD(scanjit_analysis, diagnostic_count, 120, 8);
+FIELD(scanjit_analysis, advice, 128, 8);
+FIELD(scanjit_analysis, advice_count, 136, 8);
 
 SIZE(scanjit_segments, 208);
 FIELD(scanjit_segments, struct_size, 0, 8);

@@ -207,13 +207,35 @@ def test_relaxed_is_suggested_explained_and_refused_with_exact():
     def notes(**options):
         emit = {"emit": lambda state: state[1] > 10, "start": (0.0, 0.0)}
         analysis = scanjit.compile(follow, **emit, **options).analysis
-        return [note.code for note in analysis.diagnostics]
+        return [note.code for note in analysis.diagnostics + analysis.advice]
 
-    assert notes() == ["no-monoid", "try-relaxed"]
-    assert notes(exact=True) == ["no-monoid"]
+    assert notes() == ["no-monoid", "nearest-monoid", "try-relaxed"]
+    assert notes(exact=True) == ["no-monoid", "nearest-monoid"]
     assert notes(relaxed=True)[:3] == ["no-monoid", "relaxed", "follows-rounded-state"]
     with pytest.raises(scanjit.ArgumentError, match="'relaxed' allows"):
         notes(exact=True, relaxed=True)
+
+
+@pytest.mark.parametrize(
+    ("step", "advice", "culprit"),
+    [
+        ("int step(int s, int x) { return (7 * s + x) / 8; }", "as a `float`", "(7 * s"),
+        ("float step(float s, float x) { return sin(s / 2) + x; }", "`sin` moved", "sin("),
+        ("int step(int s, int x) { return 33 * s ^ x; }", "`+` in place", "33 *"),
+        ("int step(int s, int x) { return s > 999 ? x : s + x; }", "this test", "s > 999"),
+    ],
+)
+def test_the_nearest_step_with_a_monoid_is_suggested(step, advice, culprit):
+    analysis = scanjit.compile(step).analysis
+    note = analysis.advice[0]
+    assert (note.code, note.column) == ("nearest-monoid", step.index(culprit) + 1)
+    assert advice in note.message and note.message in " ".join(str(analysis).split())
+
+
+def test_no_step_is_suggested_that_has_no_monoid_either():
+    assert (
+        scanjit.compile("float step(float s, float x) { return sin(s * s); }").analysis.advice == []
+    )
 
 
 @pytest.mark.parametrize("strategy", ["scan", "speculative", "serial"])

@@ -228,7 +228,12 @@ int useful_threads(std::int64_t rows) {
 std::int64_t rows_between_checkpoints(const Bound& bound) {
   constexpr double kCycles = 1 << 21;
   constexpr double kMostRows = 1 << 15;
-  const double rows = kCycles / (1 + analysis::Work(bound.row()).at(kScalar));
+  // Any row may start a segment, and so clear a large state.
+  const analysis::Operator& op = bound.plan.op;
+  const double work = op.is_large() ? Profile(bound, false).row_in_place.at(kScalar) +
+                                          static_cast<double>(op.state.size()) / 64
+                                    : analysis::Work(bound.row()).at(kScalar);
+  const double rows = kCycles / (1 + work);
   return std::bit_floor(static_cast<std::uint32_t>(std::clamp(rows, 1.0, kMostRows)));
 }
 

@@ -50,6 +50,8 @@ struct Analysis {
   /// Warnings and notes. The note `no-monoid` points at the expression that prevents one.
   std::vector<Diagnostic> diagnostics{};
   double analysis_ms = 0;
+  /// Notes on what might make an operator with no monoid faster.
+  std::vector<Diagnostic> advice{};
 };
 
 }  // namespace scanjit

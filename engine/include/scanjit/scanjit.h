@@ -183,6 +183,8 @@ typedef struct scanjit_analysis {
   size_t stage_count;
   const scanjit_diagnostic* diagnostics;
   size_t diagnostic_count;
+  const scanjit_diagnostic* advice;  ///< What might make an operator with no monoid faster.
+  size_t advice_count;
 } scanjit_analysis;
 
 /// Analyses the operator. Machine code is made when a run or `scanjit_prepare` first needs it.

@@ -80,6 +80,7 @@ nb::dict to_python(const Analysis& analysis) {
   report["state"] = to_python(analysis.state);
   report["parameters"] = parameters;
   report["diagnostics"] = to_python(analysis.diagnostics);
+  report["advice"] = to_python(analysis.advice);
   return report;
 }
 

@@ -36,6 +36,8 @@ class Analysis:
     defaults: dict[str, float]  #: Of the parameters that have one.
     diagnostics: list[Diagnostic]
     text: str = field(default="", repr=False, compare=False)  #: As `Scan.explain` gives it.
+    #: Notes on what might make an operator with no monoid faster.
+    advice: list[Diagnostic] = field(default_factory=list)
 
     @classmethod
     def _from_library(cls, report: dict[str, Any]) -> Self:
@@ -46,6 +48,7 @@ class Analysis:
             "defaults": {name: value for name, _, value in parameters if value is not None},
             "stages": [Stage(*each) for each in report["stages"]],
             "diagnostics": [Diagnostic(*each) for each in report["diagnostics"]],
+            "advice": [Diagnostic(*each) for each in report["advice"]],
         }
         return cls(**report | converted)
 

@@ -268,6 +268,30 @@ constexpr auto kTrades = std::to_array<Trade>({
         else s.total += 1 + x;
       })"},
 
+    {"a window's minimum, searched for when its age runs out", "finite overwrite affine extremum",
+     0, 9,
+     R"(
+      struct S { int ring[5], at, low, born, now; };
+      void step(S& s, int x) {
+        s.ring[s.at] = x;
+        if (s.now == 0 || x <= s.low) {
+          s.low = x, s.born = s.now;
+        } else if (s.now - s.born > 4) {
+          s.low = x, s.born = s.now;
+          for (int age = 1; age < 5; ++age) {
+            const int old = s.ring[(s.at + 5 - age) % 5];
+            if (old < s.low) s.low = old, s.born = s.now - age;
+          }
+        }
+        s.at = (s.at + 1) % 5, ++s.now;
+      })"},
+    {"a peak that is dropped when it is old, with no search", "branches on the old value", 0, 9, R"(
+      struct S { int peak, born, now; };
+      void step(S& s, int x) {
+        if (x >= s.peak || s.now - s.born > 4) s.peak = x, s.born = s.now;
+        ++s.now;
+      })"},
+
     {"a continued fraction", "moebius", 1, 9,
      "double step(double tail, int term) { return 1 / (term + tail); }"},
     {"a resistor ladder", "moebius", 1, 1000, R"(
