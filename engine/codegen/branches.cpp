@@ -170,6 +170,7 @@ class Block {
       if (is_open(node) && ++uses[node] == nodes_[node].uses) cone.push_back(node);
     };
     for (const Expr node : branch.choices) reach(choice_of(node).value().arms[side]);
+    // NOLINTNEXTLINE(modernize-loop-convert): it grows.
     for (std::size_t at = 0; at < cone.size(); ++at)
       std::ranges::for_each(cone[at]->operands, reach);
     return cone;

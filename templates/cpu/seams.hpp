@@ -88,11 +88,13 @@ class SeamCheck {
   [[nodiscard]] Record<Op>& record() const { return record_of<Op>(run_.problem, index_); }
 
   // Magnitudes only widen the tolerance, so they are tracked for the few seams that fail without.
+  // Straight after a failure that needs a repair, they are not worth finding.
   void check(int chunk) {
+    const bool is_spoilt = harms_ && (seams_.failed << 1 >> chunk & 1) != 0;
     const auto actual = tile_.exits.get(chunk);
     const auto predicted = tile_.edges.get(chunk + 1);
     typename Op::Magnitudes magnitudes{};
-    for (bool tracked = __is_empty(typename Op::Magnitudes);; tracked = true) {
+    for (bool tracked = __is_empty(typename Op::Magnitudes) || is_spoilt;; tracked = true) {
       if (Op::agrees(actual, predicted, magnitudes, run_.uniforms)) return;
       if (tracked) break;
       magnitudes = tile_.magnitudes(chunk);
