@@ -1,6 +1,5 @@
 // An analysis as the text that `explain` prints.
 #include "scanjit/explain.hpp"
-#include "analysis/ir/operator.hpp"
 
 #include <fmt/format.h>
 
@@ -90,8 +89,7 @@ std::string monoid(const Analysis& analysis) {
 std::string strategy(const Analysis& analysis, const AnalysisFormat& format) {
   if (format.strategy != Strategy::Auto)
     return fmt::format("{}, as asked", to_string(format.strategy));
-  if (analysis.state.size() > analysis::kMaxScalars)
-    return "auto: serial, since the state is large";
+  if (analysis.large) return "auto: serial, since the state is large";
   const bool inexact = analysis.parallel && format.exact && analysis.rounds;
   return fmt::format("auto: {}speculative or serial, by each run's estimated cost{}",
                      analysis.parallel && !inexact ? "scan, " : "",

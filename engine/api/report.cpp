@@ -43,6 +43,7 @@ Analysis report(const analysis::Plan& plan) {
     result.parameters.push_back(
         {name, to_public(type), value ? std::optional(to_public(*value)) : std::nullopt});
   }
+  result.large = op.is_large();
   for (const auto& warning : op.warnings) result.diagnostics.push_back(to_public(warning));
   if (const analysis::Decline* obstacle = plan.obstacle()) {
     result.parallel = false;

@@ -192,6 +192,14 @@ def test_check_reports_the_error(scanjit):
     )
 
 
+def test_a_large_state_is_explained_and_checked_as_the_loop(scanjit):
+    source = """struct S { int counts[300], last; };
+        void step(S& s, int x) { s.last = ++s.counts[x]; }
+        int emit(const S& s) { return s.last; }"""
+    assert "auto: serial, since" in scanjit("explain", "-e", source).stdout
+    assert scanjit("check", "-e", source).stdout.startswith("serial on")
+
+
 def test_check_allows_a_wide_output_the_rounding_of_its_state(scanjit):
     source = "float step(float s, float x) { return s + x; } double emit(float s) { return s; }"
     assert "out: within rounding" in scanjit("check", "-e", source, *CPU_SCAN).stdout

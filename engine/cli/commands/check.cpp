@@ -61,6 +61,7 @@ Operator in_parallel(const Engine& engine, Operator op) {
   Options& options = op.entry.options;
   if (options.strategy != Strategy::Auto || op.entry.device != Device::cpu()) return op;
   const Analysis& analysis = op.scan.analysis();
+  if (analysis.large) return op;
   const bool scans = analysis.parallel && !(options.exact && analysis.rounds);
   options.strategy = scans ? Strategy::Scan : Strategy::Speculative;
   return {op.entry, op.entry.compile(engine)};

@@ -52,6 +52,7 @@ struct Analysis {
   double analysis_ms = 0;
   /// Notes on what might make an operator with no monoid faster.
   std::vector<Diagnostic> advice{};
+  bool large = false;  ///< Whether the state is too large for any strategy but `serial`.
 };
 
 }  // namespace scanjit
