@@ -123,7 +123,7 @@ Tuple add_tolerances(SeamCheck& check, const Component& component, const Stage& 
   const auto number = [&](double value) { return component.graph().constant(type, value); };
   Tuple tolerances;
   for (const Expr scale : stage.monoid()->tolerance.scales)
-    tolerances.push_back(scale * number(precision_of(component) == Type::F32 ? 0x1p-8 : 0x1p-34));
+    tolerances.push_back(scale * number(precision_of(component) == Type::F32 ? 0x1p-12 : 0x1p-34));
   if (!tolerances.empty()) return tolerances;
   for (const Expr variable : component.state())
     tolerances.push_back(magnitude(cast(type, variable)) * number(factors.own));

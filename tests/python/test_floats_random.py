@@ -49,6 +49,7 @@ def test_awkward_rows(name, dtype):
         ("clamp", np.float64, 6),
         ("odds", np.float64, 28),
         ("declared", np.float32, 9),
+        ("tracker", np.float32, 83),
     ],
 )
 def test_rows_on_which_a_wide_tolerance_would_hide_a_failed_map(name, dtype, seed):
