@@ -20,14 +20,6 @@ constexpr std::size_t kMaxTests = 3;
 constexpr std::size_t kMaxNodes = 4000;
 constexpr int kTrialRows = 600;  // Any window fills, and goes stale, several times.
 
-// The step, where each test for which `outcome` gives a value has that.
-Tuple assuming(const Component& component, const std::function<Expr(Expr)>& outcome) {
-  return rewrite(component, [&](Expr node, Tuple operands) {
-    const Expr known = outcome(node);
-    return known ? known : rebuild(node, std::move(operands));
-  });
-}
-
 // The columns wander by small whole steps, so that there are trends and ties.
 bool follows_loop(const Component& component, const Tuple& step) {
   const Operator& op = component.op();
@@ -68,22 +60,20 @@ std::vector<Component> without_cache(const Component& component) {
       post_order(op.step).size() > kMaxNodes) {
     return {};
   }
+  Tuple init;
+  for (const Expr variable : component.state()) init.push_back(op.init[variable->variable.index]);
   std::vector<Component> found;
   for (unsigned outcomes = 0; outcomes < 1U << tests.size(); ++outcomes) {
     const auto holds = [&](Expr test) {
       return (outcomes >> (std::ranges::find(tests, test) - tests.begin()) & 1) != 0;
     };
-    const Tuple fresh = assuming(component, [&](Expr node) {
-      return is_comparison(node->op) ? constant_like(node, holds(node)) : Expr();
+    const Tuple fresh = substitute(component.step(), [&](Expr node) {
+      return std::ranges::count(tests, node) > 0 ? constant_like(node, holds(node)) : Expr();
     });
     if (!component.with_step(fresh).dependents().empty()) continue;
     for (const Expr test : tests) {
-      const Expr at_start = substitute(Tuple{test}, [&](Expr node) {
-                              const bool own =
-                                  node->op == Op::Variable && component.is_dependent(node);
-                              return own ? op.init[node->variable.index] : Expr();
-                            }).front();
-      const Tuple kept = assuming(component, [&](Expr node) {
+      const Expr at_start = step_from(component.with_step({test}), init).front();
+      const Tuple kept = substitute(component.step(), [&](Expr node) {
         return node == test ? constant_like(node, !holds(node)) : Expr();
       });
       Tuple step = select_each(holds(test) ? at_start : ~at_start, fresh, kept);
