@@ -2,7 +2,7 @@
 #include "engine/codegen/layout.hpp"
 
 #include <algorithm>
-#include <map>
+#include <utility>
 
 #include "templates/common/types.hpp"
 
@@ -11,21 +11,19 @@ namespace scanjit::engine {
 using kernel::divide_up;
 
 Staging stage_columns(const Bound& bound) {
-  Staging staging;
-  const auto append = [&](int size) {
-    staging.widest = std::max(staging.widest, size);
-    staging.row_bytes += size;
-    return staging.row_bytes - size;
-  };
-  std::multimap<int, int> offsets_by_size;
-  for (const BoundColumn& input : bound.inputs) {
-    const int size = input.slot.stored_bytes();
-    staging.input_offsets.push_back(offsets_by_size.emplace(size, append(size))->second);
-  }
-  for (const BoundColumn& output : bound.outputs) {
-    const int size = output.slot.stored_bytes();
-    const auto reused = offsets_by_size.extract(size);
-    staging.output_offsets.push_back(reused ? reused.mapped() : append(size));
+  Staging staging{.input_offsets = std::vector<int>(bound.inputs.size()),
+                  .output_offsets = std::vector<int>(bound.outputs.size())};
+  for (int size = 8; size > 0; size /= 2) {
+    const auto place = [&](const std::vector<BoundColumn>& columns, std::vector<int>& offsets) {
+      int end = staging.row_bytes;
+      for (std::size_t i = 0; i < columns.size(); ++i) {
+        if (columns[i].slot.stored_bytes() == size) offsets[i] = std::exchange(end, end + size);
+      }
+      return end;
+    };
+    staging.row_bytes = std::max(place(bound.inputs, staging.input_offsets),
+                                 place(bound.outputs, staging.output_offsets));
+    if (staging.row_bytes > 0) staging.widest = std::max(staging.widest, size);
   }
   return staging;
 }

@@ -13,8 +13,8 @@ using analysis::Bound;
 using analysis::BoundColumn;
 using analysis::Level;
 
-/// Where a GPU tile keeps each column, in bytes for each staged row. An output takes the place of
-/// an input of its own size where one is free.
+/// Where a GPU tile keeps each column, in bytes for each staged row. The widest come first, and an
+/// output takes the place of an input of its own size where one is free.
 struct Staging {
   std::vector<int> input_offsets{};
   std::vector<int> output_offsets{};

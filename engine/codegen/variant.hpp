@@ -29,7 +29,10 @@ struct TileShape {
   int slice = 0;     ///< Rows that a GPU thread stages at once in the plain loop, or 0 for none.
   int tiles_per_block = 1;
 
-  [[nodiscard]] int slice_staged_rows() const { return slice > 0 ? 32 * 4 * (slice / 4 | 1) : 0; }
+  /// An odd number of vectors keeps the slices of a warp's lanes on different banks.
+  [[nodiscard]] int slice_bytes(int row_bytes) const {
+    return ((slice * row_bytes + 15) / 16 | 1) * 16;
+  }
   [[nodiscard]] int chunk_rows() const { return batch * batches; }
   [[nodiscard]] int tile_chunks() const { return chunks / tiles_per_block; }
   [[nodiscard]] int rows() const { return tile_chunks() * chunk_rows(); }

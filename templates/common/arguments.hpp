@@ -130,6 +130,7 @@ struct Problem {
   int descriptor_words;  ///< Over all levels.
   int64_t line_tiles;    ///< If each segment has tiles of its own, how many; otherwise 0.
   bool serial;           ///< Whether there is only the plain loop.
+  bool in_place;         ///< Whether an output is written over an input.
   bool guesses;          ///< Whether the plan has a guessed level.
   bool rehearsed;        ///< Whether a scan without outputs has just run.
 

@@ -72,6 +72,9 @@ inline void load_pair(const uint64_t* from, uint64_t& first, uint64_t& second) {
                : "memory");
 }
 
+/// Keeps the compiler from turning the branch that this is in into selects.
+inline void keep_branch() { asm volatile(""); }
+
 /// A hint that this memory will soon be used.
 inline void prefetch(const void* memory) { asm volatile("prefetch.global.L2 [%0];" ::"l"(memory)); }
 

@@ -3,14 +3,10 @@
 #pragma once
 
 #include "templates/common/columns.hpp"
+#include "templates/cuda/batch.cuh"
 #include "templates/cuda/geometry.cuh"
 
 namespace scanjit::kernel {
-
-template <class T, int kCount>
-struct alignas(lesser<int>(sizeof(T) * kCount, 16)) Vector {
-  T at[kCount];
-};
 
 /// Staged rows are numbered from the tile's first, so those of the halo are negative.
 template <class Op, class Shape>
@@ -84,23 +80,12 @@ class Tile {
 
   template <int kCount>
   static void read(int first, typename Op::Row (&values)[kCount]) {
-    Op::Inputs::each([&]<class C>(C column) {
-      const auto batch =
-          *reinterpret_cast<Vector<typename C::Stored, kCount>*>(rows(column) + first);
-#pragma unroll
-      for (int i = 0; i < kCount; ++i) column.set(values[i], batch.at[i]);
-    });
+    read_batch<Op>([&](auto column) { return rows(column) + first; }, values);
   }
 
-  /// Outputs take the place of inputs, so these rows must have been read.
   template <int kCount>
   static void write(int first, const typename Op::Output (&values)[kCount]) {
-    Op::Outputs::each([&]<class C>(C column) {
-      Vector<typename C::Stored, kCount> batch;
-#pragma unroll
-      for (int i = 0; i < kCount; ++i) batch.at[i] = column.get(values[i]);
-      *reinterpret_cast<decltype(batch)*>(rows(column) + first) = batch;
-    });
+    write_batch<Op>([&](auto column) { return rows(column) + first; }, values);
   }
 
  private:

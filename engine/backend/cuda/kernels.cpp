@@ -100,7 +100,7 @@ Instance loop(const Generated& code) {
   const int slice = code.variant.tile.slice;
   return {Entry::Loop, "cuda/loop/serial.cuh",
           slice > 0 ? fmt::format("kLanes, 1, run_segments<Operator, {}, {}>", slice,
-                                  code.variant.tile.slice_staged_rows() * code.row_bytes)
+                                  code.variant.tile.slice_bytes(code.row_bytes))
                     : "kHelperThreads, 1, run_directly<Operator>"};
 }
 

@@ -80,8 +80,7 @@ int overhead_bytes(const std::vector<Level>& levels, const TileShape& shape, boo
 int slice_rows(const Staging& staging, int array_bytes) {
   TileShape shape{.slice = 32};
   for (; shape.slice >= 4; shape.slice /= 2) {
-    if (shape.slice_staged_rows() * staging.row_bytes + 32 * array_bytes <= 40 * kKiB)
-      return shape.slice;
+    if (32 * (shape.slice_bytes(staging.row_bytes) + array_bytes) <= 40 * kKiB) return shape.slice;
   }
   return 0;
 }

@@ -1,33 +1,40 @@
 // A warp moves its lanes' slices through shared memory together, so that loads and stores coalesce.
 #pragma once
 
+#include "templates/common/columns.hpp"
+#include "templates/cuda/batch.cuh"
 #include "templates/cuda/loop/slicer.cuh"
-#include "templates/cuda/tile.cuh"
+#include "templates/cuda/warp.cuh"
 
 namespace scanjit::kernel {
 
-/// A slice has room for `kRows` rows, which is a power of two.
-template <class Op, int kRows>
+/// A slice has room for `kRows` rows, which is a power of two. Its columns lie one after another in
+/// `kSliceBytes`.
+template <class Op, int kRows, int kSliceBytes>
 class Mover {
  public:
   using PlacedSlice = typename Slicer<typename Op::Cursor>::PlacedSlice;
 
-  /// Rows go in fours. Each slice is staged as a chunk of an odd number of those.
-  static constexpr int kBatch = 4;
-  using Shape = TileShape<Span, kLanes, kBatch, kRows / kBatch | 1, 0, 0>;
-  using Staged = Tile<Op, Shape>;
+  /// No instruction moves more rows.
+  static constexpr int kMostPieceRows = lesser(kRows, 16);
 
   explicit Mover(const Run<Op>& run) : run_(run) {}
 
   static PlacedSlice* slices() { return block_shared<PlacedSlice[kLanes]>(); }
 
-  /// Starts to fetch the first `count` slices. Without `whole`, one has a batch that reaches past
-  /// the last row.
+  template <class C>
+  static typename C::Stored* staged(C /*column*/, int slice, int at) {
+    char* const bytes = dynamic_shared() + slice * kSliceBytes + C::kOffset * kRows;
+    return reinterpret_cast<typename C::Stored*>(bytes) + at;
+  }
+
+  /// Starts to fetch the first `count` slices. Without `whole`, one may have a piece that reaches
+  /// past the last row.
   void load(int count, bool whole) const {
     Op::Inputs::each([&]<class C>(C column) {
       if (!whole || !is_dense(column)) return load_rows(column, count);
       for_each_piece(column, count, [&](const Slice& slice, int at, auto* staged, auto* stored) {
-        if (at < slice.to && at + kBatch > slice.from) copy_async(staged, stored);
+        if (at < slice.to && at + kPieceRows<C> > slice.from) copy_async(staged, stored);
       });
     });
   }
@@ -37,7 +44,7 @@ class Mover {
       if (!run_.columns.wanted(column)) return;
       if (!is_dense(column)) return store_rows(column, count);
       for_each_piece(column, count, [&](const Slice& slice, int at, auto* staged, auto* stored) {
-        if ((at & -kBatch) >= slice.from && (at | (kBatch - 1)) < slice.to) *stored = *staged;
+        if (at >= slice.from && at + kPieceRows<C> <= slice.to) *stored = *staged;
       });
       if (lane_index() < count) store_ends(column, lane_index());
     });
@@ -46,7 +53,9 @@ class Mover {
  private:
   // What one instruction moves.
   template <class C>
-  using Piece = Vector<typename C::Stored, lesser<int>(kBatch, 16 / sizeof(typename C::Stored))>;
+  static constexpr int kPieceRows = lesser<int>(kMostPieceRows, 16 / sizeof(typename C::Stored));
+  template <class C>
+  using Piece = Vector<typename C::Stored, kPieceRows<C>>;
 
   template <class C>
   [[nodiscard]] bool is_dense(C /*column*/) const {
@@ -55,19 +64,13 @@ class Mover {
            reinterpret_cast<uint64_t>(view.data) % sizeof(Piece<C>) == 0;
   }
 
-  template <class C>
-  static typename C::Stored* staged(C column, int slice, int at) {
-    return Staged::rows(column) + slice * Shape::kChunkRows + at;
-  }
-
   // Nothing that is read from shared memory can be moved past a copy, so slices are looked up a few
   // at once.
   template <class C, class Visit>
   void for_each_piece(C column, int count, Visit visit) const {
-    constexpr int kPieceRows = sizeof(Piece<C>) / sizeof(typename C::Stored);
-    constexpr int kPieces = kRows / kPieceRows;
+    constexpr int kPieces = kRows / kPieceRows<C>;
     constexpr int kAtOnce = lesser(kPieces, 4);
-    const int at = lane_index() % kPieces * kPieceRows;
+    const int at = lane_index() % kPieces * kPieceRows<C>;
     auto* const data = static_cast<typename C::Stored*>(run_.columns.views[C::kIndex].data) + at;
 #pragma unroll 1
     for (int turn = 0; turn * kLanes < count * kPieces; turn += kAtOnce) {
@@ -86,14 +89,14 @@ class Mover {
     }
   }
 
-  // The rows of batches that are partly another lane's.
+  // The rows of pieces that are partly another lane's, or past the end.
   template <class C>
   void store_ends(C column, int index) const {
     const Slice slice = slices()[index];
-    const int whole_end = slice.to & -kBatch;
+    const int whole_end = slice.to & -kPieceRows<C>;
 #pragma unroll 1
     for (int at = slice.from;; ++at) {
-      if (at % kBatch == 0) at = greater(at, whole_end);
+      if (at % kPieceRows<C> == 0) at = greater(at, whole_end);
       if (at >= slice.to) return;
       *run_.columns.address(column, slice.base + at) = *staged(column, index, at);
     }

@@ -30,16 +30,16 @@ inline Share share_by_length(const Problem& problem) {
 }
 
 /// The offsets have been validated. Shared memory has the slices, and then each lane's arrays.
-template <SteppedOperator Op, int kSliceRows, int kStagedBytes>
+template <SteppedOperator Op, int kSliceRows, int kSliceBytes>
 void run_segments(const Run<Op>& run) {
   const Problem& problem = run.problem;
   if (problem.control->fault != Fault::None) return;
   if (problem.all_serial()) {
     const auto [first, end] =
         problem.loop_lanes > 0 ? share_by_length(problem) : share_by_rows(problem);
-    char* const room = dynamic_shared() + kStagedBytes + lane_index() * Op::kArrayBytes;
-    Walker<Op, kSliceRows>(run, room).walk(problem.segments.offset(first),
-                                           problem.segments.offset(end), first);
+    char* const room = dynamic_shared() + kLanes * kSliceBytes + lane_index() * Op::kArrayBytes;
+    Walker<Op, kSliceRows, kSliceBytes>(run, room).walk(problem.segments.offset(first),
+                                                        problem.segments.offset(end), first);
   }
   if constexpr (Op::kSegmentOutputs)
     Grid::for_each(problem.live_segments(), [&](int64_t segment) { fill_if_empty(run, segment); });

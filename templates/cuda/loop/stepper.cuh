@@ -3,10 +3,11 @@
 
 #include "templates/common/in_place.hpp"
 #include "templates/common/row.hpp"
+#include "templates/cuda/intrinsics.cuh"
 
 namespace scanjit::kernel {
 
-/// It lies in registers, and a row takes no branch.
+/// It lies in registers.
 template <class Op, bool kHasArrays = (Op::kArrayBytes > 0)>
 class Stepper {
  public:
@@ -15,7 +16,16 @@ class Stepper {
   template <class Head>
   SCANJIT_INLINE typename Op::Output run_row(const typename Op::Row& row, Head head,
                                              const typename Op::Uniforms& uniforms) {
-    return kernel::run_row<Op>(state_, row, head, uniforms);
+    // A branch costs less than to choose each of many variables on every row.
+    if constexpr (!Op::kHasFirst && sizeof(state_) > 24) {
+      if (head) {
+        keep_branch();
+        state_ = Op::initial(row, uniforms);
+      }
+      return kernel::run_row<Op>(state_, row, Known<false>{}, uniforms);
+    } else {
+      return kernel::run_row<Op>(state_, row, head, uniforms);
+    }
   }
 
  private:

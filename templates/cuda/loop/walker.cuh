@@ -7,7 +7,7 @@
 namespace scanjit::kernel {
 
 /// For a block of one warp. The offsets have been validated.
-template <class Op, int kRows>
+template <class Op, int kRows, int kSliceBytes>
 class Walker {
  public:
   /// `room` is for the lane's arrays. Rows before the first head read them, so they are cleared.
@@ -20,6 +20,8 @@ class Walker {
   /// `end`.
   void walk(int64_t row, int64_t end, int64_t segment) {
     Slicer<typename Op::Cursor> slicer(run_.problem, segment, row);
+    const int64_t first_stored = next_sector(row);
+    end = first_stored < next_sector(end) ? next_sector(end) : row;
 #pragma unroll 1
     for (uint32_t active = ballot(row < end); active != 0; active = ballot(row < end)) {
       // Only the lanes that have rows take slices. If they are few, each takes many, so that a wait
@@ -41,15 +43,17 @@ class Walker {
         read_ahead(row, end, each * kRows);
       }
       sync_warp();
-      mover_.load(lanes * each, ballot(to > 0 && row > (run_.problem.rows & -kBatch)) == 0);
+      const int64_t whole_rows = run_.problem.rows & -Mover::kMostPieceRows;
+      mover_.load(lanes * each, ballot(to > 0 && row > whole_rows) == 0);
       uint32_t heads = to > 0 ? slicer.heads(slice(0)) : 0;
       await_async_copies();
       sync_warp();
 #pragma unroll 1
       for (int i = 0; i * kRows < to; ++i) {
         if (i > 0) heads = slicer.heads(slice(i));
-        step_through((first + i) * Mover::Shape::kChunkRows, slice(i), heads, each > 1);
+        step_through(first + i, slice(i), heads, each > 1);
       }
+      if (to > 0 && first_stored > base) Mover::slices()[first].from = int(first_stored - base);
       sync_warp();
       mover_.store(lanes * each);
       sync_warp();
@@ -57,13 +61,25 @@ class Walker {
   }
 
  private:
-  using Mover = kernel::Mover<Op, kRows>;
-  static constexpr int kBatch = Mover::kBatch;
+  using Mover = kernel::Mover<Op, kRows, kSliceBytes>;
+  static constexpr int kBatch = 4;
 
-  // A warp has nothing else to do while it waits for memory, so the next wait should end in the
-  // cache.
+  // Memory is written in sectors of 32 bytes, and has to read one that is written only in part. So
+  // a lane leaves its first rows to the lane before it, which runs them too. In place, that lane
+  // would overwrite rows that this one has yet to read.
+  [[nodiscard]] int64_t next_sector(int64_t row) const {
+    if (Op::kMapped || run_.problem.in_place) return row;
+    int rows = 1;
+    Op::Outputs::each(
+        [&]<class C>(C) { rows = greater<int>(rows, 32 / sizeof(typename C::Stored)); });
+    rows = lesser(rows, kRows);
+    return lesser((row + rows - 1) & -rows, run_.problem.rows);
+  }
+
+  // Where the GPU has few rows under way, the next wait for memory should end in the cache. Where
+  // memory is busy, this would cost a third of its speed.
   void read_ahead(int64_t row, int64_t end, int rows) const {
-    if (Op::kMapped) return;
+    if (Op::kMapped || run_.problem.loop_lanes == 0 || run_.problem.loop_lanes > 4) return;
     rows = int(lesser<int64_t>(rows, end - row));
     Op::Inputs::each([&]<class C>(C column) {
 #pragma unroll 1
@@ -74,31 +90,33 @@ class Walker {
 
   // Whole batches run. Their rows outside the slice come before a head or after a segment's end,
   // so whatever they hold does no harm.
-  void step_through(int staged, const Slice& slice, uint32_t heads, bool alone) {
+  void step_through(int index, const Slice& slice, uint32_t heads, bool alone) {
     if constexpr (Op::kShortStep) {
       // With few lanes to hide it, a test for a head or a turn of a loop costs as much as a row.
       if (alone && heads == 0 && slice.to == kRows)
-        return step_over<kRows / kBatch>(staged, [](int) { return Known<false>{}; });
+        return step_over<kRows / kBatch>(index, 0, [](int) { return Known<false>{}; });
     }
 #pragma unroll 1
     for (int at = slice.from & -kBatch; at < slice.to; at += kBatch)
-      step_over<1>(staged + at, [own = heads >> at](int i) { return (own >> i & 1) != 0; });
+      step_over<1>(index, at, [own = heads >> at](int i) { return (own >> i & 1) != 0; });
   }
 
   // The rows are all read first, since no read can be moved past the write of an earlier row.
   template <int kBatches, class IsHead>
-  void step_over(int staged, IsHead is_head) {
+  void step_over(int index, int at, IsHead is_head) {
+    const auto staged = [=](int batch) {
+      return [=](auto column) { return Mover::staged(column, index, at + batch * kBatch); };
+    };
     typename Op::Row rows[kBatches][kBatch];
 #pragma unroll
-    for (int batch = 0; batch < kBatches; ++batch)
-      Mover::Staged::read(staged + batch * kBatch, rows[batch]);
+    for (int batch = 0; batch < kBatches; ++batch) read_batch<Op>(staged(batch), rows[batch]);
 #pragma unroll
     for (int batch = 0; batch < kBatches; ++batch) {
       typename Op::Output outputs[kBatch];
 #pragma unroll
       for (int i = 0; i < kBatch; ++i)
         outputs[i] = stepper_.run_row(rows[batch][i], is_head(i), run_.uniforms);
-      Mover::Staged::write(staged + batch * kBatch, outputs);
+      write_batch<Op>(staged(batch), outputs);
     }
   }
 

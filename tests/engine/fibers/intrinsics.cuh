@@ -77,6 +77,7 @@ inline void load_pair(const uint64_t* from, uint64_t& first, uint64_t& second) {
   second = from[1];
 }
 
+inline void keep_branch() {}
 inline void prefetch(const void* /*memory*/) {}
 
 template <class T>
