@@ -21,13 +21,13 @@ class Layout {
   Layout(Pattern pattern, const Semiring& semiring)
       : pattern_(std::move(pattern)), zero_(semiring.zero()), one_(semiring.one()) {}
 
-  [[nodiscard]] std::vector<Field> fields() const {
+  [[nodiscard]] std::vector<Field> fields(const Semiring& semiring) const {
     std::vector<Field> fields;
     const std::size_t size = pattern_.size();
     for_each_word([&](std::size_t i, std::size_t j, std::size_t word) {
       std::string name = j == size ? "offset" : "scale";
       if (size > 1) name += j == size ? fmt::format("_{}", i) : fmt::format("_{}{}", i, j);
-      fields.push_back({word == 0 ? name : name + "_low", zero_[word]->type});
+      fields.push_back({name + semiring.suffix(word), zero_[word]->type});
     });
     return fields;
   }
@@ -100,15 +100,19 @@ Matrix compose(const Matrix& first, const Matrix& then, const Semiring& semiring
   return product;
 }
 
-// A single multiplier is a bare product, which cancels nothing.
-Matrix settled(Matrix matrix, const Semiring& semiring) {
-  if (matrix.size() == 1) return matrix;
+Matrix transformed(Matrix matrix, const auto& transform) {
   for (LinearForm& form : matrix) {
     for (Element& entry : form) {
-      if (!entry.empty()) entry = semiring.settle(entry);
+      if (!entry.empty()) entry = transform(entry);
     }
   }
   return matrix;
+}
+
+// A single multiplier is a bare product, which cancels nothing.
+Matrix settled(const Matrix& matrix, const Semiring& semiring) {
+  if (matrix.size() == 1) return matrix;
+  return transformed(matrix, [&](const Element& entry) { return semiring.settle(entry); });
 }
 
 // A multiplier that is the same on every row never comes back from the bottom of the range.
@@ -191,12 +195,14 @@ Monoid linear_monoid(const Reset& reset, const Matrix& row, const Semiring& semi
   const auto stored = [&](const Matrix& matrix) {
     return layout.pack(flushes ? flushed(matrix, semiring) : matrix, zero);
   };
+  const Matrix composed = transformed(compose(map, then, semiring),
+                                      [&](const Element& entry) { return semiring.reduce(entry); });
   Monoid monoid{.family = "affine",
                 .algebra = semiring.name(),
-                .fields = layout.fields(),
+                .fields = layout.fields(semiring),
                 .encode = layout.pack(row, zero),
                 .extend = stored(extend(map, row, reset.rest, semiring)),
-                .compose = stored(settled(compose(map, then, semiring), semiring)),
+                .compose = stored(settled(composed, semiring)),
                 .decode = decode(as_function(map, row), reset.rest.state(), semiring),
                 .fidelity = semiring.fidelity()};
   if (!reset.happens()) return monoid;

@@ -30,6 +30,11 @@ class Semiring {
   [[nodiscard]] virtual std::string name() const = 0;
   [[nodiscard]] virtual Monoid::Fidelity fidelity() const = 0;
 
+  /// What the name of a map's field ends in, for each word of an element.
+  [[nodiscard]] virtual std::string suffix(std::size_t word) const {
+    return word == 0 ? "" : "_low";
+  }
+
   /// The form of a dependent node, from those of its operands, or nothing if it is not linear.
   /// Variables, and selects on a coefficient, are read without asking.
   [[nodiscard]] virtual std::optional<LinearForm> read(ir::Expr node,
@@ -59,6 +64,8 @@ class Semiring {
   }
   /// The form in which a map stores an element after sums that may have cancelled.
   [[nodiscard]] virtual Element settle(const Element& element) const { return element; }
+  /// The form in which it stores one after composing, where that is too costly for every row.
+  [[nodiscard]] virtual Element reduce(const Element& element) const { return element; }
   /// The form in which it stores products of multipliers that later rows may magnify.
   [[nodiscard]] virtual std::vector<Element> flush(std::vector<Element> multipliers) const {
     return multipliers;

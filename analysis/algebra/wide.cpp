@@ -20,6 +20,12 @@ Wide::Wide(const Component& component, bool exact)
                    return bits_of(variable->type) == 64;
                  })) {}
 
+Wide Wide::narrowed() const {
+  Wide narrow = *this;
+  narrow.two_words_ = false;
+  return narrow;
+}
+
 std::string Wide::name() const { return two_words_ ? "in pairs of doubles" : "in double"; }
 
 Monoid::Fidelity Wide::fidelity() const {

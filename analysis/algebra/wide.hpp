@@ -14,6 +14,9 @@ class Wide {
   /// With `exact`, no floating-point state is ever rounded by a map.
   Wide(const Component& component, bool exact);
 
+  /// In a single double, whatever the state.
+  [[nodiscard]] Wide narrowed() const;
+
   [[nodiscard]] std::size_t words() const { return two_words_ ? 2 : 1; }
   [[nodiscard]] bool for_floats() const { return floats_; }
   /// For `explain`: "in double".

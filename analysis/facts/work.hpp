@@ -22,7 +22,7 @@ enum class Unit : std::uint8_t {
   Logic,  ///< Integer sums, bits, shifts and comparisons.
   Select,
   Multiply,        ///< Of integers.
-  DivideConstant,  ///< An integer by a constant.
+  DivideConstant,  ///< An integer by a constant or a uniform.
   DivideInteger,
   Arithmetic,  ///< Floating-point sums, products, comparisons and the like.
   Convert,     ///< To or from a floating-point type.

@@ -9,6 +9,7 @@
 #include <cstdint>
 #include <utility>
 
+#include "analysis/algebra/bit_tables.hpp"
 #include "analysis/algebra/reset.hpp"
 #include "analysis/facts/bit_flow.hpp"
 #include "analysis/facts/guards.hpp"
@@ -31,7 +32,7 @@ std::uint64_t image(const BitMatrix& matrix, std::uint64_t vector) {
 
 // The operand of `Op::Gf2Power`.
 Expr powers_of(const BitFlow& flow, Graph& graph, Type word) {
-  constexpr int kPowers = 14;  // Enough for a tile. A longer map applies the last one repeatedly.
+  constexpr int kPowers = std::bit_width(unsigned{kMaxMapRows} - 1);
   BitMatrix matrix(flow.sources.size());
   for (std::size_t to = 0; to < matrix.size(); ++to) {
     for (std::size_t from = 0; from < matrix.size(); ++from) {
@@ -112,8 +113,11 @@ Match match_gf2(const Component& component) {
   const auto apply = [&](Role map, Expr vector) {
     return call(Op::Gf2Power, powers, vector, rows(map)) ^ offset(map);
   };
+  const Expr by_tables = step_by_tables(guarded.step);
+  const Component quickest =
+      by_tables ? reset.rest.with_step(select_each(guarded.when, {by_tables}, state)) : reset.rest;
   const auto advance = [&](Expr vector) {
-    return pack(step_from(reset.rest, unpack(vector, state)), word);
+    return pack(step_from(quickest, unpack(vector, state)), word);
   };
   const Expr counts = cast(Type::U32, guarded.when);
   Monoid monoid{
@@ -125,10 +129,16 @@ Match match_gf2(const Component& component) {
       .compose = {rows(Role::Map) + rows(Role::Then), apply(Role::Then, offset(Role::Map))},
       .decode = unpack(apply(Role::Map, pack(state, word)), state),
       .fidelity = Monoid::Fidelity::Exact};
-  if (!reset.happens()) return monoid;
-  return with_reset(
-      std::move(monoid), reset,
-      {.store = {Expr(), pack(reset.fresh, word)}, .load = unpack(offset(Role::Map), state)});
+  if (reset.happens()) {
+    monoid = with_reset(
+        std::move(monoid), reset,
+        {.store = {Expr(), pack(reset.fresh, word)}, .load = unpack(offset(Role::Map), state)});
+  }
+  if (by_tables) {
+    monoid.shortcut =
+        reset.happens() ? select_each(reset.when, reset.fresh, quickest.step()) : quickest.step();
+  }
+  return monoid;
 }
 
 }  // namespace scanjit::analysis

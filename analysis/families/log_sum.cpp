@@ -166,6 +166,8 @@ class Expander {
 
 // NOLINTEND(misc-no-recursion)
 
+// An element is the logarithm of its largest summand, and then the rest of the sum as a share of
+// that summand. So adding takes an exponential, but no logarithm.
 class Logarithms final : public Semiring {
  public:
   explicit Logarithms(const Component& component) : wide_(component, false), expander_(component) {}
@@ -184,16 +186,21 @@ class Logarithms final : public Semiring {
   [[nodiscard]] std::string name() const override { return "over log-add-exp, " + wide_.name(); }
   [[nodiscard]] Monoid::Fidelity fidelity() const override { return wide_.fidelity(); }
 
+  [[nodiscard]] std::string suffix(std::size_t word) const override {
+    return word == wide_.words() ? "_rest" : Semiring::suffix(word);
+  }
+
   [[nodiscard]] std::optional<LinearForm> read(Expr node, const FormReader& forms) const override {
     if (!sums_.contains(node)) return std::nullopt;
     std::optional<LinearForm> sum;
     for (const Terms& terms : sums_.at(node)) {
       const Expr leaf = expander_.leaf_of(terms);
-      Element factor = wide_.constant(static_cast<double>(terms.constant));
+      Element factor = alone(wide_.constant(static_cast<double>(terms.constant)));
       for (const auto& [atom, multiple] : terms.multiples) {
         if (atom == leaf) continue;
         const Element times = wide_.constant(static_cast<double>(multiple));
-        factor = multiply(factor, multiple == 1 ? embed(atom) : wide_.product(times, embed(atom)));
+        factor = multiply(
+            factor, multiple == 1 ? embed(atom) : alone(wide_.product(times, wide_.embed(atom))));
       }
       const LinearForm form = forms.scaled(forms.of(leaf ? leaf : one()[0]), factor);
       sum = sum ? forms.sum(*sum, form) : form;
@@ -201,22 +208,49 @@ class Logarithms final : public Semiring {
     return sum;
   }
 
-  [[nodiscard]] Element embed(Expr value) const override { return wide_.embed(value); }
+  [[nodiscard]] Element embed(Expr value) const override { return alone(wide_.embed(value)); }
   [[nodiscard]] Expr project(const Element& element, Type type) const override {
-    return wide_.project(element, type);
+    return wide_.project(largest(reduce(element)), type);
   }
-  [[nodiscard]] Element zero() const override { return wide_.infinity(false); }
-  [[nodiscard]] Element one() const override { return wide_.constant(0); }
+  [[nodiscard]] Element zero() const override { return alone(wide_.infinity(false)); }
+  [[nodiscard]] Element one() const override { return alone(wide_.constant(0)); }
+
+  // Products would soon take the rest out of range.
+  [[nodiscard]] Element reduce(const Element& element) const override {
+    if (equals(element.back(), 0)) return element;
+    return alone(wide_.sum(largest(element), wide_.embed(call(Op::Log1p, element.back()))));
+  }
 
  private:
+  static Element largest(Element element) {
+    element.pop_back();
+    return element;
+  }
+  static Element with_rest(Element largest, Expr rest) {
+    largest.push_back(rest);
+    return largest;
+  }
+  static Element alone(const Element& summand) {
+    return with_rest(summand, constant_like(summand[0], 0));
+  }
+
   [[nodiscard]] Element plus(const Element& a, const Element& b) const override {
-    const Expr gap = wide_.project(wide_.sum(a, Wide::negated(b)), Type::F64);
+    const Expr gap = wide_.project(wide_.sum(largest(a), Wide::negated(largest(b))), Type::F64);
     // Two equal infinities have no difference.
-    const Expr below = select(is_nan(gap), constant_like(gap, 0), -call(Op::Fabs, gap));
-    return wide_.sum(wide_.extreme(true, a, b), embed(call(Op::Log1p, call(Op::Exp, below))));
+    const Expr share = call(Op::Exp, select(is_nan(gap), constant_like(gap, 0), -magnitude(gap)));
+    const Expr rises = lt(gap, constant_like(gap, 0)) | is_nan(b[0]);
+    const Element lesser = select_each(rises, a, b);
+    Element sum = select_each(rises, b, a);
+    sum.back() = sum.back() + call(Op::Fma, share, lesser.back(), share);
+    return sum;
   }
   [[nodiscard]] Element times(const Element& a, const Element& b) const override {
-    return wide_.sum(a, b);
+    const Expr x = a.back();
+    const Expr y = b.back();
+    return with_rest(wide_.sum(largest(a), largest(b)), equals(x, 0) ? y
+                                                        : equals(y, 0)
+                                                            ? x
+                                                            : call(Op::Fma, x, y, x + y));
   }
 
   Wide wide_;

@@ -6,10 +6,12 @@
 
 #include <cstdint>
 #include <limits>
+#include <span>
 
 #include "analysis/algebra/extremes.hpp"
 #include "analysis/algebra/linear_monoid.hpp"
 #include "analysis/algebra/wide.hpp"
+#include "analysis/facts/range.hpp"
 #include "analysis/facts/rewrite.hpp"
 
 namespace scanjit::analysis {
@@ -91,6 +93,32 @@ class Tropical final : public Semiring {
   Times times_;
 };
 
+// Sums of terms of one sign never cancel. Their rounding errors stay in proportion to the distance
+// that the state has moved, however many maps repeat them.
+bool adds_one_way(const Extremes& extremes, const Wide& narrow, bool larger) {
+  const Tropical semiring(extremes, narrow, larger, Times::Plus);
+  const auto row = std::get<Matrix>(linearise(extremes.component, semiring, extremes.values));
+  Ranges ranges;
+  Interval all;
+  for (const LinearForm& form : row) {
+    for (const Element& term : std::span(form).first(row.size())) {
+      if (!term.empty()) all = hull(all, ranges.of(term[0]));
+    }
+  }
+  return all.low >= 0 || all.high <= 0;
+}
+
+Monoid monoid_of(const Reset& reset, const Extremes& extremes, Wide wide, bool larger,
+                 Times times) {
+  if (times == Times::Plus && wide.for_floats() && adds_one_way(extremes, wide.narrowed(), larger))
+    wide = wide.narrowed();
+  const Tropical semiring(extremes, wide, larger, times);
+  Monoid monoid = linear_monoid(
+      reset, std::get<Matrix>(linearise(extremes.component, semiring, extremes.values)), semiring);
+  if (times != Times::Product) monoid.tolerance.errors = Tolerance::Errors::Largest;
+  return monoid;
+}
+
 }  // namespace
 
 Match match_tropical(const Component& component) {
@@ -106,11 +134,8 @@ Match match_tropical(const Component& component) {
     for (const bool larger : {true, false}) {
       const Tropical semiring(extremes, wide, larger, times);
       const auto row = linearise(extremes.component, semiring, extremes.values);
-      if (const auto* matrix = std::get_if<Matrix>(&row)) {
-        Monoid monoid = linear_monoid(reset, *matrix, semiring);
-        if (times != Times::Product) monoid.tolerance.errors = Tolerance::Errors::Largest;
-        return monoid;
-      }
+      if (std::holds_alternative<Matrix>(row))
+        return monoid_of(reset, extremes, wide, larger, times);
       if (first.reason.empty()) first = std::get<Decline>(row);
     }
   }

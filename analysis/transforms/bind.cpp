@@ -88,6 +88,8 @@ class Binder {
     bind_outputs();
     const Tuple& written_step = bound_.plan.written_step;
     bound_.in_place = step_in_place(op_, written_step.empty() ? op_.step : written_step);
+    // A state that a run brings may be one that they do not know.
+    if (!bound_.signature.has_initial_state()) take_shortcuts();
     return std::move(bound_);
   }
 
@@ -198,6 +200,14 @@ class Binder {
       } else {
         add(truth(true), started_);
       }
+    }
+  }
+
+  void take_shortcuts() {
+    for (const Stage& stage : bound_.plan.stages) {
+      const Monoid* monoid = stage.monoid();
+      for (std::size_t i = 0; monoid != nullptr && i < monoid->shortcut.size(); ++i)
+        op_.step[stage.variables[i]] = monoid->shortcut[i];
     }
   }
 

@@ -19,10 +19,10 @@ using ir::Op;
 using ir::Tuple;
 
 // Whether vector units lack the operation, so that it runs lane by lane or as a call.
-bool is_scalar(Expr node) {
+bool is_scalar(Expr node, const std::unordered_set<Expr>& uniform) {
   switch (node->op) {
     case Op::Div:
-    case Op::Rem: return ir::is_integer(node->type) && !node[1]->is_constant();
+    case Op::Rem: return ir::is_integer(node->type) && !uniform.contains(node[1]);
     case Op::Gcd:
     case Op::MulMod:
     case Op::Gf2Power:
@@ -42,7 +42,7 @@ class LaneFit {
       if (node->is_constant() || node->op == Op::Array) continue;
       widest_ = std::max(widest_, ir::size_of(node->type));
       operations_ += node->operands.empty() ? 0 : 1;
-      scalar_ |= is_scalar(node) && !uniform.contains(node);
+      scalar_ |= is_scalar(node, uniform) && !uniform.contains(node);
     }
   }
 

@@ -13,6 +13,7 @@
 #include "analysis/ir/traverse.hpp"
 #include "engine/codegen/in_place.hpp"
 #include "engine/codegen/lanes.hpp"
+#include "engine/codegen/reciprocals.hpp"
 #include "engine/codegen/uniforms.hpp"
 #include "templates/common/arguments.hpp"
 
@@ -26,18 +27,6 @@ using ir::Tuple;
 
 constexpr std::string_view kSeamParameters =
     "const State& s, const State& after, const Magnitudes& largest";
-
-// The step, with each stage's shortcut. A state that a run brings may be one that they do not know.
-Tuple quickest_step(const Bound& bound) {
-  Tuple step = bound.plan.op.step;
-  for (const analysis::Stage& stage : bound.plan.stages) {
-    const auto* monoid = stage.monoid();
-    if (monoid == nullptr || bound.signature.has_initial_state()) continue;
-    for (std::size_t i = 0; i < monoid->shortcut.size(); ++i)
-      step[stage.variables[i]] = monoid->shortcut[i];
-  }
-  return step;
-}
 
 bool is_short(const Bound& bound) {
   constexpr int kMostOperations = 8;
@@ -114,7 +103,7 @@ class OperatorWriter {
                      has_lanes);
     }
     if (has_lanes) write_lanes(out_, bound_, records);
-    if (whole_states) write_loop(variant_.is_loop() ? op_.step : quickest_step(bound_));
+    if (whole_states) write_loop();
     if (!variant_.is_loop()) {
       write_seam_check();
       write_levels();
@@ -145,7 +134,7 @@ class OperatorWriter {
   }
 
   Tuple lower(const Tuple& values) {
-    return uniforms_.hoist(variant_.is_cuda() ? with_reciprocals(values) : values);
+    return uniforms_.hoist(with_reciprocals(values, /*floats=*/variant_.is_cuda()));
   }
 
   void assign(const std::vector<std::string>& targets, const Tuple& values) {
@@ -228,12 +217,12 @@ class OperatorWriter {
                               : "previous != key && (previous == previous || key == key)"));
   }
 
-  void write_loop(const Tuple& step) {
+  void write_loop() {
     Tuple emit = bound_.emit;
     if (op_.keep) emit.push_back(op_.keep);
     function("State", "initial", "const Row& row", state_, bound_.initial);
     function("State", "start", "const Row& row", state_, bound_.start);
-    function("State", "step", "const State& s, const Row& row", state_, step);
+    function("State", "step", "const State& s, const Row& row", state_, op_.step);
     function("Output", "emit", "const State& s, const State& after, const Row& row", output_, emit);
     memberwise("State choose(bool first, const State& a, State b)", state_,
                "b.{0} = first ? a.{0} : b.{0};", "", "return b;");

@@ -48,7 +48,4 @@ class UniformWords {
   std::shared_ptr<Last> last_ = std::make_shared<Last>();
 };
 
-/// `roots` with each floating-point division by a uniform value done through its reciprocal.
-ir::Tuple with_reciprocals(std::span<const ir::Expr> roots);
-
 }  // namespace scanjit::engine
