@@ -60,6 +60,11 @@ std::unordered_set<Expr> uniform_nodes(std::span<const Expr> roots,
   return found;
 }
 
+std::optional<Unit> unit_of(Expr node) {
+  if (node->op != Op::Div && node->op != Op::Rem) return unit_of(node, false);
+  return unit_of(node, uniform_nodes(Tuple{node[1]}).contains(node[1]));
+}
+
 Work::Work(std::span<const Expr> roots) {
   const std::unordered_set<Expr> uniform = uniform_nodes(roots);
   const auto add = [&](Unit unit, Expr node, std::size_t count) {
@@ -91,7 +96,7 @@ double longest_chain(const Component& component, const Prices& latencies) {
     for (const Expr operand : node->operands) {
       if (component.is_dependent(operand)) at = std::max(at, ready[operand]);
     }
-    if (const auto unit = unit_of(node, false)) {
+    if (const auto unit = unit_of(node)) {
       const ByWidth& latency = latencies[static_cast<std::size_t>(*unit)];
       at += is_wide(node) ? latency.wide : latency.narrow;
     }

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <span>
 #include <unordered_set>
 
@@ -33,6 +34,9 @@ enum class Unit : std::uint8_t {
   Element,  ///< One element of an array that has to be built before it is read.
 };
 inline constexpr std::size_t kUnits = static_cast<std::size_t>(Unit::Element) + 1;
+
+/// None for an operation that takes no instruction.
+std::optional<Unit> unit_of(ir::Expr node);
 
 /// A number for values of up to 32 bits, and one for those of 64.
 struct ByWidth {

@@ -25,6 +25,7 @@ enum class Role : std::uint8_t {
   After,      ///< In outputs, a state scalar after the row, where State is the one that is shown.
   Predicted,  ///< In the seam check, a state scalar as the monoid gave it.
   Magnitude,  ///< In the seam check, a running magnitude that scales a tolerance.
+  Count,      ///< In a clock, the rows that its segment has had.
 };
 
 struct Variable {

@@ -34,6 +34,14 @@ struct Declared {
   ir::Span span{};
 };
 
+/// A column as it was some rows earlier. Before a segment has had that many, it may be anything.
+struct Lag {
+  int column = 0;
+  int rows = 0;
+
+  bool operator==(const Lag&) const = default;
+};
+
 inline constexpr std::size_t kMaxOperations = 100'000;
 /// In the output, and in the state beside the elements of its arrays.
 inline constexpr std::size_t kMaxScalars = ir::StateSet().size();
@@ -66,6 +74,7 @@ struct Operator {
   std::string state_argument{};
   std::string start{};  ///< How segments start, as a phrase for `explain`: "from init()".
   std::vector<Diagnostic> warnings{};
+  std::vector<Lag> lags{};  ///< What the last of `columns` are. A run gives only the others.
 
   /// If so it is not analysed, and runs only as the loop.
   [[nodiscard]] bool is_large() const { return state.size() > kMaxScalars; }

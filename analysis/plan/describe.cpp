@@ -113,6 +113,8 @@ StageDescription describe(const Plan& plan, const Stage& stage) {
     return {"delay", delay->rows == 1 ? std::string("follows from the last row")
                                       : fmt::format("follows from the last {} rows", delay->rows)};
   }
+  if (std::holds_alternative<Clock>(stage.method))
+    return {"clock", "follows from the row's number"};
   if (const auto* decline = std::get_if<Decline>(&stage.method)) return {"none", decline->reason};
   if (std::holds_alternative<Guess>(stage.method)) return {"guess", "checked at every seam"};
   const auto* monoid = std::get_if<Monoid>(&stage.method);

@@ -18,7 +18,9 @@ namespace {
       {{.code = "too-large", .message = std::move(message), .location = op.source->locate({})}});
 }
 
-void check_size(const Operator& op) {
+}  // namespace
+
+void check_large(const Operator& op) {
   if (op.declared)
     refuse(op, fmt::format("a state with a declared monoid may have {} scalars", kMaxScalars));
   const InPlaceStep step = step_in_place(op, op.step);
@@ -26,8 +28,10 @@ void check_size(const Operator& op) {
   if (scalars > kMaxScalars) {
     refuse(op,
            fmt::format("the state has {} scalars that are not in an array of which a row stores "
-                       "only some elements; it may have {}. Write a shift register as a ring "
-                       "with a cursor",
+                       "only some elements; it may have {}. A longer shift register has to hold "
+                       "values of the rows, be read in a few places, and run forwards over packed "
+                       "rows with no state given or returned. Otherwise write it as a ring with a "
+                       "cursor",
                        scalars, kMaxScalars));
   }
   ir::Tuple roots = step.roots();
@@ -39,10 +43,7 @@ void check_size(const Operator& op) {
     refuse(op, fmt::format("the operator unrolls to more than {} operations", kMaxOperations));
 }
 
-}  // namespace
-
 Plan large_plan(Operator op) {
-  check_size(op);
   std::vector<int> variables(op.state.size());
   std::iota(variables.begin(), variables.end(), 0);
   Decline decline{fmt::format("the state has {} scalars, and one of more than {} runs as the loop",

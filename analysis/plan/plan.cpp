@@ -13,6 +13,7 @@
 #include "analysis/ir/traverse.hpp"
 #include "analysis/plan/large.hpp"
 #include "analysis/plan/notes.hpp"
+#include "analysis/plan/order.hpp"
 #include "analysis/plan/rest_points.hpp"
 #include "analysis/plan/seam.hpp"
 #include "analysis/plan/untangle.hpp"
@@ -32,22 +33,12 @@ class Stager {
     for (const std::vector<int>& variables : dependencies_.components) {
       for (const int variable : variables) stage_of_[variable] = plan_->stages.size();
       Stage& stage = plan_->stages.emplace_back(Stage{.variables = variables, .method = Unread{}});
-      if (!is_read(variables.front())) continue;
-      stage.method = method_for(variables);
-      if (const auto* delay = std::get_if<Delay>(&stage.method)) {
-        plan_->history = std::max(plan_->history, delay->rows);
-      } else {
-        stage.level = level_after_reads(variables);
-        plan_->levels = std::max(plan_->levels, stage.level + 1);
-      }
+      if (is_read(variables.front())) stage.method = method_for(variables);
     }
+    assign_levels(*plan_);
   }
 
  private:
-  [[nodiscard]] const Stage& stage_of(int variable) const {
-    return plan_->stages[stage_of_[variable]];
-  }
-
   [[nodiscard]] bool is_read(int variable) const {
     return std::ranges::binary_search(shown_, variable) ||
            std::ranges::any_of(dependencies_.reads, [&](const std::vector<int>& reads) {
@@ -76,27 +67,13 @@ class Stager {
 
   // The longest delay among the other stages that a stage reads, if they are all delays.
   [[nodiscard]] std::optional<int> history_of_inputs(const std::vector<int>& variables) const {
-    int rows = 0;
+    std::vector<std::size_t> stages;
     for (const int variable : variables) {
       for (const int read : dependencies_.reads[variable]) {
-        if (stage_of_[read] == stage_of_[variable]) continue;
-        const auto* earlier = std::get_if<Delay>(&stage_of(read).method);
-        if (earlier == nullptr) return std::nullopt;
-        rows = std::max(rows, earlier->rows);
+        if (stage_of_[read] != stage_of_[variable]) stages.push_back(stage_of_[read]);
       }
     }
-    return rows;
-  }
-
-  // Delays, and the stage itself so far, are at level -1.
-  [[nodiscard]] int level_after_reads(const std::vector<int>& variables) const {
-    int level = 0;
-    for (const int variable : variables) {
-      for (const int read : dependencies_.reads[variable]) {
-        level = std::max(level, stage_of(read).level + 1);
-      }
-    }
-    return level;
+    return history_of(*plan_, stages);
   }
 
   Plan* plan_;
@@ -119,7 +96,20 @@ bool Plan::guesses() const {
       stages, [](const Stage& stage) { return std::holds_alternative<Guess>(stage.method); });
 }
 
+bool Plan::has_clocks() const {
+  return std::ranges::any_of(
+      stages, [](const Stage& stage) { return std::holds_alternative<Clock>(stage.method); });
+}
+
 bool Plan::rounds() const { return std::ranges::any_of(stages, &Stage::rounds); }
+
+void add_checks(Plan& plan) {
+  if (plan.obstacle() != nullptr) return;
+  for (Stage& stage : plan.stages) stage.rest_points.clear();
+  find_rest_points(plan);
+  plan.seam = make_seam_check(plan);
+  plan.notes = notes_on_rounding(plan);
+}
 
 Plan declared_plan(Operator op) {
   std::vector<int> variables(op.state.size());
@@ -144,11 +134,7 @@ Plan make_plan(Operator op, bool exclusive) {
     if (!plan.op.declared->is_step || plan.obstacle() != nullptr) plan = std::move(declared);
   }
   plan.written_step = std::move(written_step);
-  if (plan.obstacle() == nullptr) {
-    find_rest_points(plan);
-    plan.seam = make_seam_check(plan);
-    plan.notes = notes_on_rounding(plan);
-  }
+  add_checks(plan);
   return plan;
 }
 

@@ -1,6 +1,7 @@
 // How an operator runs in parallel: its state in stages, and a monoid for each.
 #pragma once
 
+#include <memory>
 #include <variant>
 #include <vector>
 
@@ -12,6 +13,11 @@ namespace scanjit::analysis {
 /// Variables that follow from the last few rows alone, so that no level has to carry them.
 struct Delay {
   int rows = 0;  ///< Stepping over this many rows from any state gives their true values.
+};
+
+/// Variables that follow from the row's number alone.
+struct Clock {
+  ir::Tuple values{};  ///< Count -> the variables, once the segment has had a row.
 };
 
 /// Variables that `step` never reads, so that nothing has to carry them.
@@ -33,8 +39,8 @@ struct RestPoint {
 /// State variables that depend on each other, and otherwise only on earlier stages.
 struct Stage {
   std::vector<int> variables{};
-  std::variant<Monoid, Delay, Unread, Decline, Guess> method{};
-  int level = -1;  ///< From 0, unless a Delay or Unread. Monoids of one level are independent.
+  std::variant<Monoid, Delay, Unread, Decline, Guess, Clock> method{};
+  int level = -1;  ///< From 0, if it is carried. Monoids of one level are independent.
   std::vector<RestPoint> rest_points{};  ///< Of a rounded stage, those that can change a result.
 
   /// Null if the stage has none.
@@ -71,10 +77,17 @@ struct Plan {
   /// Empty if nothing was untangled.
   ir::Tuple written_step{};
   std::vector<Diagnostic> advice{};
+  bool timed = false;  ///< Whether it holds only for segments of up to `kMaxTimedRows`.
+  /// The plan that this was made from, if its rings suit a scalar loop better than what replaced
+  /// them.
+  std::shared_ptr<const Plan> with_rings{};
 
   /// The first stage's reason for having no monoid, or null if the operator can be scanned.
   [[nodiscard]] const Decline* obstacle() const;
   [[nodiscard]] bool guesses() const;
+  [[nodiscard]] bool has_clocks() const;
+  /// Whether a guess can stand for the whole state.
+  [[nodiscard]] bool only_guesses() const { return guesses() && levels == 1 && !has_clocks(); }
   /// Whether a scan differs from the loop by rounding.
   [[nodiscard]] bool rounds() const;
 };
@@ -82,6 +95,9 @@ struct Plan {
 /// Stages the state and matches each stage with a family. Adds nodes to the operator's graph.
 /// With `exclusive`, `emit` and `keep` see the state before a row, so what they read is not Unread.
 Plan make_plan(Operator op, bool exclusive = false);
+
+/// Works out the rest points, the seam check and the notes from the stages, if they can be scanned.
+void add_checks(Plan& plan);
 
 /// The plan whose one stage is the monoid that the operator declares. Throws `Refusal` if that
 /// claim is false.

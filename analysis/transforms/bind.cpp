@@ -79,8 +79,8 @@ class Binder {
       read(slot, Role::Parameter, scalars.size());
       scalars.push_back({name_of(slot), slot.type});
     }
-    if (bound_.signature.has([](const Slot& slot) { return slot.role == Slot::Role::FinalState; }))
-      expect_lifts();
+    add_lags();
+    if (bound_.signature.has_final_state()) expect_lifts();
     carry_parameters_to_seams();
     replace_variables();
     op_.parameters = std::move(scalars);
@@ -118,6 +118,20 @@ class Binder {
     if (slot.role == Slot::Role::Parameter) replacements_.parameters[slot.index] = variable;
     if (slot.role == Slot::Role::InitialState) given_[slot.index] = variable;
     if (slot.role == Slot::Role::InitialStarted) started_ = variable;
+  }
+
+  void add_lags() {
+    for (std::size_t index = op_.columns.size() - op_.lags.size(); const Lag& lag : op_.lags) {
+      Expr value = replacements_.columns[lag.column];
+      if (value->is(Role::Column) && !bound_.inputs[value->variable.index].slot.is_per_segment()) {
+        BoundColumn lagged = bound_.inputs[value->variable.index];
+        lagged.lag = lag.rows;
+        value =
+            op_.graph->variable(Role::Column, static_cast<int>(bound_.inputs.size()), value->type);
+        bound_.inputs.push_back(std::move(lagged));
+      }
+      replacements_.columns[index++] = value;
+    }
   }
 
   // The rows of a later run may lift the state that this one hands on.
@@ -172,6 +186,7 @@ class Binder {
         monoid->decode = decode_at_rest(op_, stage);
         bind_monoid(*monoid, op_, replacements_);
       }
+      if (auto* clock = std::get_if<Clock>(&stage.method)) replacements_.apply(clock->values);
       stage.rest_points.clear();
     }
   }

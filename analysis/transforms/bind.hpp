@@ -15,6 +15,7 @@ struct BoundColumn {
   std::string name{};
   Slot slot{};
   int position = 0;  ///< Among the signature's columns.
+  int lag = 0;       ///< An input's value is the column's so many rows earlier.
 };
 
 /// Column variable `i` is `inputs[i]`, and Parameter variable `i` is the signature's scalar `i`.
@@ -29,6 +30,8 @@ struct Bound {
   ir::Tuple emit{};     ///< State (as shown), After, Column -> `outputs`.
   ir::Tuple empty{};    ///< Column -> the outputs of a segment with no rows.
 
+  /// State (before the row), Column -> the columns after `inputs`, which a kernel computes once.
+  ir::Tuple derived{};
   InPlaceStep in_place{};
 
   /// All that the loop computes on a row: from whole states, or with its arrays in memory.

@@ -22,6 +22,10 @@ bool Signature::has_initial_state() const {
   });
 }
 
+bool Signature::has_final_state() const {
+  return has([](const Slot& slot) { return slot.role == Slot::Role::FinalState; });
+}
+
 bool Signature::has_segment_outputs() const {
   return has([](const Slot& slot) { return slot.is_written() && slot.is_per_segment(); });
 }

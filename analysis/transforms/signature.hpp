@@ -58,6 +58,7 @@ struct Signature {
   }
   [[nodiscard]] bool has_key() const { return has(&Slot::marks_heads); }
   [[nodiscard]] bool has_initial_state() const;
+  [[nodiscard]] bool has_final_state() const;
   [[nodiscard]] bool has_segment_outputs() const;
 
   auto operator<=>(const Signature&) const = default;

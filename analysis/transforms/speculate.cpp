@@ -3,8 +3,8 @@
 
 #include <algorithm>
 
-#include "analysis/facts/dependencies.hpp"
 #include "analysis/facts/rewrite.hpp"
+#include "analysis/plan/order.hpp"
 #include "analysis/plan/rest_points.hpp"
 #include "analysis/plan/seam.hpp"
 
@@ -13,22 +13,6 @@ namespace {
 
 // Larger maps would leave a GPU block no room for its rows.
 constexpr int kMaxMapBytes = 640;
-
-// For each stage, the others that it reads, which all come before it.
-std::vector<std::vector<std::size_t>> stages_read(const Plan& plan) {
-  std::vector<std::size_t> stage_of(plan.op.state.size());
-  for (std::size_t stage = 0; stage < plan.stages.size(); ++stage) {
-    for (const int variable : plan.stages[stage].variables) stage_of[variable] = stage;
-  }
-  const Dependencies dependencies = find_dependencies(plan.op);
-  std::vector<std::vector<std::size_t>> reads(plan.stages.size());
-  for (std::size_t variable = 0; variable < stage_of.size(); ++variable) {
-    for (const int read : dependencies.reads[variable]) {
-      if (stage_of[read] != stage_of[variable]) reads[stage_of[variable]].push_back(stage_of[read]);
-    }
-  }
-  return reads;
-}
 
 // A stage that only picks among its values has the loop's bits, or else is far from them.
 bool computes_floats(const Component& component) {

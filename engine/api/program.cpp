@@ -70,7 +70,7 @@ Scan::Program::Program(std::shared_ptr<Engine::Resources> resources, std::string
                        const Options& options, const engine::Stopwatch& watch)
     : resources_(std::move(resources)),
       dispatcher_(plan_of(source, options), {options.strategy, options.exact}),
-      analysis_(engine::report(dispatcher_.plan())) {
+      analysis_(engine::report(dispatcher_.plan(), dispatcher_.lean_plan())) {
   analysis_.analysis_ms = watch.ms();
 }
 

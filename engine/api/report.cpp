@@ -29,11 +29,14 @@ Stage report(const analysis::Plan& plan, const analysis::Stage& stage) {
 
 }  // namespace
 
-Analysis report(const analysis::Plan& plan) {
-  const analysis::Operator& op = plan.op;
+Analysis report(const analysis::Plan& written, const analysis::Plan& lean) {
+  const analysis::Operator& op = written.op;
+  const bool supersedes =
+      lean.op.step != op.step || (written.obstacle() != nullptr && lean.obstacle() == nullptr);
+  const analysis::Plan& plan = supersedes ? lean : written;
   Analysis result{.parallel = true,
                   .start = op.start,
-                  .rounds = plan.rounds(),
+                  .rounds = written.rounds() || lean.rounds(),
                   .compacts = static_cast<bool>(op.keep),
                   .inputs = report(op.columns),
                   .outputs = report(op.outputs),
@@ -43,7 +46,7 @@ Analysis report(const analysis::Plan& plan) {
     result.parameters.push_back(
         {name, to_public(type), value ? std::optional(to_public(*value)) : std::nullopt});
   }
-  result.large = op.is_large();
+  result.large = plan.op.is_large();
   for (const auto& warning : op.warnings) result.diagnostics.push_back(to_public(warning));
   if (const analysis::Decline* obstacle = plan.obstacle()) {
     result.parallel = false;
@@ -52,7 +55,10 @@ Analysis report(const analysis::Plan& plan) {
                                             op.source->locate(obstacle->span)}));
   }
   for (const auto& note : plan.notes) result.diagnostics.push_back(to_public(note));
-  for (const auto& note : plan.advice) result.advice.push_back(to_public(note));
+  if (!result.parallel) {
+    for (const auto& note : written.advice) result.advice.push_back(to_public(note));
+  }
+  for (const auto& note : lean.advice) result.advice.push_back(to_public(note));
   return result;
 }
 

@@ -6,6 +6,7 @@
 
 namespace scanjit::engine {
 
-Analysis report(const analysis::Plan& plan);
+/// The stages are those of `written`, unless `lean` has other variables or removes its obstacle.
+Analysis report(const analysis::Plan& written, const analysis::Plan& lean);
 
 }  // namespace scanjit::engine

@@ -64,8 +64,9 @@ class Backend {
   [[nodiscard]] virtual Batch<std::unique_ptr<Executable>> load(Codes codes) const = 0;
 };
 
-/// The plan that a kernel runs, fitted to a signature. Adds nodes to the operator's graph.
-Bound bind_for(const analysis::Plan& plan, Kernel kernel, const Signature& signature);
+/// The plan that a variant's kernel runs, fitted to its signature. Adds nodes to the operator's
+/// graph.
+Bound bind_for(const analysis::Plan& plan, const Variant& variant);
 
 /// The module of each of a code's parts.
 template <class Module>

@@ -20,6 +20,7 @@ Profile::Profile(const Bound& bound, bool scans)
     : row(pass_over(bound.row())),
       step(pass_over(bound.plan.op.step)),
       row_in_place(Work(bound.row_in_place()).without(analysis::Unit::Element)),
+      derive(bound.derived),
       guesses(bound.plan.guesses()),
       keeps(bound.plan.op.keep),
       history(bound.plan.history) {

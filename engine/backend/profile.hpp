@@ -26,6 +26,7 @@ struct Profile {
   Pass row{};                     ///< The step, and what is emitted.
   Pass step{};                    ///< The step alone.
   analysis::Work row_in_place{};  ///< With its arrays in memory.
+  analysis::Work derive{};        ///< The derived columns, which those leave out.
   std::vector<ScannedLevel> levels{};
   bool guesses = false;
   bool keeps = false;

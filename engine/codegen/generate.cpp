@@ -24,13 +24,15 @@ bool Generated::has(Entry entry) const {
 GeneratedOperator generate_operator(const Bound& bound, const Variant& variant) {
   const analysis::Plan& plan = bound.plan;
   const bool scans = !variant.is_loop();
+  const Staging staging = stage_columns(bound);
   Writer out;
   Generated code{.variant = variant,
-                 .row_bytes = stage_columns(bound).row_bytes,
+                 .row_bytes = staging.row_bytes,
+                 .moved_bytes = staging.moved_bytes,
                  .state_bytes = 8 * std::max(1, static_cast<int>(plan.op.state.size())),
                  .array_bytes = array_bytes(bound),
                  .checked = scans && plan.seam.agrees,
-                 .recalls = scans && plan.history > 0,
+                 .recalls = (scans && plan.history > 0) || !plan.op.lags.empty(),
                  .keeps = static_cast<bool>(plan.op.keep),
                  .guesses = plan.guesses(),
                  .uniforms = UniformWords(write_operator(out, bound, variant))};

@@ -40,11 +40,12 @@ struct Generated {
   std::vector<Part> parts{};
   Variant variant{};
   int row_bytes = 0;         ///< Of a row that a GPU block has staged.
+  int moved_bytes = 0;       ///< Of one that its plain loop has.
   int state_bytes = 0;       ///< At most.
   int array_bytes = 0;       ///< What a GPU thread of the plain loop keeps in memory.
   int descriptor_words = 0;  ///< Over all levels.
   bool checked = false;      ///< Whether seams can fail.
-  bool recalls = false;      ///< Whether a tile reads rows of the one before it.
+  bool recalls = false;      ///< Whether a row is read again after its outputs are written.
   bool keeps = false;
   bool guesses = false;
   UniformWords uniforms;

@@ -25,6 +25,11 @@ Staging stage_columns(const Bound& bound) {
                                  place(bound.outputs, staging.output_offsets));
     if (staging.row_bytes > 0) staging.widest = std::max(staging.widest, size);
   }
+  staging.moved_bytes = staging.row_bytes;
+  for (const ir::Expr value : bound.derived) {
+    staging.derived_offsets.push_back(staging.row_bytes);
+    staging.row_bytes += ir::size_of(value->type);
+  }
   return staging;
 }
 

@@ -18,8 +18,10 @@ using analysis::Level;
 struct Staging {
   std::vector<int> input_offsets{};
   std::vector<int> output_offsets{};
-  int row_bytes = 0;
-  int widest = 1;  ///< The size of the largest element.
+  std::vector<int> derived_offsets{};  ///< These come after the others.
+  int moved_bytes = 0;                 ///< Of the inputs and outputs,
+  int row_bytes = 0;                   ///< and with the derived columns.
+  int widest = 1;                      ///< The size of the largest element.
 };
 
 Staging stage_columns(const Bound& bound);

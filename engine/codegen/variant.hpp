@@ -52,6 +52,9 @@ struct Variant {
 
   [[nodiscard]] bool is_cuda() const { return architecture != 0; }
   [[nodiscard]] bool is_loop() const { return kernel >= Kernel::Loop; }
+  [[nodiscard]] bool is_scalar_loop() const {
+    return !is_cuda() && (kernel == Kernel::Loop || kernel == Kernel::GroupLoop);
+  }
   auto operator<=>(const Variant&) const = default;
 };
 

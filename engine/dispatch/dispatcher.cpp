@@ -3,8 +3,8 @@
 
 #include <algorithm>
 
+#include "analysis/facts/timetable.hpp"
 #include "analysis/ir/traverse.hpp"
-#include "analysis/transforms/relax.hpp"
 #include "engine/backend/arguments.hpp"
 #include "engine/core/convert.hpp"
 #include "engine/core/stopwatch.hpp"
@@ -93,7 +93,7 @@ Dispatcher::Dispatcher(analysis::Plan plan, const Preference& preference,
 Dispatched Dispatcher::run(const Backend& backend, const Job& job) {
   const Stopwatch watch;
   Dispatched dispatched;
-  const auto list = shortlist(backend, job.form);
+  const auto list = shortlist(backend, job);
   const Choice& choice = dispatched.choice_ = list->choose(workload_of(job, list->longest_is_seen));
   dispatched.candidates_ = list;
 
@@ -113,16 +113,17 @@ Dispatched Dispatcher::run(const Backend& backend, const Job& job) {
 
 Stats Dispatcher::prepare(const Backend& backend, const Job& job) {
   const Stopwatch watch;
-  const auto list = shortlist(backend, job.form);
+  const auto list = shortlist(backend, job);
   return expecting(list->choose(workload_of(job, list->longest_is_seen)),
                    stats_of(backend, load(backend, generate_all(backend, *list)), watch));
 }
 
 std::size_t Dispatcher::scratch_bytes(const Backend& backend, const Job& job) {
-  const auto list = shortlist(backend, job.form);
+  auto variants = shortlist(backend, job)->variants();
+  variants.merge(shortlist(backend, job.form)->variants());
   const std::scoped_lock lock(*mutex_);
   std::size_t bytes = 0;
-  for (const auto& [variant, most_rows] : list->variants())
+  for (const auto& [variant, most_rows] : variants)
     bytes = std::max(bytes, engine::scratch_bytes(generate(backend, variant), job, most_rows));
   return bytes;
 }
@@ -148,13 +149,33 @@ Form Dispatcher::ordinary_form(bool regular) const {
   return {.access = {Signature::ordinary(plan_.op)}, .regular = regular};
 }
 
-const analysis::Plan& Dispatcher::plan_for(const Signature& signature) {
-  if (!signature.exclusive) return plan_;
-  if (!exclusive_plan_) {
-    exclusive_plan_ = analysis::make_plan(plan_.op, true);
-    if (plan_.relaxed) exclusive_plan_ = analysis::relax(*std::move(exclusive_plan_));
+const analysis::Plan& Dispatcher::lean_plan() {
+  const std::scoped_lock lock(*mutex_);
+  return plan_for(ordinary_form(true).access);
+}
+
+const analysis::Plan& Dispatcher::plan_for(const Access& access) {
+  if (!preference_.lean) return plan_;
+  const Signature& signature = access.signature;
+  const analysis::Latitude latitude{.exclusive = signature.exclusive,
+                                    .own_start = !signature.has_initial_state(),
+                                    .hides_state = !signature.has_final_state(),
+                                    .packed = !access.moves(),
+                                    .timed = !access.vast};
+  if (const auto found = lean_plans_.find(latitude); found != lean_plans_.end())
+    return found->second;
+  return lean_plans_[latitude] = analysis::lean_plan(plan_, latitude);
+}
+
+std::shared_ptr<const Dispatcher::Shortlist> Dispatcher::shortlist(const Backend& backend,
+                                                                   const Job& job) {
+  if (job.rows <= analysis::kMaxTimedRows) return shortlist(backend, job.form);
+  Form form = job.form;
+  {
+    const std::scoped_lock lock(*mutex_);
+    form.access.vast = plan_for(form.access).timed;
   }
-  return *exclusive_plan_;
+  return shortlist(backend, form);
 }
 
 std::shared_ptr<const Dispatcher::Shortlist> Dispatcher::shortlist(const Backend& backend,
@@ -163,7 +184,7 @@ std::shared_ptr<const Dispatcher::Shortlist> Dispatcher::shortlist(const Backend
   auto& shortlists = devices_[&backend].shortlists;
   if (const auto found = shortlists.find(form); found != shortlists.end()) return found->second;
 
-  const analysis::Plan& plan = plan_for(form.access.signature);
+  const analysis::Plan& plan = plan_for(form.access);
   const std::vector<Candidate> offered = backend.offer(plan, form);
   Shortlist list{{preference_.strategy, preference_.exact, backend.threads(),
                   kernels_differ_ || plan.rounds()},
@@ -185,8 +206,7 @@ std::shared_ptr<const Dispatcher::Shortlist> Dispatcher::shortlist(const Backend
 const Generated& Dispatcher::generate(const Backend& backend, const Variant& variant) {
   auto& codes = devices_[&backend].codes;
   if (const auto found = codes.find(variant); found != codes.end()) return found->second;
-  const Signature& signature = variant.access.signature;
-  const Bound bound = bind_for(plan_for(signature), variant.kernel, signature);
+  const Bound bound = bind_for(plan_for(variant.access), variant);
   return codes.emplace(variant, backend.generate(bound, variant)).first->second;
 }
 

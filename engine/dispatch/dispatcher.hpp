@@ -7,7 +7,7 @@
 #include <optional>
 #include <utility>
 
-#include "analysis/plan/plan.hpp"
+#include "analysis/transforms/lean.hpp"
 #include "engine/backend/backend.hpp"
 #include "engine/dispatch/choose.hpp"
 
@@ -17,6 +17,7 @@ struct Preference {
   Strategy strategy = Strategy::Auto;
   bool exact = false;
   bool insists = true;  ///< If not, a strategy that does not fit the device gives way to `Auto`.
+  bool lean = true;     ///< If not, kernels run the plan just as it is given.
 };
 
 /// A run that has been started. It may outlive its dispatcher.
@@ -43,6 +44,8 @@ class Dispatcher {
              std::shared_ptr<std::mutex> mutex = std::make_shared<std::mutex>());
 
   [[nodiscard]] const analysis::Plan& plan() const { return plan_; }
+  /// What the kernels of an inclusive scan of packed rows run.
+  [[nodiscard]] const analysis::Plan& lean_plan();
   [[nodiscard]] const Preference& preference() const { return preference_; }
   [[nodiscard]] const std::shared_ptr<std::mutex>& mutex() const { return mutex_; }
 
@@ -75,10 +78,11 @@ class Dispatcher {
   };
 
   // These two need the mutex to be held.
-  const analysis::Plan& plan_for(const Signature& signature);
+  const analysis::Plan& plan_for(const Access& access);
   const Generated& generate(const Backend& backend, const Variant& variant);
 
   std::shared_ptr<const Shortlist> shortlist(const Backend& backend, const Form& form);
+  std::shared_ptr<const Shortlist> shortlist(const Backend& backend, const Job& job);
   [[nodiscard]] Form ordinary_form(bool regular) const;
   std::vector<const Generated*> generate_all(const Backend& backend, const Shortlist& shortlist);
   /// None if all were loaded already.
@@ -90,7 +94,7 @@ class Dispatcher {
 
   // Guards what follows, and the operator's graph. It is not held while a compiler runs.
   std::shared_ptr<std::mutex> mutex_;
-  std::optional<analysis::Plan> exclusive_plan_;
+  std::map<analysis::Latitude, analysis::Plan> lean_plans_;
   std::map<const Backend*, OnDevice> devices_;
 };
 

@@ -17,7 +17,8 @@ namespace {
 using engine::refuse;
 
 // Families count on a map being extended over no more than a chunk, which only a scan keeps to.
-constexpr engine::Preference kSummarising{.strategy = Strategy::Scan, .insists = false};
+constexpr engine::Preference kSummarising{
+    .strategy = Strategy::Scan, .insists = false, .lean = false};
 
 // A column for each variable, and last `started`.
 std::vector<Output> whole_state(const analysis::Operator& op, std::vector<Output> given,
@@ -96,7 +97,7 @@ Summariser::Summariser(const Scan& scan) {
       made.summarise.emplace_back(
           std::make_shared<Scan::Program>(program, round.summarise, kSummarising));
       made.apply.emplace_back(std::make_shared<Scan::Program>(
-          program, round.apply, engine::Preference{Strategy::Serial}));
+          program, round.apply, engine::Preference{.strategy = Strategy::Serial, .lean = false}));
     }
     return made;
   };

@@ -20,6 +20,7 @@ struct Access {
   Signature signature{};
   Placement placement = Placement::Packed;
   Direction direction = Direction::Forward;
+  bool vast = false;  ///< Whether the rows are too many for a plan that counts on their numbers.
 
   /// Whether scan order differs from the order in memory.
   [[nodiscard]] bool moves() const {

@@ -12,13 +12,15 @@ namespace scanjit::kernel {
 enum class Per : uint8_t { Row, Segment };
 
 /// One input or output. Memory holds it as `StoredAs`, and a `Row` or an `Output` as `Member`.
-/// A tile keeps it in the bytes from `Offset` of each staged row.
-template <auto Member, class StoredAs, Per Each, int Index, int Offset>
+/// A tile keeps it in the bytes from `Offset` of each staged row. With a `Lag`, which only packed
+/// rows have, a row's value is that of so many rows earlier.
+template <auto Member, class StoredAs, Per Each, int Index, int Offset, int Lag>
 struct Column {
   using Stored = StoredAs;
   static constexpr bool kPerRow = Each == Per::Row;
   static constexpr int kIndex = Index;
   static constexpr int kOffset = Offset;
+  static constexpr int kLag = Lag;
 
   template <class Record>
   static Stored get(const Record& record) {
@@ -32,16 +34,18 @@ struct Column {
 
 template <class Op>
 struct Columns {
-  View views[Op::Inputs::kSize + Op::Outputs::kSize];
+  View views[Op::kViews];
 
   template <class C>
   [[nodiscard]] typename C::Stored* address(C /*column*/, int64_t row) const {
     const View& view = views[C::kIndex];
-    return static_cast<typename C::Stored*>(view.data) + row * view.stride;
+    return static_cast<typename C::Stored*>(view.data) + (row - C::kLag) * view.stride;
   }
 
+  /// Where a lag would reach before the first row, that row stands in.
   template <class C>
   [[nodiscard]] const typename C::Stored* source(C column, const Place& place) const {
+    if constexpr (C::kLag > 0) return address(column, greater<int64_t>(place.input, C::kLag));
     return address(column, C::kPerRow ? place.input : place.segment);
   }
 

@@ -12,6 +12,7 @@ concept AnyOperator = requires(typename Op::Row row, typename Op::Output output,
                                typename Op::Uniforms uniforms, bool flag, int number) {
   typename Op::Inputs;   // A `List` of the `Column`s that fill a `Row`,
   typename Op::Outputs;  // and of those that an `Output` is written to.
+  typename Op::Derived;  // The members of a `Row` that a kernel computes from the others.
   typename Op::Cursor;   // From templates/placement: where scan order lies in memory.
 
   flag = Op::kMapped;          // The cursor knows each row's segment.
@@ -23,6 +24,7 @@ concept AnyOperator = requires(typename Op::Row row, typename Op::Output output,
   flag = Op::kChecked;         // Seams can fail.
   flag = Op::kKeyed;           // Heads are found in the `Row`'s member `key`.
 
+  number = Op::kViews;       // The caller's columns.
   number = Op::kArrayBytes;  // Room for the parts of the state that have a computed index.
 
   // The outputs of a segment with no rows.
@@ -41,6 +43,7 @@ concept LoopOperator = AnyOperator<Op> && requires(typename Op::State state, typ
   state = Op::initial(row, uniforms);              // Before a segment's first row.
   state = Op::start(row, uniforms);                // After it.
   state = Op::step(state, row, uniforms);          // After any other row.
+  Op::derive(row, state, uniforms);                // From its delays and clocks, before `step`.
   state = Op::choose(flag, state, state);          // `flag ? a : b`, member by member.
   output = Op::emit(state, state, row, uniforms);  // From the state shown, and the one after.
 };
@@ -77,7 +80,8 @@ concept LevelOf =
       Level::set(state, part);
 
       requires Level::kGuessed || requires {
-        // `state` is the one before the row, and is right in its delays and its earlier levels.
+        // `state` is the one before the row, and is right in all that is not carried, and in the
+        // earlier levels.
         map = Level::encode(state, row, uniforms);
         map = Level::extend(map, state, row, uniforms);
         Level::finish(map, uniforms);  // Sets the fields that are the same for every whole chunk.
@@ -105,6 +109,10 @@ concept ScanOperator =
              typename Op::Uniforms uniforms, Stages stages, bool flag, int number) {
       number = Op::kDescriptorWords;  // Over all levels.
       number = Op::kHistory;          // The rows that make every delay right.
+
+      // Clocks follow from the number of rows that a segment has had, and from any of its rows.
+      flag = Op::kClocked;
+      Op::set_clocks(state, number, row, uniforms);
 
       // The seam check: whether the state that a chunk ended in is the one that was predicted.
       largest = Op::track(largest, state, row, uniforms);

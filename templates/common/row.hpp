@@ -24,6 +24,15 @@ SCANJIT_INLINE const State& if_head(Known<kIsHead> /*head*/, const State& at_hea
   return kIsHead ? at_head : otherwise;
 }
 
+/// The row with its derived columns, which `advance` and `run_row` need.
+template <class Op, class Head>
+SCANJIT_INLINE typename Op::Row derive(const typename Op::State& state, typename Op::Row row,
+                                       Head head, const typename Op::Uniforms& uniforms) {
+  if constexpr (Op::Derived::kSize > 0)
+    Op::derive(row, if_head<Op>(head, Op::initial(row, uniforms), state), uniforms);
+  return row;
+}
+
 /// The state after a row.
 template <class Op, class Head>
 SCANJIT_INLINE typename Op::State advance(const typename Op::State& state,

@@ -97,9 +97,12 @@ class LaneLoop {
   void read(C column) {
     auto* lanes = values_of(blocks_.rows[0], column);
     using T = __remove_pointer(decltype(lanes));
-    if (sizeof(T) != sizeof(typename C::Stored) || run_.columns.views[C::kIndex].stride != 1) {
-      return for_elements(column, ~0U, [&](int at, int lane, auto& element) {
-        values_of(blocks_.rows[at], column)[lane] = element;
+    bool dense =
+        sizeof(T) == sizeof(typename C::Stored) && run_.columns.views[C::kIndex].stride == 1;
+    for (const int64_t first : firsts_) dense &= C::kLag == 0 || first >= C::kLag;
+    if (!dense) {
+      return for_elements(~0U, [&](int at, int lane, const Place& place) {
+        values_of(blocks_.rows[at], column)[lane] = *run_.columns.source(column, place);
       });
     }
     const void* chunks[kLanes];
@@ -120,8 +123,9 @@ class LaneLoop {
     if (!run_.columns.wanted(column)) return;
     const auto* lanes = values_of(blocks_.outputs[0], column);
     if (sizeof *lanes != sizeof(typename C::Stored) || run_.columns.views[C::kIndex].stride != 1) {
-      return for_elements(column, busy, [&](int at, int lane, auto& element) {
-        element = typename C::Stored(values_of(blocks_.outputs[at], column)[lane]);
+      return for_elements(busy, [&](int at, int lane, const Place& place) {
+        run_.columns.put(column, place,
+                         typename C::Stored(values_of(blocks_.outputs[at], column)[lane]));
       });
     }
     void* chunks[kLanes];
@@ -133,10 +137,10 @@ class LaneLoop {
                                                         sizeof blocks_.outputs[0]);
   }
 
-  void for_elements(auto column, uint32_t lanes, auto visit) const {
+  void for_elements(uint32_t lanes, auto visit) const {
     for (int lane = 0; lane < kLanes; ++lane) {
       for (int at = 0; at < kRows && (lanes >> lane & 1) != 0; ++at)
-        visit(at, lane, *run_.columns.address(column, firsts_[lane] + at));
+        visit(at, lane, Place::packed(firsts_[lane] + at));
     }
   }
 

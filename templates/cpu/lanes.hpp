@@ -82,8 +82,8 @@ auto* values_of(Values<kMember, kCount>& values) {
   return values.of;
 }
 
-template <auto kMember, class Stored, Per kEach, int kIndex, int kOffset>
-auto* values_of(auto& table, Column<kMember, Stored, kEach, kIndex, kOffset> /*column*/) {
+template <auto kMember, class Stored, Per kEach, int... kPlaces>
+auto* values_of(auto& table, Column<kMember, Stored, kEach, kPlaces...> /*column*/) {
   return values_of<kMember>(table);
 }
 

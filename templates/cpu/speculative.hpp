@@ -62,7 +62,7 @@ class Speculation {
     static Stages differences(const State& a, const State& b) { return !Op::same(a, b); }
   };
 
-  static constexpr bool kOnlyGuesses = Op::Levels::kSize == 1;
+  static constexpr bool kOnlyGuesses = Op::Levels::kSize == 1 && !Op::kClocked;
   template <class Level>
   static constexpr bool kIsLast =
       Level::kFirstWord + Level::kDescriptorWords == Op::kDescriptorWords;
@@ -95,7 +95,8 @@ class Speculation {
     State real = recent;
     State guess = recent;
     for (int at = 0; at < kLead + kLongestProbe; ++at) {
-      const auto row = run_.columns.load(cursor.seek(span_.begin + at));
+      const auto row = derive<Op>(real, run_.columns.load(cursor.seek(span_.begin + at)),
+                                  Known<false>{}, uniforms);
       real = Op::step(real, row, uniforms);
       guess = Op::step(guess, row, uniforms);
       if (at == kLead || (at == 0 && !link_.follows)) {
@@ -145,7 +146,7 @@ class Speculation {
     __atomic_store(&run_.problem.report->handover, &none, __ATOMIC_RELAXED);
     Tile tile(run_, staged_, span_, link_);
     tile.look_ahead(take_next());
-    if constexpr (!kOnlyGuesses) tile.recall_known();
+    if constexpr (!kOnlyGuesses || Op::Derived::kSize > 0) tile.recall_known();
     Op::Levels::each([&]<class Level>(Level) {
       if constexpr (!Level::kGuessed) {
         tile.template carry<Level>();

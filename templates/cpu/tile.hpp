@@ -73,23 +73,29 @@ class Tile {
   void lead_in(int rows, bool afresh, auto hand_on) {
     for (; rows > 0; afresh = false) {
       const int pass = (rows - 1) % kChunkRows + 1;
+      set_clocks(kChunkRows - pass);
       sweep(kChunkRows - pass, afresh);
       rows -= pass;
       for (int chunk = 0; chunk < kChunks; ++chunk) hand_on(chunk);
     }
+    set_clocks(0);
   }
 
-  /// Makes the edges right in their delays, and wholly right after a chunk that has a head.
+  /// Makes the edges right in their delays and clocks, and wholly right after a chunk that has a
+  /// head. It also computes the derived columns.
   void recall_known() {
     if constexpr (Op::kHistory > 0) {
       const int64_t first = run_.problem.segments.offset(span_.segment);
       typename Op::Cursor cursor(run_.problem, span_.segment);
       cursor.enter(span_.segment);
+      const int64_t from = greater(first, span_.begin - Op::kHistory);
       State state{};
-      for (int64_t at = greater(first, span_.begin - Op::kHistory); at < span_.begin; ++at)
+      Op::set_clocks(state, int(from - first), staged_.rows[0].get(0), run_.uniforms);
+      for (int64_t at = from; at < span_.begin; ++at)
         state = advance<Op>(state, run_.columns.load(cursor.at(at)), at == first, run_.uniforms);
       edges.set(0, state);
     }
+    if constexpr (Op::Derived::kSize > 0) derive_rows();
     lead_in(greater(Op::kHistory, staged_.heads.tail()), /*afresh=*/false,
             [&](int chunk) { edges.set(chunk + 1, exits.get(chunk)); });
   }
@@ -140,6 +146,41 @@ class Tile {
 
  private:
   using Rows = Table<typename Op::Row, typename Op::RowFields>;
+
+  // Gives each edge the clocks of its chunk's row `at`. The last is past the tile's rows.
+  void set_clocks(int at) {
+    if constexpr (Op::kClocked) {
+      const Segments segments = run_.problem.segments;
+      int64_t segment = span_.segment;
+      for (int edge = 0; edge <= kChunks; ++edge) {
+        const int row = edge * kChunkRows + at;
+        const int near = lesser(row, span_.size() - 1);
+        segment = segments.holding(span_.begin + near, segment);
+        State state = edges.get(edge);
+        Op::set_clocks(state, int(span_.begin + row - segments.offset(segment)),
+                       staged_.rows[near % kChunkRows].get(near / kChunkRows), run_.uniforms);
+        edges.set(edge, state);
+      }
+    }
+  }
+
+  // They are calls, which no vector unit has, so the rows go in order.
+  [[gnu::noinline]] void derive_rows() {
+    const typename Op::Uniforms uniforms = run_.uniforms;
+    Staged& staged = staged_;
+    set_clocks(0);
+    State state = edges.get(0);
+    for (int chunk = 0; chunk < kChunks; ++chunk) {
+      count_rows<Op>(run_.problem, kChunkRows);
+      for (int at = 0; at < kChunkRows; ++at) {
+        const bool head = staged.heads.at(at, chunk);
+        const auto row = derive<Op>(state, staged.rows[at].get(chunk), head, uniforms);
+        Op::Derived::each(
+            [&](auto column) { values_of(staged.rows[at], column)[chunk] = column.get(row); });
+        state = advance<Op>(state, row, head, uniforms);
+      }
+    }
+  }
 
   template <auto... kState, auto... kOutput>
   [[gnu::noinline]] void run(Fields<kState...> /*state*/, Fields<kOutput...> /*output*/, int from,

@@ -31,8 +31,10 @@ class TransposedTile {
   void load(const Run<Op>& run, const Span& span) {
     locate(run.problem, span);
     Op::Inputs::each([&]<class C>(C column) {
-      read<typename C::Stored>(run.columns.views[C::kIndex], C::kPerRow ? sources_ : by_segment(),
-                               span.size(), values_of(rows[0], column));
+      Places places = C::kPerRow ? sources_ : by_segment();
+      places.first -= C::kLag;
+      read<typename C::Stored>(run.columns.views[C::kIndex], places, span.size(),
+                               values_of(rows[0], column));
     });
   }
 
@@ -95,7 +97,8 @@ class TransposedTile {
   }
 
  private:
-  // The rows of a column that a tile's rows are: those listed, or else those from `first` on.
+  // The rows of a column that a tile's rows are: those listed, or else those from `first` on. A lag
+  // can make that negative, and row 0 then stands in.
   struct Places {
     const int64_t* listed = nullptr;
     int64_t first = 0;
@@ -137,7 +140,7 @@ class TransposedTile {
   }
 
   static bool is_whole(const View& view, const Places& places, int size) {
-    return places.listed == nullptr && view.stride == 1 && size == kRows;
+    return places.listed == nullptr && places.first >= 0 && view.stride == 1 && size == kRows;
   }
 
   // Calls `visit` with each row of the tile and its element of a column.
@@ -147,8 +150,10 @@ class TransposedTile {
     if (Op::kMapped && places.listed != nullptr) {
       for (int at = 0; at < size; ++at) visit(at, data[places.listed[at] * view.stride]);
     } else {
+      int at = 0;
+      for (; at < size && places.first + at < 0; ++at) visit(at, data[0]);
 #pragma clang loop vectorize(enable) interleave(disable)
-      for (int at = 0; at < size; ++at) visit(at, data[(places.first + at) * view.stride]);
+      for (; at < size; ++at) visit(at, data[(places.first + at) * view.stride]);
     }
   }
 

@@ -11,19 +11,18 @@ struct alignas(lesser<int>(sizeof(T) * kCount, 16)) Vector {
 };
 
 /// `first` gives the address of the batch's first row in a column.
-template <class Op, class First, int kCount>
-void read_batch(First first, typename Op::Row (&values)[kCount]) {
-  Op::Inputs::each([&]<class C>(C column) {
+template <class Columns, class First, class Record, int kCount>
+void read_batch(First first, Record (&values)[kCount]) {
+  Columns::each([&]<class C>(C column) {
     const auto batch = *reinterpret_cast<Vector<typename C::Stored, kCount>*>(first(column));
 #pragma unroll
     for (int i = 0; i < kCount; ++i) column.set(values[i], batch.at[i]);
   });
 }
 
-/// Outputs take the place of inputs, so these rows must have been read.
-template <class Op, class First, int kCount>
-void write_batch(First first, const typename Op::Output (&values)[kCount]) {
-  Op::Outputs::each([&]<class C>(C column) {
+template <class Columns, class First, class Record, int kCount>
+void write_batch(First first, const Record (&values)[kCount]) {
+  Columns::each([&]<class C>(C column) {
     Vector<typename C::Stored, kCount> batch;
 #pragma unroll
     for (int i = 0; i < kCount; ++i) batch.at[i] = column.get(values[i]);

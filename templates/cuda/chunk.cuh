@@ -26,13 +26,28 @@ class Chunk {
   Chunk(int first, uint64_t heads, const typename Op::Uniforms& uniforms)
       : first_(first), heads_(heads), uniforms_(uniforms) {}
 
-  /// A state that is right in its delays, which follow from the rows just before the chunk.
-  [[nodiscard]] State recall(const Heads<Shape>& heads) const {
+  /// A state that is right in its clocks, and in its delays, which follow from the rows just before
+  /// the chunk. Its segment has had `rows` rows. If those are few, their head sets the clocks.
+  [[nodiscard]] State recall(const Heads<Shape>& heads, int rows) const {
     State state{};
+    Op::set_clocks(state, rows - Op::kHistory, row_at(0), uniforms_);
     for (int at = first_ - Op::kHistory; at < first_; ++at) {
       state = advance<Op>(state, row_at(at - first_), heads.at(at), uniforms_);
     }
     return state;
+  }
+
+  /// Stages the derived columns, from the state that was recalled. All that follows reads them.
+  void derive(State state) const {
+    if constexpr (Op::Derived::kSize > 0) {
+      Row rows[kBatch];
+      walk(0, [&](uint32_t at, const Row& row, bool head) {
+        rows[at % kBatch] = kernel::derive<Op>(state, row, head, uniforms_);
+        state = advance<Op>(state, row, head, uniforms_);
+        if (at % kBatch == kBatch - 1)
+          Tile<Op, Shape>::write_derived(first_ + at + 1 - kBatch, rows);
+      });
+    }
   }
 
   [[nodiscard]] uint64_t heads() const { return heads_; }

@@ -31,6 +31,14 @@ class Span {
     return greater(0, lesser(Shape::kChunkRows, size_ - chunk_first()));
   }
 
+  /// Those of its segment. Whatever the offsets hold, this reads none out of bounds.
+  [[nodiscard]] int rows_before_chunk() const {
+    const int64_t row = base_ + chunk_first();
+    const int64_t next = problem_.segments.search(row + 1, problem_.first_segment[tile_],
+                                                  problem_.first_segment[tile_ + 1]);
+    return int(row - problem_.segments.offset(greater<int64_t>(next - 1, 0))) & 0x7fffffff;
+  }
+
   /// These three go by the offsets. Without any, they know of no head but the first. Whether this
   /// thread's chunk lies before the tile's first head; whether the tile before has a head; and, if
   /// this one has none, how many tiles back the last is.

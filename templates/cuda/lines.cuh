@@ -35,6 +35,10 @@ class Lines {
     return greater(0, lesser(Shape::kChunkRows, size(warp_) - lane_index() * Shape::kChunkRows));
   }
 
+  [[nodiscard]] int rows_before_chunk() const {
+    return int(along_ * kLanes + lane_index()) * Shape::kChunkRows;
+  }
+
   static int packed_rows() { return 0; }
   static void sync_movers() { sync_block(); }
 
@@ -90,6 +94,8 @@ class Line {
   [[nodiscard]] int chunk_rows() const {
     return greater(0, lesser(Shape::kChunkRows, size_ - chunk_first()));
   }
+
+  [[nodiscard]] int rows_before_chunk() const { return int(along_ * Shape::kRows) + chunk_first(); }
 
   [[nodiscard]] bool chunk_is_blind() const { return along_ > 0; }
   [[nodiscard]] bool follows_head() const { return along_ == 1; }

@@ -42,8 +42,8 @@ void scan_tile(const Run<Op>& run) {
         [&]<class Level>(Level) { Descriptor<Level>::prefetch_for(problem, geometry.tile()); });
     if constexpr (Op::kKeeps) Descriptor<KeptLevel<Op>>::prefetch_for(problem, geometry.tile());
   }
-  const Chunk<Op, Shape> chunk = shared.load(run, geometry, &problem.control->heads);
-  typename Op::State entering = chunk.recall(shared.heads);
+  typename Op::State entering;
+  const Chunk<Op, Shape> chunk = shared.load(run, geometry, &problem.control->heads, entering);
   // A head settles every level at once.
   typename Op::State leaving{};
   if (chunk.heads() != 0) leaving = chunk.from_last_head();

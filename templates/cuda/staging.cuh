@@ -14,11 +14,14 @@ struct Staging {
   Copies copies;
   Heads<Shape> heads;
 
-  /// Every thread calls this, and gets its own chunk. Heads in keys are added to `count`, if given.
-  Chunk<Op, Shape> load(const Run<Op>& run, const Geometry& geometry, uint64_t* count) {
+  /// Every thread calls this, and gets its own chunk, with what needs no carry of the state that is
+  /// `entering` it. Heads in keys are added to `count`, if given.
+  Chunk<Op, Shape> load(const Run<Op>& run, const Geometry& geometry, uint64_t* count,
+                        typename Op::State& entering) {
     Tile<Op, Shape>(run.columns, geometry).load(copies);
     if constexpr (Geometry::kIsSpan && !Op::kKeyed)
       heads.mark(run.problem, geometry.tile(), geometry.base());
+    const int rows_before = Op::kClocked ? geometry.rows_before_chunk() : 0;
     copies.await();
     sync_block();
     if constexpr (Op::kKeyed) {
@@ -27,11 +30,18 @@ struct Staging {
       if (count != nullptr && lane_index() == 0 && found > 0) add_to(count, found);
       sync_block();
     }
+    const Chunk<Op, Shape> chunk(geometry.chunk_first(), heads_of_chunk(geometry), run.uniforms);
+    entering = chunk.recall(heads, rows_before);
+    chunk.derive(entering);
+    return chunk;
+  }
+
+ private:
+  [[nodiscard]] uint64_t heads_of_chunk(const Geometry& geometry) const {
     if constexpr (Geometry::kIsSpan) {
-      return {geometry.chunk_first(), heads.of_chunk(geometry.chunk_first()), run.uniforms};
+      return heads.of_chunk(geometry.chunk_first());
     } else {
-      return {geometry.chunk_first(), geometry.starts_segments() && lane_index() == 0,
-              run.uniforms};
+      return geometry.starts_segments() && lane_index() == 0;
     }
   }
 };

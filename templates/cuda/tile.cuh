@@ -27,7 +27,7 @@ class Tile {
 
   void prefetch() const {
     Op::Inputs::each([&]<class C>(C column) {
-      if (dense_rows(column, 0, Shape::kRows) == Shape::kRows)
+      if (C::kLag == 0 && dense_rows(column, 0, Shape::kRows) == Shape::kRows)
         Copies::prefetch(columns_.address(column, geometry_.base()),
                          Shape::kRows * sizeof(typename C::Stored));
     });
@@ -80,22 +80,33 @@ class Tile {
 
   template <int kCount>
   static void read(int first, typename Op::Row (&values)[kCount]) {
-    read_batch<Op>([&](auto column) { return rows(column) + first; }, values);
+    read_batch<typename Op::Inputs>(from(first), values);
+    read_batch<typename Op::Derived>(from(first), values);
   }
 
   template <int kCount>
+  static void write_derived(int first, const typename Op::Row (&values)[kCount]) {
+    write_batch<typename Op::Derived>(from(first), values);
+  }
+
+  /// Outputs take the place of inputs, so these rows must have been read.
+  template <int kCount>
   static void write(int first, const typename Op::Output (&values)[kCount]) {
-    write_batch<Op>([&](auto column) { return rows(column) + first; }, values);
+    write_batch<typename Op::Outputs>(from(first), values);
   }
 
  private:
+  static auto from(int first) {
+    return [=](auto column) { return rows(column) + first; };
+  }
+
   // How many of the column's `count` rows from `first` can move in bulk. The others move one by
   // one, into the same places, so results do not depend on alignment.
   template <class C>
-  [[nodiscard]] int dense_rows(C /*column*/, int first, int count) const {
-    const View& view = columns_.views[C::kIndex];
-    const bool dense =
-        C::kPerRow && view.stride == 1 && reinterpret_cast<uint64_t>(view.data) % 16 == 0;
+  [[nodiscard]] int dense_rows(C column, int first, int count) const {
+    const bool dense = C::kPerRow && columns_.views[C::kIndex].stride == 1 &&
+                       reinterpret_cast<uint64_t>(columns_.address(column, 0)) % 16 == 0 &&
+                       (C::kLag == 0 || geometry_.base() >= C::kLag);
     return dense ? lesser(greater(geometry_.packed_rows() - first, 0), count) & -16 : 0;
   }
 

@@ -36,4 +36,4 @@ def test_what_it_cannot_do_is_refused():
     with pytest.raises(scanjit.ArgumentError, match="at most 256 of the state's 302"):
         scanjit.scan(delay_line(300), x, return_state=True)
     with pytest.raises(scanjit.ArgumentError, match="too large for the 'speculative'"):
-        scanjit.scan(delay_line(300), x, strategy="speculative")
+        scanjit.scan(delay_line(300, "s.line[s.at] = x + s.tap;"), x, strategy="speculative")

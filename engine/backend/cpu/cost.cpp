@@ -61,7 +61,7 @@ class Model {
         moves_(form.access.moves()),
         interleaved_(form.interleaved),
         tile_(variant.tile),
-        only_guesses_(bound.plan.guesses() && bound.plan.levels == 1),
+        only_guesses_(bound.plan.only_guesses()),
         huge_(is_huge(bound)),
         chain_(longest_chain(bound.plan)),
         body_(0.2 + profile_.columns + kNotSkipped * profile_.row_in_place.at(kScalar) +
@@ -169,8 +169,9 @@ class Model {
     const double no_head = chance_of_no_head(chunk, length);
     const double transposing =
         0.3 * profile_.row_bytes * (chunk > analysis::kMaxChunkRows ? 1.3 : 1);
-    return 0.7 + transposing + (moves_ ? 3 + 2 * profile_.columns : 0) + (profile_.keeps ? 6 : 0) +
-           7 / length + replay_ + extend_ * (1 - std::pow(1 - no_head, kLanesTogether)) +
+    return 0.7 + transposing + profile_.derive.at(kScalar) +
+           (moves_ ? 3 + 2 * profile_.columns : 0) + (profile_.keeps ? 6 : 0) + 7 / length +
+           replay_ + extend_ * (1 - std::pow(1 - no_head, kLanesTogether)) +
            decode_ * no_head / chunk;
   }
 

@@ -14,7 +14,7 @@ namespace {
 TileShape tile_for(const Bound& bound) {
   int bytes = 0;
   for (const Slot& slot : bound.signature.columns) bytes += ir::size_of(slot.type);
-  const bool only_guesses = bound.plan.guesses() && bound.plan.levels == 1;
+  const bool only_guesses = bound.plan.only_guesses();
   static_assert(15 * 16 <= analysis::kMaxChunkRows);
   return {.chunks = 32,
           .batch = 16,
@@ -48,36 +48,34 @@ std::vector<Instance> instances_of(const Generated& code) {
 
 std::vector<Candidate> CpuBackend::offer(const analysis::Plan& plan, const Form& form) const {
   std::vector<Candidate> candidates;
-  const auto add = [&](std::string_view name, Strategy strategy, Kernel kernel,
-                       const Bound& bound) -> Candidate& {
-    const Variant variant{.kernel = kernel, .access = form.access, .tile = tile_for(bound)};
-    return candidates.emplace_back(Candidate{.name = name,
-                                             .strategy = strategy,
-                                             .cost = cost_on_cpu(bound, variant, form),
-                                             .variant = variant});
+  const auto add = [&](std::string_view name, Strategy strategy, Kernel kernel) {
+    Variant variant{.kernel = kernel, .access = form.access};
+    const Bound bound = bind_for(plan, variant);
+    if (kernel == Kernel::LaneLoop && is_huge(bound)) return;
+    variant.tile = tile_for(bound);
+    // With nothing to guess, speculation is the scan again.
+    const bool repeats = kernel == Kernel::Speculate && !bound.plan.guesses();
+    candidates.push_back({.name = repeats ? "scan" : name,
+                          .strategy = strategy,
+                          .cost = cost_on_cpu(bound, variant, form),
+                          .rounds = kernel == Kernel::Scan && plan.rounds(),
+                          .on_request = repeats && plan.obstacle() == nullptr,
+                          .variant = variant});
   };
-  const Bound bound = bind_for(plan, Kernel::Scan, form.access.signature);
   if (plan.op.is_large()) {
-    add("loop", Strategy::Serial, Kernel::Loop, bound);
+    add("loop", Strategy::Serial, Kernel::Loop);
     return candidates;
   }
-  const bool scans = plan.obstacle() == nullptr;
-  if (scans) add("scan", Strategy::Scan, Kernel::Scan, bound).rounds = plan.rounds();
-
-  // With nothing to guess, speculation is the scan again.
-  const Bound speculative = bind_for(plan, Kernel::Speculate, form.access.signature);
-  const bool guesses = speculative.plan.guesses();
-  add(guesses ? "speculation" : "scan", Strategy::Speculative, Kernel::Speculate, speculative)
-      .on_request = scans && !guesses;
-
+  if (plan.obstacle() == nullptr) add("scan", Strategy::Scan, Kernel::Scan);
+  add("speculation", Strategy::Speculative, Kernel::Speculate);
   if (form.interleaved && !plan.op.keep) {
     const bool axis = form.access.placement == Placement::Axis;
     add(axis ? "band-loop" : "group-loop", Strategy::Serial,
-        axis ? Kernel::BandLoop : Kernel::GroupLoop, bound);
+        axis ? Kernel::BandLoop : Kernel::GroupLoop);
   }
-  add("loop", Strategy::Serial, Kernel::Loop, bound);
-  if (!form.access.is_mapped() && !plan.op.keep && !is_huge(bound))
-    add("lane-loop", Strategy::Serial, Kernel::LaneLoop, bound);
+  add("loop", Strategy::Serial, Kernel::Loop);
+  if (!form.access.is_mapped() && !plan.op.keep)
+    add("lane-loop", Strategy::Serial, Kernel::LaneLoop);
   return candidates;
 }
 

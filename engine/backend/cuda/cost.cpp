@@ -63,6 +63,7 @@ class Model {
     const bool in_place = variant.is_loop() && !bound.in_place.arrays.empty();
     row_ = (in_place ? profile_.row_in_place : profile_.row.work).at(prices);
     step_ = profile_.step.work.at(prices);
+    derive_ = profile_.derive.at(prices);
     row_ns_ = 40 + 1.07 * row_ + 0.66 * longest_chain(bound.plan);
     for (const Profile::ScannedLevel& level : profile_.levels) {
       // Large maps spill.
@@ -134,7 +135,7 @@ class Model {
     const double no_head = chance_of_no_head(chunk, length);
     const double any_head = 1 - std::pow(no_head, kLanes);
     const double any_map = 1 - std::pow(1 - no_head, kLanes);
-    double instructions = 6 + row_ + step_ * (0.7 * any_head + profile_.history / chunk) +
+    double instructions = 6 + derive_ + row_ + step_ * (0.7 * any_head + profile_.history / chunk) +
                           any_map * (extend_ + compose_ / chunk) + carry_ / chunk +
                           (profile_.keeps ? 80 : 0);
     if (profile_.guesses) {
@@ -162,6 +163,7 @@ class Model {
   int multiprocessors_;
   double row_ = 0;
   double step_ = 0;
+  double derive_ = 0;
   double row_ns_ = 0;  // What a row takes one thread.
   double extend_ = 0;  // These three over all levels.
   double compose_ = 0;

@@ -18,7 +18,7 @@ int shared_bytes(const Generated& code, Entry entry) {
   if (entry == Entry::Scan) return tile.staged_rows() * code.row_bytes;
   if (entry == Entry::Repair) return (tile.halo + tile.rows()) * code.row_bytes;
   if (entry != Entry::Loop || tile.slice == 0) return 0;
-  return 32 * (tile.slice_bytes(code.row_bytes) + code.array_bytes);
+  return 32 * (tile.slice_bytes(code.moved_bytes) + code.array_bytes);
 }
 
 // A warp slows down with each lane that has rows, so a few segments are spread thinly.

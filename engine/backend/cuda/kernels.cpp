@@ -11,10 +11,7 @@ namespace {
 class Offer {
  public:
   Offer(const analysis::Plan& plan, const Form& form, const runtime::cuda::Device& gpu)
-      : plan_(plan),
-        form_(form),
-        gpu_(gpu),
-        bound_(bind_for(plan, Kernel::Scan, form.access.signature)) {}
+      : plan_(plan), form_(form), gpu_(gpu) {}
 
   std::vector<Candidate> candidates() && {
     if (plan_.obstacle() == nullptr) add_scans();
@@ -24,6 +21,10 @@ class Offer {
   }
 
  private:
+  [[nodiscard]] Bound bind(Kernel kernel, const Signature& signature) const {
+    return bind_for(plan_, {gpu_.architecture, kernel, {signature}});
+  }
+
   // Null if the operator's rows or maps are too large for a block.
   Candidate* add(std::string_view name, Strategy strategy, Kernel kernel, const Bound& bound) {
     const std::optional<TileShape> tile = choose_tile(bound, kernel, gpu_.architecture);
@@ -43,16 +44,17 @@ class Offer {
   }
 
   void add_scans() {
+    const Bound bound = bind(Kernel::Scan, form_.access.signature);
     if (is_crosswise() && plan_.history == 0 && !plan_.op.keep)
-      add("axis-scan", Strategy::Scan, Kernel::AxisScan, bound_);
+      add("axis-scan", Strategy::Scan, Kernel::AxisScan, bound);
     // Heads that a scan finds for itself cost no pass of their own, but have no numbers or offsets.
-    if (form_.key && !form_.access.is_mapped() && !plan_.op.keep &&
+    if (form_.key && !form_.access.is_mapped() && !plan_.op.keep && !plan_.has_clocks() &&
         !(form_.in_place && plan_.seam.agrees)) {
       Signature keyed = form_.access.signature;
       keyed.columns.push_back(*form_.key);
-      add_sizes("keyed-scan", "small-keyed-scan", bind_for(plan_, Kernel::Scan, keyed));
+      add_sizes("keyed-scan", "small-keyed-scan", bind(Kernel::Scan, keyed));
     }
-    add_sizes("scan", "small-scan", bound_);
+    add_sizes("scan", "small-scan", bound);
   }
 
   void add_sizes(std::string_view name, std::string_view small_name, const Bound& bound) {
@@ -67,7 +69,7 @@ class Offer {
   }
 
   void add_speculation() {
-    const Bound bound = bind_for(plan_, Kernel::Speculate, form_.access.signature);
+    const Bound bound = bind(Kernel::Speculate, form_.access.signature);
     const bool guesses = bound.plan.guesses();
     Candidate* added =
         add(guesses ? "speculation" : "scan", Strategy::Speculative, Kernel::Speculate, bound);
@@ -79,15 +81,15 @@ class Offer {
   }
 
   void add_loops() {
-    const Candidate* staged = add("loop", Strategy::Serial, Kernel::Loop, bound_);
+    const Bound bound = bind(Kernel::Loop, form_.access.signature);
+    const Candidate* staged = add("loop", Strategy::Serial, Kernel::Loop, bound);
     if (staged == nullptr || (is_crosswise() && !plan_.op.keep))
-      add("direct-loop", Strategy::Serial, Kernel::DirectLoop, bound_);
+      add("direct-loop", Strategy::Serial, Kernel::DirectLoop, bound);
   }
 
   const analysis::Plan& plan_;
   const Form& form_;
   const runtime::cuda::Device& gpu_;
-  Bound bound_;
   std::vector<Candidate> candidates_;
 };
 
@@ -100,7 +102,7 @@ Instance loop(const Generated& code) {
   const int slice = code.variant.tile.slice;
   return {Entry::Loop, "cuda/loop/serial.cuh",
           slice > 0 ? fmt::format("kLanes, 1, run_segments<Operator, {}, {}>", slice,
-                                  code.variant.tile.slice_bytes(code.row_bytes))
+                                  code.variant.tile.slice_bytes(code.moved_bytes))
                     : "kHelperThreads, 1, run_directly<Operator>"};
 }
 

@@ -80,7 +80,8 @@ int overhead_bytes(const std::vector<Level>& levels, const TileShape& shape, boo
 int slice_rows(const Staging& staging, int array_bytes) {
   TileShape shape{.slice = 32};
   for (; shape.slice >= 4; shape.slice /= 2) {
-    if (32 * (shape.slice_bytes(staging.row_bytes) + array_bytes) <= 40 * kKiB) return shape.slice;
+    if (32 * (shape.slice_bytes(staging.moved_bytes) + array_bytes) <= 40 * kKiB)
+      return shape.slice;
   }
   return 0;
 }

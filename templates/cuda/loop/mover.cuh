@@ -15,9 +15,6 @@ class Mover {
  public:
   using PlacedSlice = typename Slicer<typename Op::Cursor>::PlacedSlice;
 
-  /// No instruction moves more rows.
-  static constexpr int kMostPieceRows = lesser(kRows, 16);
-
   explicit Mover(const Run<Op>& run) : run_(run) {}
 
   static PlacedSlice* slices() { return block_shared<PlacedSlice[kLanes]>(); }
@@ -28,8 +25,14 @@ class Mover {
     return reinterpret_cast<typename C::Stored*>(bytes) + at;
   }
 
-  /// Starts to fetch the first `count` slices. Without `whole`, one may have a piece that reaches
-  /// past the last row.
+  /// Whether the columns hold whole pieces for the rows from `base` up to `end`.
+  [[nodiscard]] bool has_room(int64_t base, int64_t end) const {
+    int lag = 0;
+    Op::Inputs::each([&]<class C>(C) { lag = greater(lag, C::kLag); });
+    return base >= lag && end <= (run_.problem.rows & -kMostPieceRows);
+  }
+
+  /// Starts to fetch the first `count` slices. With `whole`, each has room.
   void load(int count, bool whole) const {
     Op::Inputs::each([&]<class C>(C column) {
       if (!whole || !is_dense(column)) return load_rows(column, count);
@@ -52,16 +55,16 @@ class Mover {
 
  private:
   // What one instruction moves.
+  static constexpr int kMostPieceRows = lesser(kRows, 16);
   template <class C>
   static constexpr int kPieceRows = lesser<int>(kMostPieceRows, 16 / sizeof(typename C::Stored));
   template <class C>
   using Piece = Vector<typename C::Stored, kPieceRows<C>>;
 
   template <class C>
-  [[nodiscard]] bool is_dense(C /*column*/) const {
-    const View& view = run_.columns.views[C::kIndex];
-    return !Op::kMapped && view.stride == 1 &&
-           reinterpret_cast<uint64_t>(view.data) % sizeof(Piece<C>) == 0;
+  [[nodiscard]] bool is_dense(C column) const {
+    return !Op::kMapped && run_.columns.views[C::kIndex].stride == 1 &&
+           reinterpret_cast<uint64_t>(run_.columns.address(column, 0)) % sizeof(Piece<C>) == 0;
   }
 
   // Nothing that is read from shared memory can be moved past a copy, so slices are looked up a few
@@ -71,7 +74,8 @@ class Mover {
     constexpr int kPieces = kRows / kPieceRows<C>;
     constexpr int kAtOnce = lesser(kPieces, 4);
     const int at = lane_index() % kPieces * kPieceRows<C>;
-    auto* const data = static_cast<typename C::Stored*>(run_.columns.views[C::kIndex].data) + at;
+    auto* const data =
+        static_cast<typename C::Stored*>(run_.columns.views[C::kIndex].data) + at - C::kLag;
 #pragma unroll 1
     for (int turn = 0; turn * kLanes < count * kPieces; turn += kAtOnce) {
       const auto index = [&](int i) {

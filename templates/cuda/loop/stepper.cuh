@@ -22,9 +22,10 @@ class Stepper {
         keep_branch();
         state_ = Op::initial(row, uniforms);
       }
-      return kernel::run_row<Op>(state_, row, Known<false>{}, uniforms);
+      return kernel::run_row<Op>(state_, derive<Op>(state_, row, Known<false>{}, uniforms),
+                                 Known<false>{}, uniforms);
     } else {
-      return kernel::run_row<Op>(state_, row, head, uniforms);
+      return kernel::run_row<Op>(state_, derive<Op>(state_, row, head, uniforms), head, uniforms);
     }
   }
 

@@ -43,8 +43,7 @@ class Walker {
         read_ahead(row, end, each * kRows);
       }
       sync_warp();
-      const int64_t whole_rows = run_.problem.rows & -Mover::kMostPieceRows;
-      mover_.load(lanes * each, ballot(to > 0 && row > whole_rows) == 0);
+      mover_.load(lanes * each, ballot(to > 0 && !mover_.has_room(base, row)) == 0);
       uint32_t heads = to > 0 ? slicer.heads(slice(0)) : 0;
       await_async_copies();
       sync_warp();
@@ -109,14 +108,15 @@ class Walker {
     };
     typename Op::Row rows[kBatches][kBatch];
 #pragma unroll
-    for (int batch = 0; batch < kBatches; ++batch) read_batch<Op>(staged(batch), rows[batch]);
+    for (int batch = 0; batch < kBatches; ++batch)
+      read_batch<typename Op::Inputs>(staged(batch), rows[batch]);
 #pragma unroll
     for (int batch = 0; batch < kBatches; ++batch) {
       typename Op::Output outputs[kBatch];
 #pragma unroll
       for (int i = 0; i < kBatch; ++i)
         outputs[i] = stepper_.run_row(rows[batch][i], is_head(i), run_.uniforms);
-      write_batch<Op>(staged(batch), outputs);
+      write_batch<typename Op::Outputs>(staged(batch), outputs);
     }
   }
 
