@@ -44,10 +44,25 @@ def draw_columns(source, types):
 
 
 def draw_offsets(shape, rows):
-    """Uniform lengths with the mean that `shape` names."""
+    """Uniform lengths with the mean that `shape` names, or one segment."""
+    if shape == "one":
+        return np.array([0, rows], np.int32)
     lengths = np.random.default_rng(0).integers(1, 2 * int(shape), 2 * rows // int(shape))
     ends = np.cumsum(lengths)
     return np.r_[0, ends[ends < rows], rows].astype(np.int32)
+
+
+def wanted_outputs(source):
+    outputs = re.search(r"^// outputs: (?!out$)(.+)$", source, re.M)
+    return {"outputs": outputs[1].split()} if outputs else {}
+
+
+def operator_files(paths):
+    return [
+        path
+        for given in paths
+        for path in (sorted(given.rglob("*.cpp")) if given.is_dir() else [given])
+    ]
 
 
 class Cpu:
@@ -116,8 +131,7 @@ class Timer:
             columns = draw_columns(source, scanjit.compile(source).analysis.inputs)
         except scanjit.OperatorError:
             return {}, {}, {}
-        outputs = re.search(r"^// outputs: (?!out$)(.+)$", source, re.M)
-        options = {"outputs": outputs[1].split()} if outputs else {}
+        options = wanted_outputs(source)
         sample = {name: self.device.place(values[:rows], 0) for name, values in columns.items()}
         operators = {}
         for strategy in self.strategies:
@@ -178,11 +192,7 @@ def main():
     warnings.simplefilter("ignore")
     device = Gpu() if options.device == "cuda" else Cpu()
     timer = Timer(device, options.shapes.split(","), ("auto", *FORCED))
-    paths = [
-        path
-        for given in options.operators
-        for path in (sorted(given.rglob("*.cpp")) if given.is_dir() else [given])
-    ]
+    paths = operator_files(options.operators)
     times = {}
     with ThreadPoolExecutor(device.compilers) as pool:
         for at in range(0, len(paths), 4 * device.compilers):
