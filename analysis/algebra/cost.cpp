@@ -55,9 +55,11 @@ Tuple uniform_fields(const Monoid& monoid, int rows) {
     return one_row != before;
   };
   drop_unless(monoid.encode, {});
-  while (drop_unless(monoid.compose, [&](Expr variable) {
-    return static_cast<bool>(one_row[variable->variable.index]);
-  })) {
+  const auto is_uniform = [&](Expr variable) {
+    return (variable->is(Role::Map) || variable->is(Role::Then)) &&
+           one_row[variable->variable.index];
+  };
+  while (drop_unless(monoid.compose, is_uniform) || drop_unless(monoid.extend, is_uniform)) {
   }
 
   Tuple power = one_row;

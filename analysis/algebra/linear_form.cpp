@@ -44,6 +44,7 @@ std::variant<Matrix, Decline> linearise(const Component& component, const Semiri
 }
 
 bool FormReader::read(Expr node) {
+  if (forms_.contains(node)) return true;
   std::optional<LinearForm> form;
   if (node->op == Op::Variable) {
     form.emplace(component_->size() + 1)[component_->position(node)] = semiring_->one();

@@ -3,6 +3,7 @@
 
 #include <optional>
 #include <unordered_map>
+#include <utility>
 #include <variant>
 #include <vector>
 
@@ -24,6 +25,9 @@ class FormReader {
 
   /// Reads a dependent node whose operands have been read. False if it is not linear.
   bool read(ir::Expr node);
+
+  /// Gives a variable another form than its own, before anything is read.
+  void assume(ir::Expr variable, LinearForm form) { forms_[variable] = std::move(form); }
 
   [[nodiscard]] bool is_dependent(ir::Expr node) const { return component_->is_dependent(node); }
 

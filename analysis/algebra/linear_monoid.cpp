@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "analysis/algebra/pattern.hpp"
+#include "analysis/facts/effort.hpp"
 #include "analysis/facts/rewrite.hpp"
 
 namespace scanjit::analysis {
@@ -139,6 +140,26 @@ Matrix flushed(Matrix matrix, const Semiring& semiring) {
   return matrix;
 }
 
+// The step on each of the map's columns. It forms no matrix for the row, so an update of low rank
+// takes n^2 products and not n^3.
+Matrix stepped(const Matrix& map, const Component& component, const Semiring& semiring) {
+  FormReader forms(component, semiring);
+  for (std::size_t i = 0; i < map.size(); ++i) forms.assume(component.state()[i], map[i]);
+  for (const Expr node : component.dependents()) forms.read(node);
+  Matrix result;
+  for (const Expr value : component.step()) result.push_back(forms.of(value));
+  return result;
+}
+
+double effort_of_multipliers(const Matrix& matrix) {
+  Tuple words;
+  for (const LinearForm& form : matrix) {
+    for (const Element& entry : std::span(form).first(matrix.size()))
+      words.insert(words.end(), entry.begin(), entry.end());
+  }
+  return effort_of(words);
+}
+
 Matrix extend(const Matrix& map, const Matrix& row, const Component& component,
               const Semiring& semiring) {
   Matrix extended = settled(compose(map, row, semiring), semiring);
@@ -147,6 +168,11 @@ Matrix extend(const Matrix& map, const Matrix& row, const Component& component,
     if (offset.empty()) offset = semiring.zero();
   }
   if (const auto advanced = semiring.advance(component, offsets)) {
+    if (map.size() > 1) {
+      Matrix other = settled(stepped(map, component, semiring), semiring);
+      if (effort_of_multipliers(other) < effort_of_multipliers(extended))
+        extended = std::move(other);
+    }
     for (std::size_t i = 0; i < extended.size(); ++i) extended[i].back() = (*advanced)[i];
   }
   return extended;

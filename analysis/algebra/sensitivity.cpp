@@ -10,6 +10,7 @@
 #include "analysis/algebra/reset.hpp"
 #include "analysis/facts/arrays.hpp"
 #include "analysis/facts/rewrite.hpp"
+#include "analysis/facts/work.hpp"
 
 namespace scanjit::analysis {
 namespace {
@@ -38,6 +39,20 @@ Expr either(Expr condition, Expr a, Expr b) {
   if (!a && !b) return {};
   const Expr zero = constant_like(a ? a : b, 0);
   return select(condition, a ? a : zero, b ? b : zero);
+}
+
+Expr reciprocal(Expr a) { return constant_like(a, 1) / a; }
+
+// Within a part in 4,000 of `1 / a`, which is enough for a bound. Negating the exponent gives an
+// eighth, and two steps of Newton's method the rest. A divisor near the top of the range gives NaN.
+Expr rough_reciprocal(Expr a) {
+  if (uniform_nodes(Tuple{a}).contains(a)) return reciprocal(a);
+  const Expr bits = bitcast(integer_type(size_of(a->type), false), a);
+  const std::uint64_t origin = a->type == Type::F64 ? 0x7fde'6238'0000'0000 : 0x7ef3'11c7;
+  Expr estimate = bitcast(a->type, constant_like(bits, origin) - bits);
+  for (int step = 0; step < 2; ++step)
+    estimate = estimate * call(Op::Fma, -a, estimate, constant_like(a, 2));
+  return estimate;
 }
 
 // Before its slope meets another, which could cancel it.
@@ -87,8 +102,10 @@ Sensitivity any_of(Sensitivity a, Sensitivity b) {
 
 class Differentiator {
  public:
-  explicit Differentiator(const Component& component)
-      : reset_(split_reset(without_arrays(component))), type_(widest_float(component)) {}
+  Differentiator(const Component& component, Expr (*reciprocal_of)(Expr))
+      : reset_(split_reset(without_arrays(component))),
+        type_(widest_float(component)),
+        reciprocal_(reciprocal_of) {}
 
   // Those of the step's results, from those of its variables. Empty if there is no rule.
   std::vector<Sensitivity> run(const std::vector<Sensitivity>& seeds) {
@@ -153,7 +170,7 @@ class Differentiator {
       case Op::Fma: return sum(product(node[0], node[1]), node[0] * node[1], of(node[2]), node[2]);
       case Op::Div:
         return scaled(both(first, scaled(opposite(of(node[1])), value(node))),
-                      value(constant_like(node, 1)) / value(node[1]));
+                      reciprocal_(value(node[1])));
       case Op::Select: return chosen(node[0], of(node[1]), of(node[2]));
       case Op::Fabs: return any_of(first, opposite(first));
       case Op::Fmin:
@@ -164,6 +181,7 @@ class Differentiator {
 
   Reset reset_;
   Type type_;
+  Expr (*reciprocal_)(Expr);
   std::unordered_map<Expr, Sensitivity> known_;
 };
 
@@ -178,7 +196,7 @@ Expr gain_of(const Component& component) {
   const Expr one = component.graph().constant(widest_float(component), 1);
   const Sensitivity seed =
       component.size() == 1 ? Sensitivity{.slope = one} : Sensitivity{.spread = one};
-  Differentiator differentiator(component);
+  Differentiator differentiator(component, reciprocal);
   const auto results = differentiator.run(std::vector(component.size(), seed));
   Expr gain;
   for (const Sensitivity& result : results) gain = larger(gain, steepest(result));
@@ -198,7 +216,7 @@ Tuple errors_after(const Component& component, const Tuple& before) {
     seeds.push_back(alone ? Sensitivity{.slope = one, .weight = one, .is_product = true}
                           : Sensitivity{.spread = before[i] + own(i), .is_product = true});
   }
-  Differentiator differentiator(component);
+  Differentiator differentiator(component, rough_reciprocal);
   Tuple after;
   for (const Sensitivity& result : differentiator.run(seeds)) {
     Expr bound = steepest(result);

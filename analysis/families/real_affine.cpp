@@ -88,7 +88,7 @@ class Reals final : public Semiring {
   }
 
   [[nodiscard]] Element settle(const Element& element) const override {
-    return two_words_ ? double_word::normalised(element) : element;
+    return two_words_ ? double_word::normalised_if_finite(element) : element;
   }
   // All at once, since a rotation that lacked some of its entries would be only slightly wrong.
   [[nodiscard]] std::vector<Element> flush(std::vector<Element> multipliers) const override {

@@ -17,7 +17,7 @@ namespace {
 
 constexpr std::size_t kMaxVariables = 8;
 
-// For each row. A carry is mostly waiting, and composes about once for every eight rows.
+// For each row. A carry is mostly waiting, and its compositions take the registers of two maps.
 double effort_of_levels(const Plan& plan) {
   constexpr double kCarry = 25;
   double effort = 0;
@@ -25,7 +25,7 @@ double effort_of_levels(const Plan& plan) {
     if (level.guessed) continue;
     const Monoid monoid = level.product();
     effort += kCarry + effort_of(extension_of(monoid, plan.op.step).roots) +
-              effort_of(monoid.compose) / 8;
+              effort_of(monoid.compose) / 4;
   }
   return effort;
 }

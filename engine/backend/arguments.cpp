@@ -50,7 +50,8 @@ class ScratchLayout {
       problem.piece_counts = take<std::int64_t>(problem.pieces);
     }
     if (orders_segments(problem)) problem.by_length = take<std::uint16_t>(problem.segments.count);
-    if (code_.variant.is_cuda() && code_.array_bytes > kernel::kMostLocalArrayBytes)
+    if (code_.variant.is_cuda() && code_.variant.tile.slice == 0 &&
+        code_.array_bytes > kernel::kMostLocalArrayBytes)
       add_arrays(problem);
     add_columns(arguments.views);
     return arguments;

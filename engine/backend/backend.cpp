@@ -8,12 +8,14 @@
 namespace scanjit::engine {
 namespace {
 
-// A CPU divides in vectors, which is quicker than a pass of its own.
-bool is_costly(ir::Expr node, bool on_gpu) {
+// A CPU divides in vectors. A GPU's functions of a `float` cost less than the shared memory to keep
+// them, unless guesses repeat them many times.
+bool is_costly(ir::Expr node, bool on_gpu, bool guesses) {
   using analysis::Unit;
   const std::optional<Unit> unit = analysis::unit_of(node);
-  return unit == Unit::Call || unit == Unit::DivideInteger ||
-         (on_gpu && unit == Unit::Divide && node->type == ir::Type::F64);
+  const bool wide = node->type == ir::Type::F64;
+  if (unit == Unit::Call) return !on_gpu || wide || guesses;
+  return unit == Unit::DivideInteger || (unit == Unit::Divide && on_gpu && wide);
 }
 
 }  // namespace
@@ -25,8 +27,9 @@ Bound bind_for(const analysis::Plan& plan, const Variant& variant) {
   Bound bound = analysis::bind(
       variant.kernel == Kernel::Speculate ? analysis::speculate(plan) : plan, signature);
   if (!variant.is_loop())
-    analysis::derive_columns(bound,
-                             [&](ir::Expr node) { return is_costly(node, variant.is_cuda()); });
+    analysis::derive_columns(bound, [&](ir::Expr node) {
+      return is_costly(node, variant.is_cuda(), bound.plan.guesses());
+    });
   return bound;
 }
 

@@ -1,6 +1,6 @@
 // Goes backwards from the results, taking a node once all its users are taken. Choices wait until
 // nothing else is left, so that those on one condition come together. They become one `if`, with
-// all that only their arms need inside, where that skips enough work to risk a wrong prediction.
+// all that only their arms need inside, where that is worth it.
 #include "engine/codegen/branches.hpp"
 
 #include <fmt/format.h>
@@ -71,7 +71,7 @@ struct Branch {
 // Finds the branches of one block, which is all that its results need and that is not printed yet.
 class Block {
  public:
-  Block(const ir::Printer& printer, const Tuple& results) {
+  Block(const ir::Printer& printer, const Tuple& results, Skipping skipping) : skipping_(skipping) {
     const Tuple nodes = ir::post_order(
         results, [&](Expr node) { return node->operands.empty() || printer.has_printed(node); });
     for (int place = 0; const Expr node : nodes) {
@@ -91,9 +91,8 @@ class Block {
       const std::array cones{only_for(branch, 0), only_for(branch, 1)};
       Tuple inside = cones[0];
       inside.insert(inside.end(), cones[1].begin(), cones[1].end());
-      int saved = static_cast<int>(branch.choices.size());
-      for (const Expr node : inside) saved += price_of(node);
-      if (saved < kWorthABranch) inside.clear();
+      const bool is_worth_it = saves_enough(branch, inside);
+      if (!is_worth_it) inside.clear();
       inside.insert(inside.end(), branch.choices.begin(), branch.choices.end());
       for (const Expr node : inside) nodes_[node].taken = true;
       for (const Expr node : inside) {
@@ -104,7 +103,7 @@ class Block {
           release(operand);
         }
       }
-      if (saved >= kWorthABranch) branches.push_back(std::move(branch));
+      if (is_worth_it) branches.push_back(std::move(branch));
     }
     std::ranges::reverse(branches);
     return branches;
@@ -117,6 +116,17 @@ class Block {
     int released = 0;
     bool taken = false;
   };
+
+  [[nodiscard]] bool saves_enough(const Branch& branch, const Tuple& inside) const {
+    if (skipping_ == Skipping::Costly) {
+      return std::ranges::any_of(inside, [](Expr node) {
+        return node->op != Op::Array && price_of(node) >= kWorthABranch;
+      });
+    }
+    int saved = static_cast<int>(branch.choices.size());
+    for (const Expr node : inside) saved += price_of(node);
+    return saved >= kWorthABranch;
+  }
 
   [[nodiscard]] bool is_open(Expr node) const {
     const auto found = nodes_.find(node);
@@ -176,6 +186,7 @@ class Block {
     return cone;
   }
 
+  Skipping skipping_;
   std::unordered_map<Expr, Status> nodes_;
   std::unordered_map<Expr, int> untaken_;  // These two by condition.
   std::unordered_map<Expr, int> places_;
@@ -185,11 +196,13 @@ class Block {
 
 class BranchWriter {
  public:
-  BranchWriter(Writer& out, ir::Printer& printer) : out_(out), printer_(printer) {}
+  BranchWriter(Writer& out, ir::Printer& printer, Skipping skipping)
+      : out_(out), printer_(printer), skipping_(skipping) {}
 
   std::vector<std::string> write(const Tuple& values, int depth) {  // NOLINT(misc-no-recursion)
-    if (depth < kDeepest) {
-      for (const Branch& branch : Block(printer_, values).branches()) write(branch, depth);
+    if (skipping_ != Skipping::Nothing && depth < kDeepest) {
+      for (const Branch& branch : Block(printer_, values, skipping_).branches())
+        write(branch, depth);
     }
     return write_straight(values);
   }
@@ -222,13 +235,14 @@ class BranchWriter {
 
   Writer& out_;
   ir::Printer& printer_;
+  Skipping skipping_;
 };
 
 }  // namespace
 
-std::vector<std::string> write_with_branches(Writer& out, ir::Printer& printer,
-                                             const Tuple& values) {
-  return BranchWriter(out, printer).write(values, 0);
+std::vector<std::string> write_with_branches(Writer& out, ir::Printer& printer, const Tuple& values,
+                                             Skipping skipping) {
+  return BranchWriter(out, printer, skipping).write(values, 0);
 }
 
 }  // namespace scanjit::engine

@@ -3,8 +3,10 @@
 
 #include <fmt/format.h>
 
+#include "engine/codegen/branches.hpp"
 #include "engine/codegen/lanes.hpp"
 #include "engine/codegen/reciprocals.hpp"
+#include "engine/codegen/tables.hpp"
 
 namespace scanjit::engine {
 namespace {
@@ -63,11 +65,18 @@ std::string Functions::name(ir::Variable variable) const {
 }
 
 Tuple Functions::lower(const Tuple& values) {
-  return uniforms_.hoist(with_reciprocals(values, /*floats=*/on_gpu_));
+  const Tuple hoisted = uniforms_.hoist(with_reciprocals(values, /*floats=*/on_gpu_));
+  return on_gpu_ ? with_narrow_tables(hoisted) : hoisted;
 }
 
 void Functions::assign(const std::vector<std::string>& targets, const Tuple& values) {
-  out_.assign(targets, lower(values), [&](ir::Variable variable) { return name(variable); });
+  const Tuple lowered = lower(values);
+  ir::Printer printer(lowered, ir::Dialect::Portable,
+                      [&](ir::Variable each) { return name(each); });
+  const std::vector<std::string> codes =
+      write_with_branches(out_, printer, lowered, on_gpu_ ? Skipping::Costly : Skipping::Nothing);
+  for (std::size_t i = 0; i < targets.size(); ++i)
+    out_.line(fmt::format("{} = {};", targets[i], codes[i]));
 }
 
 // The functions of a huge operator would be inlined, and so compiled, at each of their uses.

@@ -77,7 +77,8 @@ class InPlaceWriter {
         if (unnamed.erase(node) > 0) wanted.push_back(node);
         return own.contains(node) || is_final(node);
       });
-      const std::vector<std::string> codes = write_with_branches(out_, printer_, wanted);
+      const std::vector<std::string> codes =
+          write_with_branches(out_, printer_, wanted, Skipping::Any);
       for (std::size_t i = 0; i < wanted.size(); ++i) {
         if (wanted[i]->op == ir::Op::Array) continue;
         const std::string name = printer_.new_name();

@@ -48,12 +48,4 @@ void Writer::record(std::string_view name, const Members& members) {
   block(fmt::format("struct {}", name), body, ";");
 }
 
-void Writer::assign(std::span<const std::string> targets, std::span<const ir::Expr> values,
-                    const ir::Namer& name) {
-  const ir::Printed printed = ir::print(values, ir::Dialect::Portable, name);
-  for (const std::string& statement : printed.statements) line(statement);
-  for (std::size_t i = 0; i < targets.size(); ++i)
-    line(fmt::format("{} = {};", targets[i], printed.results[i]));
-}
-
 }  // namespace scanjit::engine

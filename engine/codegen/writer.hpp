@@ -2,7 +2,6 @@
 #pragma once
 
 #include <functional>
-#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -30,10 +29,6 @@ class Writer {
 
   /// The members go in order of falling size, which leaves no holes.
   void record(std::string_view name, const Members& members);
-
-  /// Writes the statements that compute `values` and assign them to `targets`.
-  void assign(std::span<const std::string> targets, std::span<const ir::Expr> values,
-              const ir::Namer& name);
 
   [[nodiscard]] std::string text() && { return std::move(text_); }
 

@@ -12,6 +12,8 @@ namespace scanjit::kernel {
 
 /// Bounds what an operator that never forgets can waste.
 inline constexpr int kPatientRows = 768;
+/// So few chunks of a warp that still change are stragglers, and cost less than a repair.
+inline constexpr int kStragglers = 4;
 
 /// Every thread of the tile has one.
 template <class Op, class Shape, class Level>
@@ -43,8 +45,8 @@ class Settling {
     stale_ |= changed != 0 && runs_;
   }
 
-  /// A chunk that is not `patient` gives up after `kPatientRows`. Gives the rows that the tile has
-  /// run one after another, a chunk's for each turn.
+  /// A chunk that is not `patient` gives up after `kPatientRows`, unless it is a straggler. Gives
+  /// the rows that the tile has run one after another, a chunk's for each turn.
   int settle(bool patient) {
     struct Shared {
       Part of_warps[Shape::kWarps];
@@ -63,7 +65,8 @@ class Settling {
       take(previous);
       rows += Shape::kChunkRows;
       behind_ |= stale_;
-      stale_ &= patient || rows < kPatientRows;
+      hopeless_ |= op::popcount(ballot(stale_)) > kStragglers && rows >= kPatientRows;
+      stale_ &= patient || rows < kPatientRows || !hopeless_;
     } while (any_in_block(stale_));
     return rows;
   }
@@ -95,6 +98,7 @@ class Settling {
   bool runs_;
   bool stale_;
   bool behind_ = false;
+  bool hopeless_ = false;
 };
 
 }  // namespace scanjit::kernel

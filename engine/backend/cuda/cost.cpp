@@ -1,7 +1,7 @@
 // Costs in instructions and bytes for each row. The numbers are a least-squares fit to the times
-// that tests/benchmarks/strategies.py took over 177 operators on an H100, and for the staged
-// loop's instructions over 54 on an H200. Those for rows that are not packed are rougher, and other
-// GPUs are taken to differ only in size and in their rate for `double`.
+// that tests/benchmarks/strategies.py took over about 200 operators on an H100. Those for rows that
+// are not packed are rougher, and other GPUs are taken to differ only in size and in their rate for
+// `double`.
 #include "engine/backend/cuda/cost.hpp"
 
 #include <algorithm>
@@ -118,7 +118,10 @@ class Model {
   [[nodiscard]] Row staged_loop(const Workload& workload) const {
     const int lanes = loop_lanes(workload.rows, workload.segments, multiprocessors_);
     const double idle = lanes > 0 ? static_cast<double>(kLanes) / lanes : 1;
-    return {1.3 * waste(workload), (22 + row_) * idle + (mapped_ ? 21.6 : 3) * profile_.columns};
+    // Slices of narrow rows are short, which memory is slow to serve.
+    const double traffic = mapped_ ? 1.3 : 0.95 + 2.4 / std::max(profile_.row_bytes, 1);
+    return {traffic * waste(workload),
+            (8 + 0.9 * row_) * idle + (mapped_ ? 26 : 4) * profile_.columns};
   }
 
   [[nodiscard]] Row direct_loop(double length) const {

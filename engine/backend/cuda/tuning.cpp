@@ -16,25 +16,27 @@ constexpr int kMaxGpuChunkRows = 63;  // A chunk's heads are the bits of one wor
 
 // Resident blocks take turns to load, compute and store. Fewer of them have longer chunks, which
 // spread a carry over more rows, and more registers, without which large maps spill. An operator
-// gets the last rule whose three least values it reaches.
+// gets the last rule whose four least values it reaches.
 struct Rule {
   int map_bytes;
   int row_bytes;
   int levels;
+  int state_bytes;
   int resident;  // Blocks of 128 threads. Those of 64 to 256 were no better.
 };
 
 // Beside each: percent of a copy on one segment on an H100, with that many blocks and with six.
 
 constexpr auto kRules = std::to_array<Rule>({
-    {0, 0, 0, 6},    // The EMA in float: 96.
-    {0, 0, 2, 5},    // Maximum segment sum: 85, 82.
-    {0, 9, 0, 5},    // EWM variance: 79, 78.
-    {64, 0, 0, 5},   // RSI: 48, 43.
-    {64, 9, 0, 4},   // A Kalman filter: 68, 56.
-    {96, 0, 0, 4},   // A biquad in double: 84, 63. A filter of order 4 in float: 68, 21.
-    {0, 32, 0, 3},   // Four columns of doubles: 90, 83.
-    {256, 0, 0, 2},  // A filter of order 4 in double: 24, 2.
+    {0, 0, 0, 0, 6},    // The EMA in float: 96.
+    {0, 0, 2, 0, 5},    // Maximum segment sum: 85, 82.
+    {0, 9, 0, 0, 5},    // EWM variance: 79, 78.
+    {64, 0, 0, 0, 5},   // RSI: 48, 43.
+    {64, 9, 0, 0, 4},   // A Kalman filter: 68, 56.
+    {96, 0, 0, 0, 4},   // A biquad in double: 84, 63. A filter of order 4 in float: 68, 21.
+    {0, 32, 0, 0, 3},   // Four columns of doubles: 90, 83.
+    {256, 0, 0, 0, 2},  // A filter of order 4 in double: 24, 2.
+    {0, 0, 0, 256, 2},  // A slow stochastic, with two windows of doubles: 6, 3.
 });
 
 // A small run lasts as long as one tile does. On an H100, sums of 2^12 to 2^16 rows took 16 to 18
@@ -57,12 +59,15 @@ int shared_bytes(int architecture) {
   }
 }
 
-int wanted_blocks(const std::vector<Level>& levels, int row_bytes) {
+int wanted_blocks(const analysis::Plan& plan, const std::vector<Level>& levels, int row_bytes) {
+  int state_bytes = 0;
+  for (const analysis::Field& field : plan.op.state) state_bytes += ir::size_of(field.type);
   int map_bytes = 0;
   for (const Level& level : levels) map_bytes = std::max(map_bytes, level.map_bytes);
   const auto scanned = std::ranges::count(levels, false, &Level::guessed);
   const auto applies = [&](const Rule& rule) {
-    return map_bytes >= rule.map_bytes && row_bytes >= rule.row_bytes && scanned >= rule.levels;
+    return map_bytes >= rule.map_bytes && row_bytes >= rule.row_bytes && scanned >= rule.levels &&
+           state_bytes >= rule.state_bytes;
   };
   return std::find_if(kRules.rbegin(), kRules.rend(), applies)->resident;
 }
@@ -76,22 +81,28 @@ int overhead_bytes(const std::vector<Level>& levels, const TileShape& shape, boo
   return bytes;
 }
 
-// A row for each lane of the warp that moves them, or as many as a block holds on any GPU.
-int slice_rows(const Staging& staging, int array_bytes) {
-  TileShape shape{.slice = 32};
-  for (; shape.slice >= 4; shape.slice /= 2) {
-    if (32 * (shape.slice_bytes(staging.moved_bytes) + array_bytes) <= 40 * kKiB)
-      return shape.slice;
+bool is_slow_to_copy(const ir::Tuple& roots) {
+  constexpr std::size_t kMostOperations = 2000;
+  return ir::post_order(roots).size() > kMostOperations;
+}
+
+// A row for each lane of the warp that moves them, or as many as fit. Arrays are so much quicker in
+// shared memory that two warps on a multiprocessor will do.
+int slice_rows(const Bound& bound, int architecture) {
+  const int arrays = array_bytes(bound);
+  if (bound.plan.op.keep || is_slow_to_copy(arrays > 0 ? bound.row_in_place() : bound.plan.op.step))
+    return 0;
+  const int room = std::max(40 * kKiB, arrays > 0 ? shared_bytes(architecture) / 2 - 2 * kKiB : 0);
+  const int row_bytes = stage_columns(bound).moved_bytes;
+  for (TileShape shape{.slice = 32}; shape.slice >= 4; shape.slice /= 2) {
+    if (32 * (shape.slice_bytes(row_bytes) + arrays) <= room) return shape.slice;
   }
   return 0;
 }
 
 }  // namespace
 
-bool is_slow_to_copy(const analysis::Plan& plan) {
-  constexpr std::size_t kMostOperations = 2000;
-  return ir::post_order(plan.op.step).size() > kMostOperations;
-}
+bool is_slow_to_copy(const analysis::Plan& plan) { return is_slow_to_copy(plan.op.step); }
 
 TileShape small_tile(TileShape tile) {
   tile.batches = std::min(tile.batches, batches_within(kSmallChunkRows, tile.batch));
@@ -102,8 +113,7 @@ std::optional<TileShape> choose_tile(const Bound& bound, Kernel kernel, int arch
   const analysis::Plan& plan = bound.plan;
   if (kernel == Kernel::DirectLoop || (kernel == Kernel::Loop && plan.op.keep)) return TileShape{};
   const Staging staging = stage_columns(bound);
-  const int slice =
-      is_slow_to_copy(plan) || plan.op.keep ? 0 : slice_rows(staging, array_bytes(bound));
+  const int slice = slice_rows(bound, architecture);
   if (kernel == Kernel::Loop && slice == 0) return std::nullopt;
   if (kernel == Kernel::Loop) return TileShape{.slice = slice};
 
@@ -117,7 +127,7 @@ std::optional<TileShape> choose_tile(const Bound& bound, Kernel kernel, int arch
   const int halo = kernel::divide_up(plan.history + (bound.signature.has_key() ? 1 : 0), 32) * 32;
   const int batch = std::min(4, 16 / staging.widest);
 
-  const int wanted = wanted_blocks(levels, staging.row_bytes);
+  const int wanted = wanted_blocks(plan, levels, staging.row_bytes);
   const int room = std::clamp(shared_bytes(architecture) / (32 * kKiB), 3, 6);
   const int resident = std::min(wanted, room);
   std::vector<TileShape> spans{{.chunks = 128, .batch = batch, .halo = halo, .resident = resident},
@@ -131,6 +141,8 @@ std::optional<TileShape> choose_tile(const Bound& bound, Kernel kernel, int arch
   // Every chunk pays for the rows that a guess takes to be forgotten, so wide rows give up threads
   // for longer chunks. On an H100, parabolic SAR on one segment reached 48% of a copy with blocks
   // of 128 threads, 51% with 64 and 53% with 32.
+  // A windowed maximum of 8-byte rows reached 39% with four blocks, and 33% with six.
+  if (plan.guesses() && staging.row_bytes > 4) spans.front().resident = std::min(resident, 4);
   if (plan.guesses() && staging.row_bytes > 8)
     spans.front() = {
         .chunks = staging.row_bytes > 16 ? 32 : 64, .batch = batch, .halo = halo, .resident = room};

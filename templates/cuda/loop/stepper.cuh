@@ -2,8 +2,7 @@
 #pragma once
 
 #include "templates/common/in_place.hpp"
-#include "templates/common/row.hpp"
-#include "templates/cuda/intrinsics.cuh"
+#include "templates/cuda/restart.cuh"
 
 namespace scanjit::kernel {
 
@@ -16,17 +15,8 @@ class Stepper {
   template <class Head>
   SCANJIT_INLINE typename Op::Output run_row(const typename Op::Row& row, Head head,
                                              const typename Op::Uniforms& uniforms) {
-    // A branch costs less than to choose each of many variables on every row.
-    if constexpr (!Op::kHasFirst && sizeof(state_) > 24) {
-      if (head) {
-        keep_branch();
-        state_ = Op::initial(row, uniforms);
-      }
-      return kernel::run_row<Op>(state_, derive<Op>(state_, row, Known<false>{}, uniforms),
-                                 Known<false>{}, uniforms);
-    } else {
-      return kernel::run_row<Op>(state_, derive<Op>(state_, row, head, uniforms), head, uniforms);
-    }
+    const auto starts = restart<Op>(state_, row, head, uniforms);
+    return kernel::run_row<Op>(state_, derive<Op>(state_, row, starts, uniforms), starts, uniforms);
   }
 
  private:

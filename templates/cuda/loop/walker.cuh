@@ -13,7 +13,7 @@ class Walker {
   /// `room` is for the lane's arrays. Rows before the first head read them, so they are cleared.
   Walker(const Run<Op>& run, char* room) : run_(run), mover_(run), stepper_(room) {
 #pragma unroll 1
-    for (int at = 0; at < Op::kArrayBytes; ++at) room[at] = 0;
+    for (int at = 0; at < Op::kArrayBytes; at += 8) *reinterpret_cast<uint64_t*>(room + at) = 0;
   }
 
   /// Every lane calls this. It runs the lane's rows from `row`, where `segment` starts, up to

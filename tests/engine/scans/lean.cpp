@@ -64,6 +64,10 @@ SCANJIT_OPERATOR(Crc,
     for (int bit = 0; bit < 8; ++bit) crc = (crc & 0x8000) != 0 ? crc << 1 ^ 0x1021 : crc << 1;
     return crc;
   });
+
+SCANJIT_OPERATOR(LogSum,
+  double first(double x) { return x; }
+  double step(double s, double x) { return std::max(s, x) + std::log1p(std::exp(-std::abs(s - x))); });
 // clang-format on
 
 TEMPLATE_TEST_CASE("a lean plan gives the loop's result", "", Windows, Slots, Forgets, Wraps) {
@@ -109,8 +113,9 @@ TEST_CASE("clocks are right in every form of segments") {
   }
 }
 
-TEST_CASE("merged levels and a step by tables scan") {
+TEST_CASE("merged levels, a step by tables and a sum of exponentials scan") {
   require_scans<Chain>(uniform(many_rows(), -1.0F, 1.0F), 1e-5);
+  require_scans<LogSum>(uniform(many_rows(), -1010.0, -990.0), 1e-12);
   require_scans<Crc>(uniform<std::uint8_t>(many_rows(), 0, 255));
 }
 

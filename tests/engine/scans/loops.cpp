@@ -47,14 +47,14 @@ SCANJIT_OPERATOR(Searches,
   }
   uint32_t emit(S s) { return s.high * 31 + s.low; });
 
-// Too large to analyse, and for a GPU's local memory.
+// Too large to analyse, and for a GPU's shared or local memory.
 SCANJIT_OPERATOR(Comb,
-  struct S { uint32_t line[600], at, tap; };
+  struct S { uint32_t line[1200], at, tap; };
   S step(S s, uint32_t x) {
     s.tap = s.line[s.at];
     s.line[s.at] = x + s.tap / 2;
     s.line[x] ^= 1;
-    if (++s.at == 600) s.at = 0;
+    if (++s.at == 1200) s.at = 0;
     return s;
   }
   uint32_t emit(S s) { return s.tap; });
