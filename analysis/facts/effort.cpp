@@ -11,6 +11,7 @@ double effort_of(const ir::Tuple& roots) {
       {1, 2},    // Select
       {1, 4},    // Multiply
       {4, 14},   // DivideConstant
+      {10, 28},  // DivideParameter
       {25, 75},  // DivideInteger
       {1, 2},    // Arithmetic
       {2, 4},    // Convert

@@ -39,6 +39,17 @@ Tuple rewrite(const Component& component, const std::function<Expr(Expr, Tuple)>
   return replaced(component.step());
 }
 
+Tuple rewrite(std::span<const Expr> roots, const std::function<Expr(Expr, Tuple)>& rule) {
+  std::unordered_map<Expr, Expr> rewritten;
+  const auto each_of = [&](std::span<const Expr> nodes) {
+    Tuple results;
+    for (const Expr node : nodes) results.push_back(rewritten.at(node));
+    return results;
+  };
+  for (const Expr node : post_order(roots)) rewritten[node] = rule(node, each_of(node->operands));
+  return each_of(roots);
+}
+
 Tuple nodes_reached(const Component& component, const std::function<Tuple(Expr)>& operands) {
   std::unordered_set<Expr> reached(component.step().begin(), component.step().end());
   Tuple nodes;

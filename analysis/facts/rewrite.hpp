@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <limits>
+#include <span>
 
 #include "analysis/facts/component.hpp"
 #include "analysis/ir/build.hpp"
@@ -41,6 +42,10 @@ ir::Expr rebuild(ir::Expr node, ir::Tuple operands);
 /// The component's step with each dependent node replaced, from the variables up, by
 /// `rule(node, operands)`, where the dependent ones among `operands` are already replaced.
 ir::Tuple rewrite(const Component& component,
+                  const std::function<ir::Expr(ir::Expr, ir::Tuple)>& rule);
+
+/// The same for every node of `roots`.
+ir::Tuple rewrite(std::span<const ir::Expr> roots,
                   const std::function<ir::Expr(ir::Expr, ir::Tuple)>& rule);
 
 /// The dependent nodes that the step reaches if `operands(node)` are the only ones that a node

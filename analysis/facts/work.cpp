@@ -27,7 +27,8 @@ std::optional<Unit> unit_of(Expr node, bool by_uniform) {
     case Op::Div:
     case Op::Rem:
       if (floating) return by_uniform ? Unit::DivideUniform : Unit::Divide;
-      return by_uniform ? Unit::DivideConstant : Unit::DivideInteger;
+      if (node[1]->is_constant()) return Unit::DivideConstant;
+      return by_uniform ? Unit::DivideParameter : Unit::DivideInteger;
     case Op::Sqrt: return Unit::Divide;
     case Op::Gcd:
     case Op::MulMod: return Unit::DivideInteger;

@@ -22,11 +22,12 @@ std::unordered_set<ir::Expr> uniform_nodes(std::span<const ir::Expr> roots,
 enum class Unit : std::uint8_t {
   Logic,  ///< Integer sums, bits, shifts and comparisons.
   Select,
-  Multiply,        ///< Of integers.
-  DivideConstant,  ///< An integer by a constant or a uniform.
-  DivideInteger,
-  Arithmetic,  ///< Floating-point sums, products, comparisons and the like.
-  Convert,     ///< To or from a floating-point type.
+  Multiply,         ///< Of integers.
+  DivideConstant,   ///< An integer by a constant,
+  DivideParameter,  ///< by anything else that is uniform,
+  DivideInteger,    ///< and by the rest.
+  Arithmetic,       ///< Floating-point sums, products, comparisons and the like.
+  Convert,          ///< To or from a floating-point type.
   DivideUniform,
   Divide,   ///< Also a square root.
   Call,     ///< Of the maths library, or of a function with a loop.

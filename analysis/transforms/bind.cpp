@@ -88,8 +88,7 @@ class Binder {
     bind_outputs();
     const Tuple& written_step = bound_.plan.written_step;
     bound_.in_place = step_in_place(op_, written_step.empty() ? op_.step : written_step);
-    // A state that a run brings may be one that they do not know.
-    if (!bound_.signature.has_initial_state()) take_shortcuts();
+    bound_.emit_in_place = bound_.emit;
     return std::move(bound_);
   }
 
@@ -218,14 +217,6 @@ class Binder {
     }
   }
 
-  void take_shortcuts() {
-    for (const Stage& stage : bound_.plan.stages) {
-      const Monoid* monoid = stage.monoid();
-      for (std::size_t i = 0; monoid != nullptr && i < monoid->shortcut.size(); ++i)
-        op_.step[stage.variables[i]] = monoid->shortcut[i];
-    }
-  }
-
   Bound bound_;
   Operator& op_;
   Replacements replacements_;
@@ -246,7 +237,7 @@ Tuple Bound::row() const {
 
 Tuple Bound::row_in_place() const {
   Tuple roots = in_place.roots();
-  roots.insert(roots.end(), emit.begin(), emit.end());
+  roots.insert(roots.end(), emit_in_place.begin(), emit_in_place.end());
   if (plan.op.keep) roots.push_back(plan.op.keep);
   return roots;
 }

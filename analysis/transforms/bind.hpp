@@ -32,7 +32,10 @@ struct Bound {
 
   /// State (before the row), Column -> the columns after `inputs`, which a kernel computes once.
   ir::Tuple derived{};
+
+  /// `step` and `emit` for a loop that keeps its arrays in memory.
   InPlaceStep in_place{};
+  ir::Tuple emit_in_place{};
 
   /// All that the loop computes on a row: from whole states, or with its arrays in memory.
   [[nodiscard]] ir::Tuple row() const;

@@ -3,6 +3,7 @@
 
 #include "analysis/facts/work.hpp"
 #include "analysis/transforms/derive.hpp"
+#include "analysis/transforms/registers.hpp"
 #include "analysis/transforms/speculate.hpp"
 
 namespace scanjit::engine {
@@ -26,6 +27,9 @@ Bound bind_for(const analysis::Plan& plan, const Variant& variant) {
     return analysis::bind(*plan.with_rings, signature);
   Bound bound = analysis::bind(
       variant.kernel == Kernel::Speculate ? analysis::speculate(plan) : plan, signature);
+  // A CPU's lanes gather from a table so slowly that its loops are better off with the step.
+  if (variant.is_cuda() || !variant.is_loop()) analysis::take_shortcuts(bound);
+  if (!variant.is_scalar_loop()) analysis::select_elements(bound);
   if (!variant.is_loop())
     analysis::derive_columns(bound, [&](ir::Expr node) {
       return is_costly(node, variant.is_cuda(), bound.plan.guesses());

@@ -46,6 +46,7 @@ double longest_chain(const analysis::Plan& plan) {
       {1.5, 1.5},  // Select
       {3, 3},      // Multiply
       {8, 8},      // DivideConstant
+      {18, 22},    // DivideParameter
       {20, 30},    // DivideInteger
       {3.5, 3.5},  // Arithmetic
       {5, 5},      // Convert

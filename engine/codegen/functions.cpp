@@ -64,7 +64,9 @@ std::string Functions::name(ir::Variable variable) const {
   return "u." + uniform_name(index);
 }
 
-Tuple Functions::lower(const Tuple& values) {
+Tuple Functions::lower(const Tuple& values, bool in_place) {
+  // A CPU divides one integer about as fast as it can multiply out.
+  if (in_place && !on_gpu_) return uniforms_.hoist(values);
   const Tuple hoisted = uniforms_.hoist(with_reciprocals(values, /*floats=*/on_gpu_));
   return on_gpu_ ? with_narrow_tables(hoisted) : hoisted;
 }

@@ -20,7 +20,7 @@ class Functions {
 
   [[nodiscard]] std::string name(ir::Variable variable) const;
   /// `values` as the device should compute them, with what is uniform left to the host.
-  ir::Tuple lower(const ir::Tuple& values);
+  ir::Tuple lower(const ir::Tuple& values, bool in_place = false);
 
   /// These take the uniforms after their `parameters`. They give a record, give a scalar, or
   /// assign to some `targets`.

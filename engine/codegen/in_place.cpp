@@ -212,7 +212,7 @@ class InPlaceWriter {
       const bool is_kept = i == bound_.outputs.size();
       if (per_segment == (!is_kept && bound_.outputs[i].slot.is_per_segment())) {
         members.push_back(member.name);
-        roots.push_back(is_kept ? op_.keep : bound_.emit[i]);
+        roots.push_back(is_kept ? op_.keep : bound_.emit_in_place[i]);
       }
       ++i;
     }

@@ -75,10 +75,11 @@ class OperatorWriter {
     const Records records{functions_.state, functions_.row, functions_.output};
     const bool has_lanes = whole_states && !variant_.is_cuda();
     if (!variant_.is_cuda() || !bound_.in_place.arrays.empty()) {
-      write_in_place(out_, bound_,
-                     {records, [&](ir::Variable variable) { return functions_.name(variable); },
-                      [&](const Tuple& values) { return functions_.lower(values); }},
-                     has_lanes);
+      write_in_place(
+          out_, bound_,
+          {records, [&](ir::Variable variable) { return functions_.name(variable); },
+           [&](const Tuple& values) { return functions_.lower(values, /*in_place=*/true); }},
+          has_lanes);
     }
     if (has_lanes) write_lanes(out_, bound_, records);
     if (whole_states) write_loop();

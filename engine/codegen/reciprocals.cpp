@@ -1,14 +1,12 @@
 // Either kind of reciprocal gives a quotient that is nearly right, and the remainder corrects it.
 #include "engine/codegen/reciprocals.hpp"
 
-#include <algorithm>
 #include <cmath>
 #include <limits>
-#include <unordered_map>
+#include <utility>
 
+#include "analysis/facts/rewrite.hpp"
 #include "analysis/facts/work.hpp"
-#include "analysis/ir/build.hpp"
-#include "analysis/ir/traverse.hpp"
 
 namespace scanjit::engine {
 namespace {
@@ -62,25 +60,14 @@ Expr divide_integers(Op op, Expr dividend, Expr divisor) {
 
 Tuple with_reciprocals(std::span<const Expr> roots, bool floats) {
   const std::unordered_set<Expr> uniform = analysis::uniform_nodes(roots);
-  std::unordered_map<Expr, Expr> rewritten;
-  const auto of = [&](Expr node) { return uniform.contains(node) ? node : rewritten.at(node); };
-  for (const Expr node : post_order(roots)) {
-    if (uniform.contains(node)) continue;
-    Tuple operands = node->operands;
-    std::ranges::transform(operands, operands.begin(), of);
-    const bool divides = (node->op == Op::Div || node->op == Op::Rem) && uniform.contains(node[1]);
-    if (divides && is_float(node->type) && floats) {
-      rewritten[node] = divide_floats(operands[0], operands[1]);
-    } else if (divides && is_integer(node->type) && !node[1]->is_constant()) {
-      rewritten[node] = divide_integers(node->op, operands[0], operands[1]);
-    } else {
-      rewritten[node] =
-          operands == node->operands ? node : node->graph->make(node->op, node->type, operands);
-    }
-  }
-  Tuple result;
-  std::ranges::transform(roots, std::back_inserter(result), of);
-  return result;
+  return analysis::rewrite(roots, [&](Expr node, Tuple operands) {
+    const bool divides = (node->op == Op::Div || node->op == Op::Rem) &&
+                         uniform.contains(node[1]) && !uniform.contains(node);
+    if (divides && is_float(node->type) && floats) return divide_floats(operands[0], operands[1]);
+    if (divides && is_integer(node->type) && !node[1]->is_constant())
+      return divide_integers(node->op, operands[0], operands[1]);
+    return analysis::rebuild(node, std::move(operands));
+  });
 }
 
 }  // namespace scanjit::engine

@@ -2,10 +2,9 @@
 #include "engine/codegen/tables.hpp"
 
 #include <algorithm>
-#include <unordered_map>
+#include <utility>
 
 #include "analysis/facts/rewrite.hpp"
-#include "analysis/ir/traverse.hpp"
 
 namespace scanjit::engine {
 namespace {
@@ -29,18 +28,11 @@ Expr narrowed(Expr table) {
 }  // namespace
 
 Tuple with_narrow_tables(std::span<const Expr> roots) {
-  std::unordered_map<Expr, Expr> rewritten;
-  const auto of = [&](Expr node) { return rewritten.at(node); };
-  for (const Expr node : post_order(roots)) {
-    Tuple operands = node->operands;
-    std::ranges::transform(operands, operands.begin(), of);
-    rewritten[node] = node->op == Op::Index && is_integer(node->type)
-                          ? cast(node->type, call(Op::Index, narrowed(operands[0]), operands[1]))
-                          : analysis::rebuild(node, std::move(operands));
-  }
-  Tuple result;
-  std::ranges::transform(roots, std::back_inserter(result), of);
-  return result;
+  return analysis::rewrite(roots, [](Expr node, Tuple operands) {
+    if (node->op != Op::Index || !is_integer(node->type))
+      return analysis::rebuild(node, std::move(operands));
+    return cast(node->type, call(Op::Index, narrowed(operands[0]), operands[1]));
+  });
 }
 
 }  // namespace scanjit::engine

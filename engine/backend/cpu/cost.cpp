@@ -26,6 +26,7 @@ constexpr Prices kScalar{{
     {0.56, 0.56},  // Select
     {0.66, 0.66},  // Multiply
     {2, 2.8},      // DivideConstant
+    {8, 11},       // DivideParameter
     {11, 11},      // DivideInteger
     {0.38, 0.38},  // Arithmetic
     {0.8, 0.8},    // Convert
@@ -42,6 +43,7 @@ constexpr Prices kVector{{
     {0.1, 0.19},    // Select
     {0.12, 0.47},   // Multiply
     {0.38, 3.5},    // DivideConstant
+    {1, 5},         // DivideParameter
     {11, 11},       // DivideInteger
     {0.054, 0.11},  // Arithmetic
     {0.13, 0.25},   // Convert

@@ -30,6 +30,7 @@ constexpr Prices kInstructions{{
     {0.5, 0.9},  // Select
     {1.1, 3.8},  // Multiply
     {3, 14},     // DivideConstant
+    {10, 28},    // DivideParameter
     {60, 75},    // DivideInteger
     {0.5, 1},    // Arithmetic
     {2, 4.5},    // Convert
