@@ -66,8 +66,12 @@ class Chunk {
   /// The state that leaves a chunk that has no head. A repair may have nothing to do but wait for
   /// this, and a loop around a short step would double that wait.
   [[nodiscard]] State follow(State state) const {
-    walk<Op::kShortStep ? Shape::kChunkRows / kBatch : 1>(
-        0, [&](uint32_t, const Row& row, bool) { state = Op::step(state, row, uniforms_); });
+    walk<Op::kShortStep ? Shape::kChunkRows / kBatch : 1>(0,
+                                                          [&](uint32_t at, const Row& row, bool) {
+                                                            if (Op::kShortStep && at % kBatch == 0)
+                                                              cut_chain(state);
+                                                            state = Op::step(state, row, uniforms_);
+                                                          });
     return state;
   }
 

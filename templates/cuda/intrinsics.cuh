@@ -75,6 +75,9 @@ inline void load_pair(const uint64_t* from, uint64_t& first, uint64_t& second) {
 /// Keeps the compiler from turning the branch that this is in into selects.
 inline void keep_branch() { asm volatile(""); }
 
+/// Hides from the compiler how a word was computed.
+inline void forget_origin(uint32_t& word) { asm("" : "+r"(word)); }
+
 /// A hint that this memory will soon be used.
 inline void prefetch(const void* memory) { asm volatile("prefetch.global.L2 [%0];" ::"l"(memory)); }
 

@@ -30,6 +30,16 @@ T shuffle(const T& value, int lane) {
   return op::bit_cast<T>(words);
 }
 
+/// For a state between unrolled batches. NVRTC's time can double with each step in a chain that it
+/// sees, such as one of remainders.
+template <class T>
+void cut_chain(T& value) {
+  auto words = op::bit_cast<Words<(sizeof(T) + 3) / 4>>(value);
+#pragma unroll
+  for (uint32_t& word : words.at) forget_origin(word);
+  value = op::bit_cast<T>(words);
+}
+
 /// One level's part of the states on both sides of a run of rows.
 template <class Level>
 struct Edges {

@@ -3,6 +3,7 @@
 
 #include "templates/common/in_place.hpp"
 #include "templates/cuda/restart.cuh"
+#include "templates/cuda/warp.cuh"
 
 namespace scanjit::kernel {
 
@@ -18,6 +19,8 @@ class Stepper {
     const auto starts = restart<Op>(state_, row, head, uniforms);
     return kernel::run_row<Op>(state_, derive<Op>(state_, row, starts, uniforms), starts, uniforms);
   }
+
+  void cut_chain() { kernel::cut_chain(state_); }
 
  private:
   typename Op::State state_{};
@@ -37,6 +40,8 @@ class Stepper<Op, true> {
     Op::InPlace::conclude(output, scalars_, arrays_, row, uniforms);
     return output;
   }
+
+  void cut_chain() { kernel::cut_chain(scalars_); }
 
  private:
   using Arrays = typename Op::InPlace::Arrays;

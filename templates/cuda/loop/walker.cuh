@@ -112,6 +112,7 @@ class Walker {
       read_batch<typename Op::Inputs>(staged(batch), rows[batch]);
 #pragma unroll
     for (int batch = 0; batch < kBatches; ++batch) {
+      if (batch > 0) stepper_.cut_chain();
       typename Op::Output outputs[kBatch];
 #pragma unroll
       for (int i = 0; i < kBatch; ++i)

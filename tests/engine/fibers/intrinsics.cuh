@@ -78,6 +78,7 @@ inline void load_pair(const uint64_t* from, uint64_t& first, uint64_t& second) {
 }
 
 inline void keep_branch() {}
+inline void forget_origin(uint32_t& /*word*/) {}
 inline void prefetch(const void* /*memory*/) {}
 
 template <class T>

@@ -141,6 +141,20 @@ TEST_CASE("a division by a parameter has the loop's bits, for any two numbers") 
       "extern double k; double step(double, double x) { return x / k; }");
 }
 
+// clang-format off
+SCANJIT_OPERATOR(Residue,
+  uint32_t init() { return 1; }
+  uint32_t step(uint32_t product, uint8_t x) { return product * x % 7; });
+// clang-format on
+
+// Unrolled as one chain, these take NVRTC for ever.
+TEST_CASE("a short step of remainders compiles") {
+  const auto input = uniform<std::uint8_t>(many_rows(), 1, 6);
+  require_scans<Residue>(input);
+  require_loop<Residue>(compile(Residue::kSource, {.strategy = Strategy::Serial}), input,
+                        {0, std::ssize(input)});
+}
+
 TEST_CASE("delays read across chunks and tiles") {
   require_scans<Lag>(uniform(many_rows(), -1000, 1000));
   require_scans<LongPattern>(uniform(many_rows(), 0, 1000));
