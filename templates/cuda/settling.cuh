@@ -13,7 +13,7 @@ namespace scanjit::kernel {
 /// Bounds what an operator that never forgets can waste.
 inline constexpr int kPatientRows = 768;
 /// So few chunks of a warp that still change are stragglers, and cost less than a repair.
-inline constexpr int kStragglers = 4;
+inline constexpr int kStragglers = 10;
 
 /// Every thread of the tile has one.
 template <class Op, class Shape, class Level>
