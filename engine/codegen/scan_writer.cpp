@@ -139,6 +139,19 @@ class ScanWriter {
     }
   }
 
+  // As one function, they share their operations whatever branches those lie in.
+  void write_step_and_track() {
+    std::vector<std::string> targets;
+    for (const auto& member : functions_.state) targets.push_back("after." + member.name);
+    for (const auto& member : functions_.magnitudes) targets.push_back("next." + member.name);
+    Tuple values = op_.step;
+    values.insert(values.end(), plan_.seam.track.begin(), plan_.seam.track.end());
+    functions_.procedure(
+        "step_and_track",
+        "State& after, Magnitudes& next, const State& s, const Magnitudes& largest, const Row& row",
+        targets, values);
+  }
+
   void write_seam_check() {
     const analysis::SeamCheck& seam = plan_.seam;
     out_.line("");
@@ -146,6 +159,7 @@ class ScanWriter {
     functions_.record("Magnitudes", "track",
                       "const Magnitudes& largest, const State& s, const Row& row",
                       functions_.magnitudes, seam.track);
+    if (variant_.is_cuda()) write_step_and_track();
     functions_.scalar("bool", "agrees", kSeamParameters, seam.agrees ? seam.agrees : truth(true));
     functions_.scalar("bool", "harmless", kSeamParameters,
                       seam.harmless ? seam.harmless : truth(false));

@@ -130,6 +130,14 @@ concept ScanOperator =
       };
     };
 
+/// What a GPU adds: `step` and `track` as one function, into its first two arguments.
+template <class Op>
+concept ReplayedOperator =
+    ScanOperator<Op> && requires(typename Op::State state, typename Op::Magnitudes largest,
+                                 typename Op::Row row, typename Op::Uniforms uniforms) {
+      Op::step_and_track(state, largest, state, largest, row, uniforms);
+    };
+
 /// What a GPU adds to a level with maps. Tiles post only the fields that their rows decide.
 template <class Level, class Uniforms>
 concept PostedLevel =

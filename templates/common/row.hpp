@@ -33,24 +33,35 @@ SCANJIT_INLINE typename Op::Row derive(const typename Op::State& state, typename
   return row;
 }
 
+/// A kernel may take the step through another function that gives the same state.
+template <class Op>
+struct PlainStep {
+  SCANJIT_INLINE typename Op::State operator()(const typename Op::State& state,
+                                               const typename Op::Row& row,
+                                               const typename Op::Uniforms& uniforms) const {
+    return Op::step(state, row, uniforms);
+  }
+};
+
 /// The state after a row.
-template <class Op, class Head>
+template <class Op, class Head, class Step = PlainStep<Op>>
 SCANJIT_INLINE typename Op::State advance(const typename Op::State& state,
                                           const typename Op::Row& row, Head head,
-                                          const typename Op::Uniforms& uniforms) {
+                                          const typename Op::Uniforms& uniforms, Step step = {}) {
   if constexpr (Op::kHasFirst) {
-    return if_head<Op>(head, Op::start(row, uniforms), Op::step(state, row, uniforms));
+    return if_head<Op>(head, Op::start(row, uniforms), step(state, row, uniforms));
   } else {
-    return Op::step(if_head<Op>(head, Op::initial(row, uniforms), state), row, uniforms);
+    return step(if_head<Op>(head, Op::initial(row, uniforms), state), row, uniforms);
   }
 }
 
 /// Advances `state` over a row, and gives the row's outputs.
-template <class Op, class Head>
+template <class Op, class Head, class Step = PlainStep<Op>>
 SCANJIT_INLINE typename Op::Output run_row(typename Op::State& state, const typename Op::Row& row,
-                                           Head head, const typename Op::Uniforms& uniforms) {
+                                           Head head, const typename Op::Uniforms& uniforms,
+                                           Step step = {}) {
   const typename Op::State before = if_head<Op>(head, Op::initial(row, uniforms), state);
-  state = advance<Op>(state, row, head, uniforms);
+  state = advance<Op>(state, row, head, uniforms, step);
   return Op::emit(Op::kExclusive ? before : state, state, row, uniforms);
 }
 

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "templates/common/ends.hpp"
+#include "templates/common/row.hpp"
 #include "templates/cuda/heads.cuh"
-#include "templates/cuda/restart.cuh"
 #include "templates/cuda/tile.cuh"
 
 namespace scanjit::kernel {
@@ -105,13 +105,16 @@ class Chunk {
     uint64_t kept = 0;
     uint32_t kept_in_batch = 0;
     bool lifts = false;
+    const auto step = [&](const State& before, const Row& row, const auto& uniforms) {
+      State after;
+      Op::step_and_track(after, magnitudes, before, typename Op::Magnitudes(magnitudes), row,
+                         uniforms);
+      return after;
+    };
     walk(0, [&](uint32_t at, const Row& row, bool head) {
       const uint32_t i = at % kBatch;
-      // Tracking then shares its operations with the step.
-      const auto starts = restart<Op>(state, row, head, uniforms_);
-      magnitudes = Op::track(magnitudes, state, row, uniforms_);
       lifts |= Op::lifts(row, uniforms_);
-      outputs[i] = run_row<Op>(state, row, starts, uniforms_);
+      outputs[i] = run_row<Op>(state, row, head, uniforms_, step);
       if constexpr (Op::kKeeps)
         kept_in_batch = (i == 0 ? 0 : kept_in_batch) | uint32_t{outputs[i].kept} << i;
       if (i == kBatch - 1) {

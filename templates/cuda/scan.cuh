@@ -10,7 +10,7 @@
 
 namespace scanjit::kernel {
 
-template <ScanOperator Op, class Shape>
+template <ReplayedOperator Op, class Shape>
 void scan_tile(const Run<Op>& run) {
   using Geometry = typename Tile<Op, Shape>::Geometry;
   constexpr bool kSpan = Geometry::kIsSpan;

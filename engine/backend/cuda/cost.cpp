@@ -37,7 +37,7 @@ constexpr Prices kInstructions{{
     {7.5, 14},   // DivideUniform
     {12, 41},    // Divide
     {8, 70},     // Call
-    {3, 3},      // Lookup
+    {5, 5},      // Lookup
     {18, 35},    // Element, which goes through local memory.
 }};
 
@@ -82,9 +82,11 @@ class Model {
     const Row row = !loops            ? tiled(workload)
                     : tile_.slice > 0 ? staged_loop(workload)
                                       : direct_loop(length);
-    // Loads and arithmetic overlap only in part.
-    double each =
-        std::hypot(row.traffic * profile_.row_bytes * kByteNs, row.instructions * kInstructionNs);
+    // Loads and arithmetic overlap only in part, and less so in the loop.
+    const double overlap = loops ? 2 : 3;
+    double each = std::pow(std::pow(row.traffic * profile_.row_bytes * kByteNs, overlap) +
+                               std::pow(row.instructions * kInstructionNs, overlap),
+                           1 / overlap);
     each += arranged_bytes_ * kByteNs;
     Cost cost{.fixed = arranged_bytes_ > 0 ? 3 * kLaunchNs : 0};
     if (loops && !workload.longest_is_seen) {
@@ -144,10 +146,10 @@ class Model {
                           (profile_.keeps ? 80 : 0);
     if (profile_.guesses) {
       // In long segments, an operator that is slow to forget gives up, which leaves the quick ones.
-      const double warm_up = length > 1024 ? 110 : std::min(200.0, 1.5 * length);
+      const double warm_up = length > 1024 ? 110 : std::min(160.0, 1.5 * length);
       const double rounds = 1 + warm_up / chunk;
       // Narrow blocks leave a multiprocessor too few warps.
-      instructions += any_map * rounds * (8 + step_) * std::pow(128.0 / tile_.chunks, 0.68);
+      instructions += any_map * rounds * (3 + 1.3 * step_) * std::pow(128.0 / tile_.chunks, 0.6);
     }
     if (kernel_ != Kernel::AxisScan) return {waste(workload), instructions * (crosswise_ ? 2 : 1)};
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "templates/common/in_place.hpp"
-#include "templates/cuda/restart.cuh"
+#include "templates/common/row.hpp"
 #include "templates/cuda/warp.cuh"
 
 namespace scanjit::kernel {
@@ -16,13 +16,27 @@ class Stepper {
   template <class Head>
   SCANJIT_INLINE typename Op::Output run_row(const typename Op::Row& row, Head head,
                                              const typename Op::Uniforms& uniforms) {
-    const auto starts = restart<Op>(state_, row, head, uniforms);
-    return kernel::run_row<Op>(state_, derive<Op>(state_, row, starts, uniforms), starts, uniforms);
+    // A branch costs less than to choose each of many variables on every row.
+    if constexpr (!Op::kHasFirst && sizeof state_ > 24) {
+      if (head) {
+        keep_branch();
+        state_ = Op::initial(row, uniforms);
+      }
+      return advance_over(row, Known<false>{}, uniforms);
+    } else {
+      return advance_over(row, head, uniforms);
+    }
   }
 
   void cut_chain() { kernel::cut_chain(state_); }
 
  private:
+  template <class Head>
+  SCANJIT_INLINE typename Op::Output advance_over(const typename Op::Row& row, Head head,
+                                                  const typename Op::Uniforms& uniforms) {
+    return kernel::run_row<Op>(state_, derive<Op>(state_, row, head, uniforms), head, uniforms);
+  }
+
   typename Op::State state_{};
 };
 

@@ -190,7 +190,7 @@ class Repairer {
 };
 
 /// The last kernel of a scan whose seams can fail. It usually finds nothing to mend.
-template <ScanOperator Op, class Shape>
+template <ReplayedOperator Op, class Shape>
 void repair_run(const Run<Op>& run) {
   const Control& control = *run.problem.control;
   if (control.fault == Fault::None && !run.problem.all_serial()) {
