@@ -53,6 +53,9 @@ constexpr std::array kFamilies = {
     match_large_machine,    //
 };
 
+constexpr std::array kFamiliesOfUnions = {match_tropical, match_real_affine, match_wrapping_affine,
+                                          match_bitwise,  match_finite,      match_modular};
+
 // No family is for variables of unlike types, and something in the step has to convert them.
 Decline blame_conversion(const Component& component) {
   const ir::Tuple& nodes = component.dependents();
@@ -61,13 +64,14 @@ Decline blame_conversion(const Component& component) {
       return component.is_dependent(operand) && operand->type != node->type;
     });
   });
+  if (nodes.empty()) return {};
   return blame(component, conversion == nodes.end() ? nodes.back() : *conversion);
 }
 
-Match match_as_written(const Component& component) {
+Match match_among(const auto& families, const Component& component) {
   const Component normal = normal_form(without_arrays(component));
   Decline first;
-  for (const auto family : kFamilies) {
+  for (const auto family : families) {
     Match match = family(normal);
     if (std::holds_alternative<Monoid>(match)) return match;
     const auto& decline = std::get<Decline>(match);
@@ -78,11 +82,13 @@ Match match_as_written(const Component& component) {
 
 }  // namespace
 
+Match match_union(const Component& component) { return match_among(kFamiliesOfUnions, component); }
+
 Match match_family(const Component& component) {
-  Match match = match_as_written(component);
+  Match match = match_among(kFamilies, component);
   if (std::holds_alternative<Monoid>(match)) return match;
   for (const Component& uncached : without_cache(component)) {
-    Match other = match_as_written(uncached);
+    Match other = match_among(kFamilies, uncached);
     if (auto* monoid = std::get_if<Monoid>(&other); monoid != nullptr && !monoid->rounds()) {
       monoid->fidelity = Monoid::Fidelity::Checked;
       monoid->shortcut.clear();

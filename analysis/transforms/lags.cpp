@@ -6,6 +6,8 @@
 
 #include <algorithm>
 #include <map>
+#include <unordered_map>
+#include <utility>
 
 #include "analysis/facts/clock.hpp"
 #include "analysis/ir/build.hpp"
@@ -38,13 +40,33 @@ std::vector<int> register_of(const Operator& op, int variable) {
   return links;
 }
 
+// `first` may fill a register with a value from the row. One variable can hold that for them all.
+using Held = std::unordered_map<Expr, Expr>;
+
+Held hold_first_values(Operator& op) {
+  constexpr std::size_t kMostHeld = 2;
+  Held held;
+  for (std::size_t variable = 0, count = op.state.size(); op.first && variable < count;
+       ++variable) {
+    const Expr value = (*op.first)[variable];
+    if (!previous(op, static_cast<int>(variable)) || held.contains(value) ||
+        held.size() == kMostHeld || variables_read(Tuple{value}, Role::Column).empty()) {
+      continue;
+    }
+    held[value] =
+        add_variable(op, op.state[variable].name + "_first", constant_like(value, 0), value);
+  }
+  return held;
+}
+
 // Writes values as they were on earlier rows. Each function gives null for one that it cannot.
 // NOLINTBEGIN(misc-no-recursion): `nesting` bounds it.
 class Recall {
  public:
   // `rows` counts those before the current one. Lags are added to `lags`.
-  Recall(const Operator& op, Timetable& timetable, Expr rows, std::vector<Lag>& lags)
-      : op_(op), timetable_(timetable), rows_(rows), lags_(lags) {}
+  Recall(const Operator& op, Timetable& timetable, Expr rows, std::vector<Lag>& lags,
+         Held held = {})
+      : op_(op), timetable_(timetable), rows_(rows), lags_(lags), held_(std::move(held)) {}
 
   // For a segment that has had `back` rows.
   Expr value(Expr expression, int back, int nesting = kMaxNesting) {
@@ -74,6 +96,7 @@ class Recall {
     Tuple early{op_.init[index]};
     for (std::size_t i = 1; i < links.size(); ++i)
       early.push_back(op_.first ? (*op_.first)[links[i - 1]] : op_.init[links[i]]);
+    for (Expr& each : early) each = held_.contains(each) ? held_.at(each) : each;
     if (!variables_read(early, Role::Column).empty()) return {};
     if (op_.first)
       late = select(has_had(links.size() + 1), late, value((*op_.first)[links.back()], entry));
@@ -93,6 +116,7 @@ class Recall {
   Timetable& timetable_;
   Expr rows_;
   std::vector<Lag>& lags_;
+  Held held_;
 };
 // NOLINTEND(misc-no-recursion)
 
@@ -131,9 +155,10 @@ bool read_lags(Operator& op) {
   if (taps.empty()) return false;
   Operator edited = op;
   const Expr rows = row_counter(edited);
+  Held held = hold_first_values(edited);
   const Operator counted = edited;
   Timetable timetable(counted);
-  Recall recall(counted, timetable, rows, edited.lags);
+  Recall recall(counted, timetable, rows, edited.lags, std::move(held));
   const std::vector<int> shown = variables_read(shown_by(op), Role::State);
   Tuple before(counted.state.size());
   for (const int tap : taps) before[tap] = recall.variable(tap, 0);

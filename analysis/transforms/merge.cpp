@@ -16,6 +16,8 @@ namespace scanjit::analysis {
 namespace {
 
 constexpr std::size_t kMaxVariables = 8;
+// With more, no scan beats the loop, and the search would be slow.
+constexpr int kMaxLevels = 12;
 
 // For each row. A carry is mostly waiting, and its compositions take the registers of two maps.
 double effort_of_levels(const Plan& plan) {
@@ -53,7 +55,7 @@ std::optional<Stage> merged_stage(const Plan& plan, const std::vector<const Stag
   }
   if (stage.variables.size() > kMaxVariables) return std::nullopt;
   std::ranges::sort(stage.variables);
-  Match match = match_family(Component(plan.op, stage.variables));
+  Match match = match_union(Component(plan.op, stage.variables));
   auto* monoid = std::get_if<Monoid>(&match);
   const auto is_served = [&](const Stage* part) {
     return serves_for(*monoid, *part->monoid(), own_start);
@@ -96,7 +98,7 @@ std::optional<Plan> merged_with_next(const Plan& plan, int level, bool own_start
 }  // namespace
 
 Plan merge_levels(Plan plan, bool own_start) {
-  for (int level = 0; level + 1 < plan.levels;) {
+  for (int level = 0; level + 1 < plan.levels && plan.levels <= kMaxLevels;) {
     std::optional<Plan> merged = merged_with_next(plan, level, own_start);
     if (merged && effort_of_levels(*merged) < effort_of_levels(plan)) {
       plan = std::move(*merged);

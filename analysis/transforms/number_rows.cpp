@@ -2,6 +2,7 @@
 #include "analysis/transforms/number_rows.hpp"
 
 #include <algorithm>
+#include <span>
 
 #include "analysis/algebra/reset.hpp"
 #include "analysis/facts/clock.hpp"
@@ -33,12 +34,13 @@ std::optional<int> memory_of(const Operator& op, Timetable& timetable, const Sta
   if (monoid->memory > 0) return monoid->memory;
   if (monoid->family != "overwrite") return std::nullopt;
   const Series* writes = timetable.of(split_reset(Component(op, stage.variables)).when);
-  if (writes == nullptr) return std::nullopt;
+  if (writes == nullptr ||
+      std::ranges::count(std::span(writes->values).last(writes->period()), Value::of(true)) == 0)
+    return std::nullopt;
   int longest = 0;
   for (int rows = 1, waited = 0; rows <= writes->length() + writes->period(); ++rows) {
     longest = std::max(longest, ++waited);
     if (writes->at(rows).get<bool>()) waited = 0;
-    if (waited == writes->period() && rows >= writes->length()) return std::nullopt;
   }
   return longest;
 }

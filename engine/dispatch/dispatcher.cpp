@@ -195,6 +195,14 @@ std::shared_ptr<const Dispatcher::Shortlist> Dispatcher::shortlist(const Backend
     list.conditions.strategy = Strategy::Auto;
     list.candidates = contenders(offered, list.conditions, list.longest_is_seen);
   }
+  if (list.candidates.empty() && preference_.strategy == Strategy::Scan &&
+      plan.obstacle() != nullptr) {
+    refuse("strategy",
+           "the 'scan' strategy needs this operator's counters or buffers left out, which a state "
+           "that "
+           "is given or returned, or rows that are not packed, rule out: {}",
+           plan.obstacle()->reason);
+  }
   if (list.candidates.empty()) {
     refuse("strategy",
            "the operator's rows or maps are too large for the '{}' strategy on this device",

@@ -130,8 +130,11 @@ TEST_CASE("a lag honours how a segment starts, and what an exclusive scan shows"
                "S first(int x) { S s{}; s.buf[0] = x; s.at = 1; s.buf[9] = 4; return s; }",
                "S first(int x) { S s{}; for (int& each : s.buf) each = x; return s; }");
   for (const bool exclusive : {false, true}) {
-    for (const int size : {5, 40})
-      checked_lean(ring(size, kCursors[0], "x - s.last", start), {.exclusive = exclusive});
+    for (const int size : {5, 40}) {
+      const Plan lean =
+          checked_lean(ring(size, kCursors[0], "x - s.last", start), {.exclusive = exclusive});
+      CHECK(lean.op.lags.empty() == (size == 5));
+    }
   }
 }
 
@@ -186,6 +189,14 @@ TEST_CASE("counters, cursors and warm-ups need no level") {
                                limit, start, tick));
   INFO(tick);
   CHECK(lean.levels <= 1);
+}
+
+TEST_CASE("a variable that only the first rows write is no delay") {
+  const Plan lean = checked_lean(
+      "struct S { int n, held; };"
+      "void step(S& s, int x) { if (s.n < 3) s.held = x, ++s.n; }");
+  CHECK(lean.has_clocks());
+  CHECK(lean.levels == 1);
 }
 
 TEST_CASE("a timetable holds far beyond the rows that it tried") {

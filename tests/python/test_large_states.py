@@ -20,6 +20,15 @@ def test_the_longest_delay_line():
     assert_array_equal(delayed, np.maximum(x - 65_536, 0))
 
 
+def test_a_delay_line_of_the_rows_is_scanned_unless_its_state_is_seen():
+    x = np.arange(1, 50_000, dtype=np.int32)
+    delayed, stats = scanjit.scan(delay_line(300), x, strategy="scan", return_stats=True)
+    assert_array_equal(delayed, np.maximum(x - 300, 0))
+    assert stats.strategy == "scan"
+    with pytest.raises(scanjit.ArgumentError, match="state that is given or returned"):
+        scanjit.scan(delay_line(300), x, strategy="scan", initial_state={"at": 6})
+
+
 def test_a_few_of_its_scalars_can_be_given():
     given = {"line_7": 5, "at": 6}
     delayed = scanjit.scan(delay_line(300), np.ones(3, np.int32), initial_state=given)

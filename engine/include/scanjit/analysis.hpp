@@ -50,7 +50,7 @@ struct Analysis {
   /// Warnings and notes. The note `no-monoid` points at the expression that prevents one.
   std::vector<Diagnostic> diagnostics{};
   double analysis_ms = 0;
-  /// Notes on what might make an operator with no monoid faster.
+  /// Notes on what kernels leave out, and on what might make an operator with no monoid faster.
   std::vector<Diagnostic> advice{};
   bool large = false;  ///< Whether the state is too large for any strategy but `serial`.
 };
