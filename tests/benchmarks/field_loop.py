@@ -44,7 +44,8 @@ def loop_source(source, inputs, outputs):
           {pointers("in", inputs)} {pointers("out", outputs)}
           for (long segment = 0, kept = 0; segment < segments; ++segment) {{
             {state} s = {optional("init", lambda: "::init()", "{}")};
-            for (long begin = offsets[segment], end = offsets[segment + 1], row = begin; row < end; ++row) {{
+            const long begin = offsets[segment], end = offsets[segment + 1];
+            for (long row = begin; row < end; ++row) {{
               {optional("first", lambda: f"if (row == begin) s = {call('first')}; else")}
               {assigns}{call("step", "s")};
               {optional("keep", lambda: f"if (!{call('keep', 's')}) continue;")}

@@ -183,7 +183,7 @@ typedef struct scanjit_analysis {
   size_t stage_count;
   const scanjit_diagnostic* diagnostics;
   size_t diagnostic_count;
-  const scanjit_diagnostic* advice;  ///< What might make an operator with no monoid faster.
+  const scanjit_diagnostic* advice;  ///< What kernels leave out, or might make them faster.
   size_t advice_count;
 } scanjit_analysis;
 

@@ -36,7 +36,7 @@ class Analysis:
     defaults: dict[str, float]  #: Of the parameters that have one.
     diagnostics: list[Diagnostic]
     text: str = field(default="", repr=False, compare=False)  #: As `Scan.explain` gives it.
-    #: Notes on what might make an operator with no monoid faster.
+    #: Notes on what kernels leave out, and on what might make an operator with no monoid faster.
     advice: list[Diagnostic] = field(default_factory=list)
 
     @classmethod

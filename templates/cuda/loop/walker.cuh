@@ -52,7 +52,8 @@ class Walker {
         if (i > 0) heads = slicer.heads(slice(i));
         step_through(first + i, slice(i), heads, each > 1);
       }
-      if (to > 0 && first_stored > base) Mover::slices()[first].from = int(first_stored - base);
+      if (to > 0 && first_stored > base + from)
+        Mover::slices()[first].from = int(first_stored - base);
       sync_warp();
       mover_.store(lanes * each);
       sync_warp();
