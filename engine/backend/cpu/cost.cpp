@@ -42,7 +42,7 @@ constexpr Prices kVector{{
     {0.05, 0.26},   // Logic
     {0.1, 0.19},    // Select
     {0.12, 0.47},   // Multiply
-    {0.38, 3.5},    // DivideConstant
+    {0.38, 5},      // DivideConstant
     {1, 5},         // DivideParameter
     {11, 11},       // DivideInteger
     {0.054, 0.11},  // Arithmetic
@@ -152,7 +152,10 @@ class Model {
 
   [[nodiscard]] double lane_loop(double length) const {
     const analysis::ByWidth elements = profile_.row.work.count(Unit::Element);
-    return 0.3 + 0.35 * profile_.row_bytes + (profile_.row.vectorises ? 0.85 : 0.65) * replay_ +
+    // The blocks of wide rows outgrow the first-level cache.
+    const double transposing =
+        0.35 * profile_.row_bytes + 0.2 * std::max(profile_.row_bytes - 28, 0);
+    return 0.3 + transposing + (profile_.row.vectorises ? 0.85 : 0.65) * replay_ +
            2 * (elements.narrow + elements.wide) + 40 / length;
   }
 
