@@ -46,7 +46,7 @@ Expr reciprocal(Expr a) { return constant_like(a, 1) / a; }
 // Within a part in 4,000 of `1 / a`, which is enough for a bound. Negating the exponent gives an
 // eighth, and two steps of Newton's method the rest. A divisor near the top of the range gives NaN.
 Expr rough_reciprocal(Expr a) {
-  if (uniform_nodes(Tuple{a}).contains(a)) return reciprocal(a);
+  if (is_uniform(a)) return reciprocal(a);
   const Expr bits = bitcast(integer_type(size_of(a->type), false), a);
   const std::uint64_t origin = a->type == Type::F64 ? 0x7fde'6238'0000'0000 : 0x7ef3'11c7;
   Expr estimate = bitcast(a->type, constant_like(bits, origin) - bits);

@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "analysis/facts/rewrite.hpp"
-#include "analysis/ir/traverse.hpp"
+#include "analysis/facts/work.hpp"
 
 namespace scanjit::analysis {
 namespace {
@@ -12,10 +12,6 @@ namespace {
 using namespace ir;
 
 constexpr std::int64_t kLongestTable = 1024;
-
-bool is_uniform(Expr value) {
-  return value->reads.none() && variables_read(Tuple{value}, Role::Column).empty();
-}
 
 // Sums of these are exact in a double, and never wrap in 32 bits if they count by ones.
 bool is_small_integer(Expr value) {

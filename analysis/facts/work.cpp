@@ -61,9 +61,11 @@ std::unordered_set<Expr> uniform_nodes(std::span<const Expr> roots,
   return found;
 }
 
+bool is_uniform(Expr node) { return uniform_nodes(Tuple{node}).contains(node); }
+
 std::optional<Unit> unit_of(Expr node) {
   if (node->op != Op::Div && node->op != Op::Rem) return unit_of(node, false);
-  return unit_of(node, uniform_nodes(Tuple{node[1]}).contains(node[1]));
+  return unit_of(node, is_uniform(node[1]));
 }
 
 Work::Work(std::span<const Expr> roots) {

@@ -17,6 +17,7 @@ namespace scanjit::analysis {
 /// and those for which `is_fixed` holds.
 std::unordered_set<ir::Expr> uniform_nodes(std::span<const ir::Expr> roots,
                                            const std::function<bool(ir::Expr)>& is_fixed = {});
+bool is_uniform(ir::Expr node);
 
 /// Operations that cost about the same.
 enum class Unit : std::uint8_t {

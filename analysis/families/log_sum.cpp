@@ -247,10 +247,10 @@ class Logarithms final : public Semiring {
   [[nodiscard]] Element times(const Element& a, const Element& b) const override {
     const Expr x = a.back();
     const Expr y = b.back();
-    return with_rest(wide_.sum(largest(a), largest(b)), equals(x, 0) ? y
-                                                        : equals(y, 0)
-                                                            ? x
-                                                            : call(Op::Fma, x, y, x + y));
+    const Element sum = wide_.sum(largest(a), largest(b));
+    if (equals(x, 0)) return with_rest(sum, y);
+    if (equals(y, 0)) return with_rest(sum, x);
+    return with_rest(sum, call(Op::Fma, x, y, x + y));
   }
 
   Wide wide_;

@@ -14,16 +14,13 @@
 #include "analysis/algebra/linear_monoid.hpp"
 #include "analysis/facts/probe.hpp"
 #include "analysis/facts/rewrite.hpp"
+#include "analysis/facts/work.hpp"
 #include "analysis/ir/traverse.hpp"
 
 namespace scanjit::analysis {
 namespace {
 
 using namespace ir;
-
-bool is_uniform(Expr node) {
-  return node->reads.none() && variables_read(Tuple{node}, Role::Column).empty();
-}
 
 // The operator's parameters at their defaults, or at some moderate value if they have none.
 Probe typical_parameters(const Operator& op) {

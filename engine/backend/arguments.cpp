@@ -35,7 +35,7 @@ class ScratchLayout {
     problem.rows_are_bound = job_.form.access.placement == Placement::Ranges;
     problem.segments = job_.segments;
     problem.placement = job_.placement;
-    problem.in_place = !job_.overlaps.empty();
+    problem.in_place = job_.form.in_place;
     problem.guesses = code_.guesses;
     add_segments(problem);
     add_tiles(problem);

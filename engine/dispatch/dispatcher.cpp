@@ -120,6 +120,7 @@ Stats Dispatcher::prepare(const Backend& backend, const Job& job) {
 
 std::size_t Dispatcher::scratch_bytes(const Backend& backend, const Job& job) {
   auto variants = shortlist(backend, job)->variants();
+  // A smaller job can take a plan whose counters come from the row's number.
   variants.merge(shortlist(backend, job.form)->variants());
   const std::scoped_lock lock(*mutex_);
   std::size_t bytes = 0;

@@ -17,7 +17,7 @@ from pathlib import Path
 import numpy as np
 import scanjit
 from field_loop import compile_loop
-from strategies import Cpu, Gpu, draw_columns, draw_offsets, operator_files, wanted_outputs
+from strategies import Cpu, Gpu, Stopwatch, draw_columns, operator_files, wanted_outputs
 
 SHAPES = ("256", "one")
 
@@ -29,18 +29,11 @@ def by_name(result):
 class Suite:
     def __init__(self, device, relaxed):
         self.device, self.relaxed = device, relaxed
-        self.offsets = {
-            (shape, rows): device.place(draw_offsets(shape, rows), 0)
-            for shape in SHAPES
-            for rows in device.sizes
-        }
+        self.watch = Stopwatch(device, SHAPES)
         if isinstance(device, Gpu):
             source = device.torch.rand(1 << 28, device="cuda")
             copy = partial(device.torch.empty_like(source).copy_, source)
             self.bytes_per_second = 2 * source.nbytes / device.seconds(copy)
-
-    def segments(self, shape, rows):
-        return {} if shape == "one" else {"offsets": self.offsets[shape, rows]}
 
     def prepare(self, path):
         """Draws the data on the host, and compiles for both shapes."""
@@ -50,25 +43,18 @@ class Suite:
         columns = draw_columns(source, operators["256"].analysis.inputs)
         sample = {name: self.device.place(values[:rows], 0) for name, values in columns.items()}
         for shape, operator in operators.items():
-            operator.scan(sample, **self.segments(shape, rows), **wanted_outputs(source))
+            operator.scan(sample, **self.watch.segments(shape, rows), **wanted_outputs(source))
         return source, operators, columns
 
     def measure(self, source, operator, columns, shape):
-        for rows in self.device.sizes:
-            data = {name: values[:rows] for name, values in columns.items()}
-            given = wanted_outputs(source) | self.segments(shape, rows)
-            result, stats = operator.scan(data, return_stats=True, **given)
-            if not operator.analysis.compacts:
-                given["out"] = result
-            seconds = self.device.seconds(partial(operator.scan, data, wait=False, **given))
-            if seconds > 0.004:
-                break
+        options = wanted_outputs(source)
+        rows, seconds, data, result, stats = self.watch.time(operator, columns, shape, options)
         if isinstance(self.device, Gpu):
             moved = sum(each.nbytes for each in (*data.values(), *by_name(result).values()))
             peer = moved / self.bytes_per_second
         else:
             loop = compile_loop(source, data, {n: v.dtype for n, v in by_name(result).items()})
-            peer = self.device.seconds(partial(loop, self.offsets[shape, rows]))
+            peer = self.device.seconds(partial(loop, self.watch.offsets[shape, rows]))
         return {"ratio": peer / seconds, "ns": 1e9 * seconds / rows, "kernel": stats.kernel}
 
     def measure_all(self, source, operators, columns):

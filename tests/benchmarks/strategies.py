@@ -15,6 +15,7 @@ import warnings
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import scanjit
@@ -114,15 +115,45 @@ class Gpu:
         return min(times) / 1000
 
 
+class Timing(NamedTuple):
+    rows: int
+    seconds: float
+    data: dict
+    result: object
+    stats: object
+
+
+class Stopwatch:
+    """Times scans of the given shapes, at the largest size that does not take long."""
+
+    def __init__(self, device, shapes):
+        self.device = device
+        self.offsets = {
+            (shape, rows): device.place(draw_offsets(shape, rows), 0)
+            for shape in shapes
+            for rows in device.sizes
+        }
+
+    def segments(self, shape, rows):
+        return {} if shape == "one" else {"offsets": self.offsets[shape, rows]}
+
+    def time(self, operator, columns, shape, options):
+        for rows in self.device.sizes:
+            data = {name: values[:rows] for name, values in columns.items()}
+            given = options | self.segments(shape, rows)
+            result, stats = operator.scan(data, return_stats=True, **given)
+            if not operator.analysis.compacts:
+                given["out"] = result
+            seconds = self.device.seconds(partial(operator.scan, data, wait=False, **given))
+            if seconds > 0.004:
+                break
+        return Timing(rows, seconds, data, result, stats)
+
+
 class Timer:
     def __init__(self, device, shapes, strategies):
         self.device, self.shapes, self.strategies = device, shapes, strategies
-        self.segments = {
-            (shape, rows): {"offsets": device.place(draw_offsets(shape, rows), 0)}
-            for shape in shapes
-            for rows in device.sizes
-            if shape != "one"
-        }
+        self.watch = Stopwatch(device, shapes)
 
     def prepare(self, path):
         """Compiles each strategy that the operator allows. Its data is on the host."""
@@ -137,20 +168,12 @@ class Timer:
         for strategy in self.strategies:
             with contextlib.suppress(scanjit.OperatorError, scanjit.ArgumentError):
                 operator = scanjit.compile(source, strategy=strategy, engine=self.device.engine)
-                operator.scan(sample, **self.segments.get((self.shapes[0], rows), {}), **options)
+                operator.scan(sample, **self.watch.segments(self.shapes[0], rows), **options)
                 operators[strategy] = operator
         return operators, columns, options
 
     def measure(self, operator, columns, shape, options):
-        for rows in self.device.sizes:
-            data = {name: values[:rows] for name, values in columns.items()}
-            given = options | self.segments.get((shape, rows), {})
-            result, stats = operator.scan(data, return_stats=True, **given)
-            if not operator.analysis.compacts:
-                given["out"] = result
-            seconds = self.device.seconds(partial(operator.scan, data, wait=False, **given))
-            if seconds > 0.004:
-                break
+        rows, seconds, _, _, stats = self.watch.time(operator, columns, shape, options)
         ns = 1e9 * seconds / rows
         return {"ns": ns, "rows": rows, "kernel": stats.kernel, "repaired": stats.repaired}
 

@@ -14,13 +14,12 @@ namespace {
 TileShape tile_for(const Bound& bound) {
   int bytes = 0;
   for (const Slot& slot : bound.signature.columns) bytes += ir::size_of(slot.type);
-  const bool only_guesses = bound.plan.only_guesses();
   static_assert(15 * 16 <= analysis::kMaxChunkRows);
   return {.chunks = 32,
           .batch = 16,
-          .batches = !only_guesses || bytes > 128 ? 15
-                     : bytes > 8                  ? 31
-                                                  : 63};
+          .batches = !bound.plan.only_guesses() || bytes > 128 ? 15
+                     : bytes > 8                               ? 31
+                                                               : 63};
 }
 
 std::vector<Instance> instances_of(const Generated& code) {

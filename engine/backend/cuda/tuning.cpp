@@ -138,11 +138,12 @@ std::optional<TileShape> choose_tile(const Bound& bound, Kernel kernel, int arch
   const std::vector<TileShape> lines{
       {.chunks = 256, .batch = batch, .padding = 4, .resident = std::clamp(wanted - 2, 1, room)},
       {.chunks = 256, .batch = batch, .padding = 4, .resident = 1}};
+  // On an H100, a windowed maximum of 8-byte rows reached 39% of a copy with four blocks, and 33%
+  // with six.
+  if (plan.guesses() && staging.row_bytes > 4) spans.front().resident = std::min(resident, 4);
   // Every chunk pays for the rows that a guess takes to be forgotten, so wide rows give up threads
   // for longer chunks. On an H100, parabolic SAR on one segment reached 48% of a copy with blocks
   // of 128 threads, 51% with 64 and 53% with 32.
-  // A windowed maximum of 8-byte rows reached 39% with four blocks, and 33% with six.
-  if (plan.guesses() && staging.row_bytes > 4) spans.front().resident = std::min(resident, 4);
   if (plan.guesses() && staging.row_bytes > 8)
     spans.front() = {
         .chunks = staging.row_bytes > 16 ? 32 : 64, .batch = batch, .halo = halo, .resident = room};
