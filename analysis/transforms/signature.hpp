@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "analysis/ir/operator.hpp"
@@ -33,12 +34,13 @@ struct Slot {
   ir::Type type = ir::Type::Bool;
   Source source = Source::Row;
   Encoding encoding = Encoding::Plain;
+  std::optional<ir::Type> narrower{};  ///< Of a plain value that is converted as it is loaded.
 
   [[nodiscard]] bool is_written() const { return role >= Role::Output; }
   [[nodiscard]] bool marks_heads() const { return role == Role::Key || role == Role::HeadFlag; }
   [[nodiscard]] bool is_per_segment() const { return source == Source::Segment; }
   [[nodiscard]] int stored_bytes() const {
-    return encoding == Encoding::Plain ? ir::size_of(type) : 2;
+    return encoding == Encoding::Plain ? ir::size_of(narrower.value_or(type)) : 2;
   }
   auto operator<=>(const Slot&) const = default;
 };

@@ -65,7 +65,8 @@ Result Scan::run(const Request& request) const {
     if (request.cancelled) job.cancellation = &cancellation;
     if (job.arrangement) job.arrangement->cancellation = job.cancellation;
     engine::validate_host_bounds(job);
-    const engine::RestatedKeys keys = engine::restate_keys(job, resources.workers);
+    const engine::RestatedKeys keys =
+        engine::restate_keys(job, static_cast<bool>(program_->op().keep), resources.workers);
     const auto counted = program_->op().keep           ? &kernel::Report::kept
                          : request.mode == Mode::Final ? &kernel::Report::segments
                                                        : nullptr;

@@ -2,6 +2,7 @@
 #include "engine/backend/arguments.hpp"
 
 #include <algorithm>
+#include <limits>
 
 #include "engine/request/columns.hpp"
 #include "engine/request/segments.hpp"
@@ -24,23 +25,29 @@ constexpr std::int64_t kMaxArrayBytes = 256 << 20;
 class ScratchLayout {
  public:
   ScratchLayout(const Generated& code, const Job& job, Executor* executor, void* block)
-      : code_(code), job_(job), executor_(executor), block_(static_cast<char*>(block)) {}
+      : code_(code),
+        access_(code.variant.access),
+        job_(job),
+        executor_(executor),
+        block_(static_cast<char*>(block)) {}
 
   [[nodiscard]] std::size_t used() const { return used_; }
 
-  Arguments lay_out(std::int64_t rows) {
+  Arguments lay_out(std::int64_t most_rows) {
     Arguments arguments;
     kernel::Problem& problem = arguments.problem;
-    problem.rows = rows;
-    problem.rows_are_bound = job_.form.access.placement == Placement::Ranges;
+    problem.rows = std::min(job_.rows, most_rows / job_.lines());
+    problem.rows_are_bound = access_.placement == Placement::Ranges;
     problem.segments = job_.segments;
     problem.placement = job_.placement;
+    problem.in_bands = code_.variant.in_bands();
     problem.in_place = job_.form.in_place;
     problem.guesses = code_.guesses;
     add_segments(problem);
+    if (access_.axes > 0 && !problem.in_bands) join_lines(problem);
+    if (access_.is_mirrored()) mirror(problem);
+    const std::int64_t rows = problem.rows;
     add_tiles(problem);
-    // Without rows there is no tile, and the loop sees to the empty segments.
-    problem.serial = code_.variant.is_loop() || problem.tiles == 0;
     if (code_.keeps) {
       problem.kept_offsets = job_.request.kept_offsets
                                  ? static_cast<std::int64_t*>(job_.request.kept_offsets->data())
@@ -50,17 +57,18 @@ class ScratchLayout {
       problem.piece_counts = take<std::int64_t>(problem.pieces);
     }
     if (orders_segments(problem)) problem.by_length = take<std::uint16_t>(problem.segments.count);
-    if (code_.variant.is_cuda() && code_.variant.tile.slice == 0 &&
+    if (code_.variant.is_cuda() && code_.variant.tile.slice == 0 && !problem.in_bands &&
         code_.array_bytes > kernel::kMostLocalArrayBytes)
       add_arrays(problem);
-    add_columns(arguments.views);
+    if (!runs_unprepared(problem)) problem.control = take<kernel::Control>(1);
+    add_columns(arguments);
     return arguments;
   }
 
  private:
   template <class T>
   T* take(std::size_t count) {
-    char* start = block_ != nullptr ? block_ + used_ : nullptr;
+    char* start = block_ != nullptr && count > 0 ? block_ + used_ : nullptr;
     used_ += divide_up(count * sizeof(T), kAlignment) * kAlignment;
     return reinterpret_cast<T*>(start);
   }
@@ -90,29 +98,79 @@ class ScratchLayout {
     problem.arrays = take<char>(problem.array_threads * code_.array_bytes);
   }
 
-  void add_tiles(kernel::Problem& problem) {
+  // A GPU's loop needs nothing but its launch, if no offset can be wrong.
+  [[nodiscard]] bool runs_unprepared(const kernel::Problem& problem) const {
+    return code_.variant.is_cuda() && code_.variant.is_loop() && !code_.keeps &&
+           problem.segments.form == kernel::Segments::Form::Length;
+  }
+
+  void count_tiles(kernel::Problem& problem) const {
     const TileShape& tile = code_.variant.tile;
     problem.tile_rows = tile.rows();
-    if (code_.variant.kernel == Kernel::AxisScan) {
-      const std::int64_t warps = tile.tiles_per_block;
-      problem.line_tiles = divide_up<std::int64_t>(job_.segments.length, problem.tile_rows);
-      problem.tiles = divide_up(job_.segments.count, warps) * warps * problem.line_tiles;
-    } else if (problem.tile_rows > 0) {
-      problem.tiles = divide_up<std::int64_t>(problem.rows, problem.tile_rows);
+    const std::int64_t lines =
+        divide_up<std::int64_t>(job_.lines(), tile.tiles_per_block) * tile.tiles_per_block;
+    if (code_.variant.kernel == Kernel::AxisScan || code_.variant.kernel == Kernel::BandScan) {
+      problem.line_tiles = divide_up<std::int64_t>(job_.rows, problem.tile_rows);
+      problem.tiles = lines * problem.line_tiles;
+    } else if (problem.tile_rows > 0 && problem.rows > 0 && !code_.variant.is_loop()) {
+      problem.tiles = divide_up<std::int64_t>(problem.rows + problem.lead, problem.tile_rows);
     }
+  }
+
+  void add_tiles(kernel::Problem& problem) {
+    count_tiles(problem);
     const std::int64_t tiles = problem.tiles;
+    // Without rows there is no tile, and the loop sees to the empty segments.
+    problem.serial = code_.variant.is_loop() || tiles == 0;
     problem.descriptor_words = code_.descriptor_words;
-    problem.control = take<kernel::Control>(1);
     problem.descriptors =
         take<std::uint64_t>(kernel::descriptors_per_level(tiles) * code_.descriptor_words);
-    if (code_.variant.is_cuda()) problem.first_segment = take<std::int64_t>(tiles + 1);
-    if (code_.checked) {
-      problem.seams = take<kernel::Seams>(tiles * (tile.tile_chunks() / 32));
+    const bool on_gpu = code_.variant.is_cuda();
+    if (on_gpu && problem.line_tiles == 0 && !runs_unprepared(problem))
+      problem.first_segment = take<std::int64_t>(tiles + 1);
+    if (code_.checked && on_gpu) problem.marks = take<std::uint32_t>(tiles + 1);
+    if (code_.checked && !problem.in_bands) {
+      problem.seams = take<kernel::Seams>(tiles * (code_.variant.tile.tile_chunks() / 32));
       problem.records = take<char>(tiles * (3 * code_.state_bytes + kernel::kRecordBytes));
-      if (code_.variant.is_cuda()) problem.handed = take<std::uint32_t>(tiles + 1);
     } else if (code_.guesses) {
       problem.strand_tickets = take<std::uint32_t>(tiles);
     }
+  }
+
+  // For kernels that take the segments of all the lines end to end.
+  void join_lines(kernel::Problem& problem) {
+    kernel::Segments& segments = problem.segments;
+    problem.rows *= job_.lines();
+    if (job_.form.regular && (segments.count <= 1 || segments.total % segments.length == 0)) {
+      segments.length = std::min(segments.length, segments.total);
+      segments.count *= job_.lines();
+      segments.total *= job_.lines();
+      return;
+    }
+    const Repetition repetition(segments, problem.verdict, job_.lines());
+    const Arranged repeated{.offsets = take<std::int64_t>(repetition.size()),
+                            .verdict = take<kernel::Verdict>(1)};
+    if (executor_ != nullptr) executor_->repeat(repetition, repeated);
+    adopt(repeated, repetition.size() - 1, problem);
+  }
+
+  static void adopt(const Arranged& arranged, std::int64_t count, kernel::Problem& problem) {
+    problem.segments = {
+        .offsets = arranged.offsets,
+        .count = count,
+        .length = 0,
+        .total = 0,
+        .form = kernel::Segments::Form::Int64,
+        .found = arranged.verdict != nullptr ? &arranged.verdict->segments : nullptr};
+    problem.verdict = arranged.verdict;
+  }
+
+  void mirror(kernel::Problem& problem) const {
+    constexpr int kMostAligned = 32;  // The rows of a tile, or of a slice, are a multiple of this.
+    problem.segments.mirrored = true;
+    if (problem.segments.offsets != nullptr) problem.segments.total = problem.rows;
+    if (code_.variant.is_cuda())
+      problem.lead = static_cast<int>(-problem.rows & (kMostAligned - 1));
   }
 
   void add_segments(kernel::Problem& problem) {
@@ -133,59 +191,106 @@ class ScratchLayout {
 
   void arrange(const Arrangement& arrangement, kernel::Problem& problem) {
     kernel::Placement& placement = problem.placement;
-    const bool indexed = job_.form.access.placement == Placement::Indexed;
-    const Arranged arranged{.offsets = take<std::int64_t>(arrangement.count + 1),
-                            .index = indexed ? take<std::int64_t>(arrangement.rows) : nullptr,
-                            .verdict = take<kernel::Verdict>(1)};
-    void* work = take<char>(
+    // That numbers the rows as it goes, and has no offsets.
+    if (code_.variant.kernel == Kernel::GroupLoop) return;
+    const Arranged arranged{
+        .offsets = take<std::int64_t>(arrangement.count + 1),
+        .index = take<std::int64_t>(access_.placement == Placement::Indexed ? arrangement.rows : 0),
+        .verdict = take<kernel::Verdict>(1)};
+    work_ = take<char>(
         job_.device.is_cuda() ? arrangement_work_bytes(arrangement, job_.device.ordinal()) : 0);
-    if (executor_ != nullptr && code_.variant.kernel == Kernel::GroupLoop) {
-      placement.ids = number_on_host(arrangement, arranged, !job_.overwrites_keys);
-    } else if (executor_ != nullptr) {
-      executor_->arrange(arrangement, arranged, work);
-    }
-    problem.segments.offsets = arranged.offsets;
-    problem.verdict = arranged.verdict;
+    if (executor_ != nullptr) executor_->arrange(arrangement, arranged, work_);
+    adopt(arranged, arrangement.count, problem);
     placement.index = arranged.index;
-    if (job_.form.access.placement == Placement::Ranges) {
+    if (access_.placement == Placement::Ranges) {
       placement.begins = as_offsets(arrangement.columns[0]);
       placement.output_begins =
           as_offsets(arrangement.columns[arrangement.columns.size() == 3 ? 2 : 0]);
     }
   }
 
-  void add_columns(std::vector<kernel::View>& views) {
-    const auto view_of = [](Column column) {
-      return kernel::View{const_cast<void*>(column.data()), column.stride()};
-    };
-    const std::vector<Slot>& slots = code_.variant.access.signature.columns;
-    views.reserve(slots.size());
-    for (auto given = job_.columns.begin(); const Slot& slot : slots)
-      views.push_back(view_of(slot.marks_heads() ? job_.request.segments.columns()[0] : *given++));
-    for (const auto& [input, row_for_row] : job_.overlaps) {
-      if (code_.recalls || !row_for_row) views[input] = view_of(copy_of(job_.columns[input]));
+  using View = kernel::ArrayView<kernel::kMostAxes>;
+
+  void add_columns(Arguments& arguments) {
+    const std::vector<Slot>& slots = access_.signature.columns;
+    std::vector<View> views = job_.views;
+    if (access_.signature.has_key()) {
+      const Column keys = job_.request.segments.columns()[0];
+      views.push_back({{const_cast<void*>(keys.data()), keys.stride()}, {}});
     }
+    for (const auto& [input, row_for_row] : job_.overlaps) {
+      if (!code_.recalls && row_for_row) continue;
+      const Column given = job_.columns[input];
+      views[input].data =
+          const_cast<char*>(static_cast<const char*>(copy_of(given).data())) +
+          (static_cast<char*>(views[input].data) - static_cast<const char*>(given.data()));
+    }
+    arguments.views.reserve(2 * slots.size() * view_words(access_));
+    for (std::size_t i = 0; i < slots.size(); ++i) append(slots[i], views[i], arguments.views);
+    for (std::size_t i = 0; access_.placement == Placement::Sorted && i < slots.size(); ++i)
+      append(slots[i], sorted(slots[i], views[i], arguments), arguments.views);
+  }
+
+  // A copy in scan order, of a column whose rows are read or written where they lie.
+  View sorted(const Slot& slot, const View& view, Arguments& arguments) {
+    const bool is_wanted = job_.columns[&slot - access_.signature.columns.data()].size() > 0;
+    if (!is_wanted || slot.is_per_segment() || view.stride == 0 ||
+        (code_.keeps && slot.is_written()))
+      return view;
+    void* copy = take<char>(job_.rows * slot.stored_bytes());
+    const Permutation permutation{view,
+                                  copy,
+                                  slot.stored_bytes(),
+                                  &*job_.arrangement,
+                                  work_,
+                                  arguments.problem.verdict,
+                                  slot.is_written()};
+    if (slot.is_written()) {
+      arguments.returns.push_back(permutation);
+    } else if (executor_ != nullptr) {
+      executor_->permute(permutation);
+    }
+    return {{copy, 1}, {}};
+  }
+
+  // Mirrored rows start at the end. So do mirrored lines, where they are taken end to end.
+  void append(const Slot& slot, View view, ViewWords& words) const {
+    auto address = reinterpret_cast<std::intptr_t>(view.data);
+    const auto flip = [&](std::int64_t& stride, std::int64_t size) {
+      if (!access_.is_mirrored() || view.data == nullptr) return;
+      address += std::max<std::int64_t>(size - 1, 0) * stride * slot.stored_bytes();
+      stride = -stride;
+    };
+    if (!slot.is_per_segment()) flip(view.stride, job_.rows);
+    for (int axis = 0; axis < access_.axes && !code_.variant.in_bands(); ++axis)
+      flip(view.across[axis], job_.placement.lines.sizes[axis]);
+    words.insert(words.end(), {address, view.stride});
+    words.insert(words.end(), view.across, view.across + access_.axes);
   }
 
   const Generated& code_;
+  const Access& access_;
   const Job& job_;
   Executor* executor_;
   char* block_;
   std::size_t used_ = 0;
+  void* work_ = nullptr;  // The arrangement's.
 };
 
 }  // namespace
 
 std::size_t scratch_bytes(const Generated& code, const Job& job, std::int64_t most_rows) {
   ScratchLayout layout(code, job, nullptr, nullptr);
-  layout.lay_out(std::min(job.rows, most_rows));
+  layout.lay_out(most_rows);
   return layout.used() + kAlignment;
 }
 
 Arguments make_arguments(const Generated& code, const Job& job, Executor& executor) {
-  auto* block = static_cast<char*>(executor.allocate(scratch_bytes(code, job, job.rows)));
+  constexpr std::int64_t kAll = std::numeric_limits<std::int64_t>::max();
+  const std::size_t bytes = scratch_bytes(code, job, kAll);
+  auto* block = static_cast<char*>(bytes > kAlignment ? executor.allocate(bytes) : nullptr);
   block += -reinterpret_cast<std::uintptr_t>(block) % kAlignment;
-  return ScratchLayout(code, job, &executor, block).lay_out(job.rows);
+  return ScratchLayout(code, job, &executor, block).lay_out(kAll);
 }
 
 }  // namespace scanjit::engine

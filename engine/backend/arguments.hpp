@@ -14,8 +14,12 @@ inline constexpr std::int64_t kLeastRowsForLane = 48;
 
 struct Arguments {
   kernel::Problem problem{};
-  std::vector<kernel::View> views{};  ///< For each of the variant's columns.
+  ViewWords views{};
+  std::vector<Permutation> returns{};  ///< These take sorted outputs back to their rows.
 };
+
+/// Of each of a kernel's views.
+inline std::size_t view_words(const Access& access) { return 2 + access.axes; }
 
 /// For a job of up to `most_rows` of its rows.
 std::size_t scratch_bytes(const Generated& code, const Job& job, std::int64_t most_rows);

@@ -18,7 +18,8 @@ struct Workload {
   std::int64_t segments = 1;
   std::int64_t longest = 0;     ///< The rows of the longest segment.
   bool longest_is_seen = true;  ///< If not, it is a guess that only the device can check.
-  std::int64_t neighbours = 1;  ///< Along a strided axis, the segments that lie side by side.
+  std::int64_t neighbours = 1;  ///< Of an array's lines: those along its innermost other axis,
+  std::int64_t lines = 1;       ///< and all. The counts above are over all of them.
 
   [[nodiscard]] double mean_length() const {
     return std::max(
@@ -46,6 +47,7 @@ struct Candidate {
   bool on_request = false;  ///< Whether only a request for its strategy can choose it.
   /// Whether it can come with the loop, for the device to choose between them.
   bool takes_loop = false;
+  bool suits_any_length = false;  ///< Of a loop: whether it may be the safest on long segments.
   std::int64_t most_rows = std::numeric_limits<std::int64_t>::max();
   Variant variant{};
 };

@@ -2,6 +2,7 @@
 #include "engine/backend/executor.hpp"
 
 #include <cstring>
+#include <stdexcept>
 #include <vector>
 
 #include "engine/backend/arguments.hpp"
@@ -10,34 +11,42 @@
 
 namespace scanjit::engine {
 
-std::vector<kernel::View> without_outputs(const Generated& code, const kernel::View* views) {
-  std::vector<kernel::View> inputs;
-  for (const Slot& slot : code.variant.access.signature.columns) {
-    inputs.push_back(*views++);
-    if (slot.is_written()) inputs.back().data = nullptr;
+ViewWords without_outputs(const Generated& code, ViewWords views) {
+  const Access& access = code.variant.access;
+  const std::vector<Slot>& slots = access.signature.columns;
+  const std::size_t words = view_words(access);
+  for (std::size_t i = 0; i < views.size() / words; ++i) {
+    if (slots[i % slots.size()].is_written()) views[i * words] = 0;
   }
-  return inputs;
+  return views;
+}
+
+void Executor::permute(const Permutation& /*permutation*/) {
+  throw std::logic_error("this back end sorts no groups");
 }
 
 void Executor::execute(const Generated& code, const Job& job, const Terms& terms,
                        kernel::Report* report) {
-  auto [problem, views] = make_arguments(code, job, *this);
+  auto [problem, views, returns] = make_arguments(code, job, *this);
   problem.report = report;
+  if (problem.control == nullptr) report->segments = job.segments.count * job.lines();
   problem.loop_limit = terms.loop_limit;
   adapt(problem, terms);
   const std::vector<std::uint64_t> uniforms = code.uniforms(job.scalars);
 
   const std::vector<Step> steps = schedule(code, job, problem);
-  std::vector<kernel::View> only_inputs;
+  ViewWords only_inputs;
   std::vector<Call> calls;
   calls.reserve(steps.size());
   for (const auto& [entry, writes, rehearsed] : steps) {
-    if (!writes && only_inputs.empty()) only_inputs = without_outputs(code, views.data());
+    if (!writes && only_inputs.empty()) only_inputs = without_outputs(code, views);
     problem.rehearsed = rehearsed;
-    calls.push_back(
-        {entry, writes, problem, (writes ? views : only_inputs).data(), uniforms.data()});
+    problem.alone &= !rehearsed;
+    problem.rehearses = !writes;
+    calls.push_back({entry, writes, problem, writes ? &views : &only_inputs, uniforms.data()});
   }
   run(calls);
+  for (const Permutation& output : returns) permute(output);
 }
 
 void* HostExecutor::allocate(std::size_t bytes) {
@@ -52,6 +61,10 @@ void HostExecutor::copy(void* to, const void* from, std::size_t bytes) {
 
 void HostExecutor::arrange(const Arrangement& arrangement, const Arranged& result, void* /*work*/) {
   arrange_on_host(arrangement, result);
+}
+
+void HostExecutor::repeat(const Repetition& repetition, const Arranged& result) {
+  repetition.write(0, 1, result);
 }
 
 }  // namespace scanjit::engine

@@ -11,20 +11,24 @@
 #include "engine/codegen/generate.hpp"
 #include "engine/request/job.hpp"
 #include "engine/segments/arrange.hpp"
+#include "engine/segments/repetition.hpp"
 
 namespace scanjit::engine {
+
+/// A kernel's `Columns`, whose layout depends on the variant.
+using ViewWords = std::vector<std::int64_t>;
 
 /// A step, with the three arguments of its entry.
 struct Call {
   Entry entry;
   bool writes;
   kernel::Problem problem;
-  const kernel::View* views;
+  const ViewWords* views;
   const std::uint64_t* uniforms;
 };
 
 /// A call's views, as though no output were wanted.
-std::vector<kernel::View> without_outputs(const Generated& code, const kernel::View* views);
+ViewWords without_outputs(const Generated& code, ViewWords views);
 
 /// Serves one run.
 class Executor {
@@ -38,6 +42,9 @@ class Executor {
   virtual void* allocate(std::size_t bytes) = 0;
   virtual void copy(void* to, const void* from, std::size_t bytes) = 0;
   virtual void arrange(const Arrangement& arrangement, const Arranged& result, void* work) = 0;
+  virtual void repeat(const Repetition& repetition, const Arranged& result) = 0;
+  /// Only a back end that has `Placement::Sorted` needs this.
+  virtual void permute(const Permutation& permutation);
 
  private:
   /// Fits to the device what a `Problem` leaves to it.
@@ -52,6 +59,7 @@ class HostExecutor : public Executor {
   void* allocate(std::size_t bytes) override;
   void copy(void* to, const void* from, std::size_t bytes) override;
   void arrange(const Arrangement& arrangement, const Arranged& result, void* work) override;
+  void repeat(const Repetition& repetition, const Arranged& result) override;
 
  private:
   std::unique_ptr<char[]> memory_;

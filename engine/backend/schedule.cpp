@@ -16,9 +16,12 @@ class Scheduler {
   }
 
   std::vector<Step> steps() && {
-    add(Entry::Prepare);
-    if (code_.has(Entry::Validate) && needs_validation()) add(Entry::Validate);
-    if (!problem_.serial) scan();
+    if (problem_.control != nullptr && !problem_.alone) {
+      add(Entry::Prepare);
+      if (code_.has(Entry::Validate) && needs_validation()) add(Entry::Validate);
+    }
+    // A small run's scan closes it, even if there are no rows.
+    if (!problem_.serial || code_.variant.small) scan();
     if (code_.has(Entry::Repair)) add(Entry::Repair);
     finish();
     return std::move(steps_);

@@ -84,34 +84,53 @@ void refuse_other_forms_fields(const scanjit_segments& given, Form form) {
   check(is_given(given.output_begin), form == Form::Ranges, "output_begin");
   check(is_given(given.order), form == Form::Groups || form == Form::Ids, "order");
   check(given.number != 0, form == Form::Length || form == Form::Ids || axis, "number");
-  check(given.rank != 0 || given.shape != nullptr || given.strides != nullptr, axis, "a shape");
+  check(given.shape != nullptr || given.strides != nullptr, axis || given.rank != 0, "a shape");
+  check(given.axis != 0, !axis && given.rank != 0, "axis");
 }
 
-Segments segments(const scanjit_segments& given) {
-  const Form form = enumerator(given.form, Form::Ids, "the form of the segments");
-  refuse_other_forms_fields(given, form);
+Segments segments_of_line(const scanjit_segments& given, Form form) {
   const auto first = [&] { return column(given.column, "the segments' column"); };
-  const auto per_axis = [&](const std::size_t* values) {
-    const auto all = list(values, given.rank, "the segments' shape");
-    return std::vector(all.begin(), all.end());
-  };
   const std::optional<Column> order = optional_column(given.order, "the segments' order");
   switch (form) {
-    case Form::Whole: break;
+    case Form::Whole:
+    case Form::Axis: break;
     case Form::Offsets: return Segments::offsets(first());
     case Form::Ranges:
       return Segments::ranges(first(), column(given.end, "the segments' end"),
                               optional_column(given.output_begin, "the segments' output_begin"));
     case Form::Length: return Segments::length(given.number);
-    case Form::Axis:
-      if (given.strides == nullptr) return Segments::axis(per_axis(given.shape), given.number);
-      return Segments::axis(per_axis(given.shape), given.number, per_axis(given.strides));
     case Form::Heads: return Segments::heads(first());
     case Form::Runs: return Segments::runs(first());
     case Form::Groups: return Segments::groups(first(), order);
     case Form::Ids: return Segments::ids(first(), given.number, order);
   }
   return {};
+}
+
+template <class T>
+std::vector<T> per_axis(const T* values, std::size_t rank, std::string_view name) {
+  const auto all = list(values, rank, name);
+  return {all.begin(), all.end()};
+}
+
+Segments segments(const scanjit_segments& given) {
+  const Form form = enumerator(given.form, Form::Ids, "the form of the segments");
+  refuse_other_forms_fields(given, form);
+  Segments line = segments_of_line(given, form);
+  if (form != Form::Axis && given.rank == 0) return line;
+  return line.along(per_axis(given.shape, given.rank, "the segments' shape"),
+                    form == Form::Axis ? given.number : given.axis,
+                    per_axis(given.strides, given.strides != nullptr ? given.rank : 0, "strides"));
+}
+
+template <class Entry>
+void add_dimensions(std::vector<Entry>& entries, const scanjit_dimensions* given) {
+  for (std::size_t i = 0; given != nullptr && i < entries.size(); ++i) {
+    const auto& [rank, shape, strides, is_complex] = given[i];
+    entries[i].dimensions = {per_axis(shape, rank, "the shape of '" + entries[i].name + "'"),
+                             per_axis(strides, strides != nullptr ? rank : 0, "strides"),
+                             is_complex != 0};
+  }
 }
 
 class Allocator final : public MemoryResource {
@@ -181,6 +200,11 @@ OwnedRequest from_c(const scanjit_request* given) {
       .initial_state = settings(known.initial_state, known.initial_state_count, "initial_state"),
       .final_state =
           named_columns<Output>(known.final_state, known.final_state_count, "final_state")};
+  add_dimensions(request.inputs, known.input_dimensions);
+  add_dimensions(request.outputs, known.output_dimensions);
+  add_dimensions(request.parameters, known.parameter_dimensions);
+  add_dimensions(request.initial_state, known.initial_state_dimensions);
+  add_dimensions(request.final_state, known.final_state_dimensions);
   if (is_given(known.kept_offsets))
     request.kept_offsets = column(known.kept_offsets, "kept_offsets");
   if (known.cancelled != nullptr) {

@@ -62,6 +62,8 @@ inline constexpr std::size_t kFirstSize<scanjit_stats> = offsetof(scanjit_stats,
 template <>
 inline constexpr std::size_t kFirstSize<scanjit_request> = offsetof(scanjit_request, cancelled);
 template <>
+inline constexpr std::size_t kFirstSize<scanjit_segments> = offsetof(scanjit_segments, axis);
+template <>
 inline constexpr std::size_t kFirstSize<scanjit_options> = offsetof(scanjit_options, relaxed);
 
 void check_struct_size(std::size_t size, std::size_t least, std::string_view name);

@@ -86,7 +86,7 @@ void add_operator_options(CLI::App& app, OperatorOptions& options) {
   add_text(app, "OPERATOR", options.file, "A source file, a .toml or .json config, or CONFIG:NAME")
       ->type_name("FILE");
   add_text(app, "-e", options.text, "The operator's source, in place of OPERATOR");
-  add_assignments(app, "--set", options.parameters, "Give a parameter a value")
+  add_assignments(app, "--set", options.parameters, "Give a parameter a value, or an array a list")
       ->type_name("NAME=VALUE");
   add_assignments(app, "--bind", options.bindings, "Read an input from a column of another name")
       ->type_name("NAME=COLUMN");
@@ -121,8 +121,7 @@ void add_segment_options(CLI::App& app, Segmentation& options) {
           ->type_name("COLUMN"),
       add_text(app, "--offsets", options.offsets, "Each one's first row, and then the row count")
           ->type_name("FILE.npy"),
-      add_integer<std::size_t>(app, "--length", options.length, 1, kLongest, "Each has N rows"),
-      add_integer(app, "--axis", options.axis, -64, 63, "The lines along this axis of the arrays")};
+      add_integer<std::size_t>(app, "--length", options.length, 1, kLongest, "Each has N rows")};
   for (CLI::Option* form : forms) form->group("Segments, at most one of");
   app.parse_complete_callback([forms] {
     Names given;
@@ -132,6 +131,7 @@ void add_segment_options(CLI::App& app, Segmentation& options) {
     if (given.size() > 1)
       throw BadUsage(fmt::format("give {} or {}, not both", given[0], given[1]));
   });
+  add_integer(app, "--axis", options.axis, -64, 63, "Scan each line along this axis of the arrays");
   add_text(app, "--order-by", options.order_by,
            "With --by: order rows by numbers or ISO 8601 times")
       ->type_name("COLUMN");

@@ -50,7 +50,8 @@ SharedSeries find_input(const Table& table, const ConfigEntry& entry, const std:
 /// An expression takes a forgotten parameter for a column, which can make its start seem at fault.
 void refuse_unknown_names(const std::vector<ConfigEntry>& entries, const JobOptions& options) {
   std::vector<std::pair<ConfigEntry, std::string>> inputs;
-  Selection selection{.encoding = options.encoding};
+  Selection selection{.along_axis = entries.front().segments.axis.has_value(),
+                      .encoding = options.encoding};
   for (ConfigEntry entry : entries) {
     for (const auto& [name, column] : options.op.bindings) entry.bindings[name] = column;
     for (const std::string& name : expression_names(entry.source).value_or(Names())) {
@@ -78,7 +79,7 @@ Array read_input(const Table& table, const ConfigEntry& entry, const Field& inpu
 /// how many rows there are.
 TableSegments with_host_offsets(const TableSegments& divided, std::size_t rows, Device device) {
   const Segments::Form form = divided.segments.form();
-  if (form == Segments::Form::Ids || form == Segments::Form::Axis) return divided.on(device);
+  if (form == Segments::Form::Ids || divided.segments.has_axis()) return divided.on(device);
   if (form == Segments::Form::Offsets) {
     const SharedSeries offsets = array_series("offsets", divided.memory.front());
     NumberBuffer buffer{};
@@ -124,12 +125,16 @@ Job prepare_job(const JobOptions& options) {
 }
 
 Selection columns_needed(const Job& job, const JobOptions& options) {
-  Selection selection{.encoding = options.encoding};
+  Selection selection{.along_axis = true, .encoding = options.encoding};
   for (const auto& [entry, scan] : job.operators) {
     for (const Field& input : scan.analysis().inputs) {
       selection.columns.push_back(entry.column_for(input.name));
     }
-    for (const std::string& name : columns_used(entry.segments)) selection.columns.push_back(name);
+    for (const std::string& name : columns_used(entry.segments)) {
+      selection.columns.push_back(name);
+      selection.keys.push_back(name);
+    }
+    selection.along_axis = selection.along_axis && entry.segments.axis;
     if (entry.segments.offsets) selection.not_columns.push_back(*entry.segments.offsets);
   }
   return selection;
@@ -157,7 +162,10 @@ Outcome scan_table(const Operator& op, const Table& table, const TableSegments& 
   std::vector<Array> read;
   for (const Field& input : analysis.inputs) {
     read.push_back(move_to(read_input(table, entry, input), device));
+    const auto own = table.own_shapes.find(entry.column_for(input.name));
     request.inputs.push_back({input.name, read.back()});
+    if (own != table.own_shapes.end())
+      request.inputs.back().dimensions.shape = own->second.empty() ? Shape{1} : own->second;
   }
   const std::vector<Field> state = state_fields(analysis);
   for (std::size_t i = 0; i < initial_state.size(); ++i) {

@@ -55,12 +55,21 @@ std::vector<ConfigEntry> entries_named(const OperatorOptions& options) {
 template <class Applies>
 void assign(ConfigEntry& entry, const OperatorOptions& options, Applies applies) {
   for (const auto& [name, text] : options.parameters) {
-    const std::optional<Scalar> value = parse_untyped(text);
-    if (!value) refuse("parameter {}: {}", quote(name), why_unreadable(text, Type::Float64));
+    std::vector<Scalar> values;
+    for (std::size_t begin = 0, end = 0; begin <= text.size(); begin = end + 1) {
+      end = std::min(text.find(',', begin), text.size());
+      const std::string item = text.substr(begin, end - begin);
+      const std::optional<Scalar> value = parse_untyped(item);
+      if (!value) refuse("parameter {}: {}", quote(name), why_unreadable(item, Type::Float64));
+      values.push_back(*value);
+    }
     if (!applies(name)) continue;
-    const auto earlier = std::ranges::find(entry.parameters, name, &Setting::name);
-    if (earlier != entry.parameters.end()) entry.parameters.erase(earlier);
-    entry.parameters.push_back({name, *value});
+    if (values.size() > 1) entry.lists[name] = {values.size()};
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      const std::string own = values.size() > 1 ? fmt::format("{}_{}", name, i) : name;
+      std::erase_if(entry.parameters, [&](const Setting& earlier) { return earlier.name == own; });
+      entry.parameters.push_back({own, values[i]});
+    }
   }
   for (const auto& [name, column] : options.bindings) {
     if (applies(name)) entry.bindings[name] = column;
@@ -97,7 +106,12 @@ std::set<std::string> names_in(const Engine& engine, ConfigEntry entry,
   std::set<std::string> names;
   if (analysis.state.size() == 1) names.insert("acc");
   for (const Field& input : analysis.inputs) names.insert(input.name);
-  for (const ParameterField& parameter : analysis.parameters) names.insert(parameter.name);
+  std::vector<Field> parameters;
+  for (const ParameterField& parameter : analysis.parameters) {
+    names.insert(parameter.name);
+    parameters.push_back({parameter.name, parameter.type});
+  }
+  for (const ArrayField& array : arrays_among(parameters)) names.insert(array.name);
   return names;
 }
 

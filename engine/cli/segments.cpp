@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <unordered_map>
+#include <utility>
 
 #include "engine/cli/failure.hpp"
 #include "engine/cli/io/file.hpp"
@@ -106,19 +107,42 @@ TableSegments from_groups(const Segmentation& options, const Table& table) {
   return divided.on(Device::cpu());
 }
 
-TableSegments from_axis(int number, const Table& table) {
+TableSegments divide_rows(const Segmentation& options, const Table& table) {
+  if (!options.by.empty()) return from_groups(options, table);
+  if (options.runs) return from_runs(table.at(*options.runs));
+  if (options.heads) return from_flags(*table.at(*options.heads));
+  if (options.offsets) return divide_at(read_offsets(*options.offsets));
+  if (options.length) {
+    const std::size_t count = (table.rows + *options.length - 1) / *options.length;
+    return {.segments = Segments::length(*options.length), .count = count, .shape = {count}};
+  }
+  return {.shape = {1}};
+}
+
+TableSegments from_axis(const Segmentation& options, int number, const Table& table) {
   const auto dimensions = std::ssize(table.shape);
   if (number < -dimensions || number >= dimensions) {
     refuse("{} has the shape {}, which has no axis {}", table.origin, shape_text(table.shape),
            number);
   }
   const auto axis = number < 0 ? number + dimensions : number;
-  TableSegments divided{.segments = Segments::axis(table.shape, axis), .shape = table.shape};
-  divided.shape.erase(divided.shape.begin() + axis);
+  Table line = table;
+  line.rows = table.shape[axis];
+  for (const std::string& name : columns_used(options)) {
+    if (const std::size_t rows = table.at(name)->size(); rows != line.rows) {
+      refuse("{}: column {} has {}, but axis {} of the shape {} has {}", table.origin, quote(name),
+             count_of(rows, "row"), number, shape_text(table.shape), line.rows);
+    }
+  }
+  TableSegments divided = divide_rows(options, line);
+  const bool is_whole = divided.segments.form() == Segments::Form::Whole;
+  divided.segments = divided.segments.along(table.shape, axis);
+  divided.shape = table.shape;
+  divided.shape[axis] = std::exchange(divided.count, 1);
   for (const std::size_t extent : divided.shape) {
     if (__builtin_mul_overflow(divided.count, extent, &divided.count)) throw std::bad_alloc();
   }
-  if (divided.shape.empty()) divided.shape = {1};
+  if (is_whole && dimensions > 1) divided.shape.erase(divided.shape.begin() + axis);
   return divided;
 }
 
@@ -143,10 +167,13 @@ TableSegments TableSegments::on(Device device) const {
   if (segments.form() == Segments::Form::Offsets) {
     moved.segments = Segments::offsets(moved.memory[0]);
   } else if (segments.form() == Segments::Form::Ids) {
+    const std::size_t ids = segments.number();
     moved.segments = memory.size() == 1
-                         ? Segments::ids(moved.memory[0], count)
-                         : Segments::ids(moved.memory[0], count, Column(moved.memory[1]));
+                         ? Segments::ids(moved.memory[0], ids)
+                         : Segments::ids(moved.memory[0], ids, Column(moved.memory[1]));
   }
+  if (segments.has_axis())
+    moved.segments = moved.segments.along(segments.shape(), segments.axis_number());
   return moved;
 }
 
@@ -159,20 +186,12 @@ TableSegments divide_at(const Array& offsets) {
 }
 
 TableSegments divide(const Segmentation& options, const Table& table) {
-  if (options.axis) return from_axis(*options.axis, table);
+  if (options.axis) return from_axis(options, *options.axis, table);
   if (table.shape.size() != 1) {
     refuse("the columns of {} have {}; say which to scan along with --axis", table.origin,
            count_of(table.shape.size(), "dimension"));
   }
-  if (!options.by.empty()) return from_groups(options, table);
-  if (options.runs) return from_runs(table.at(*options.runs));
-  if (options.heads) return from_flags(*table.at(*options.heads));
-  if (options.offsets) return divide_at(read_offsets(*options.offsets));
-  if (options.length) {
-    const std::size_t count = (table.rows + *options.length - 1) / *options.length;
-    return {.segments = Segments::length(*options.length), .count = count, .shape = {count}};
-  }
-  return {.shape = {1}};
+  return divide_rows(options, table);
 }
 
 }  // namespace scanjit::cli

@@ -15,8 +15,11 @@ struct TableSegments {
   Segments segments{};          ///< Its columns are in host memory.
   std::vector<Array> memory{};  ///< Those columns.
   std::size_t count = 1;
-  Columns keys{};  ///< With a row for each segment.
+  Columns keys{};  ///< With a row for each segment of a line.
   Shape shape{};   ///< Of a column with a row for each segment.
+
+  /// Whether each of the keys stands for a segment of every one of several lines.
+  [[nodiscard]] bool shares_keys() const { return !keys.empty() && keys.front()->size() != count; }
 
   /// The same, with its columns on `device`.
   [[nodiscard]] TableSegments on(Device device) const;

@@ -32,6 +32,9 @@ SavedState::SavedState(const OperatorSet& operators, const TableSegments& divide
     : entry_(operators.front()->entry),
       divided_(divided),
       key_names_(unique_names(key_names(entry_.segments), {})) {
+  if (divided.shares_keys() && (entry_.initial_state || entry_.final_state))
+    refuse(
+        "a saved state has a row for each key, so it cannot hold several lines'; give --offsets");
   if (!entry_.initial_state && !entry_.final_state) return;
   Names names;
   for (const Operator* op : operators) {

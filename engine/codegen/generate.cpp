@@ -24,7 +24,7 @@ bool Generated::has(Entry entry) const {
 GeneratedOperator generate_operator(const Bound& bound, const Variant& variant) {
   const analysis::Plan& plan = bound.plan;
   const bool scans = !variant.is_loop();
-  const Staging staging = stage_columns(bound);
+  const Staging staging = stage_columns(bound, variant.in_bands());
   Writer out;
   Generated code{.variant = variant,
                  .row_bytes = staging.row_bytes,

@@ -10,14 +10,16 @@ namespace scanjit::engine {
 
 using kernel::divide_up;
 
-Staging stage_columns(const Bound& bound) {
+Staging stage_columns(const Bound& bound, bool in_bands) {
   Staging staging{.input_offsets = std::vector<int>(bound.inputs.size()),
                   .output_offsets = std::vector<int>(bound.outputs.size())};
   for (int size = 8; size > 0; size /= 2) {
     const auto place = [&](const std::vector<BoundColumn>& columns, std::vector<int>& offsets) {
       int end = staging.row_bytes;
       for (std::size_t i = 0; i < columns.size(); ++i) {
-        if (columns[i].slot.stored_bytes() == size) offsets[i] = std::exchange(end, end + size);
+        const Slot& slot = columns[i].slot;
+        if (in_bands && (slot.is_written() || slot.is_per_segment())) continue;
+        if (slot.stored_bytes() == size) offsets[i] = std::exchange(end, end + size);
       }
       return end;
     };

@@ -24,7 +24,8 @@ struct Staging {
   int widest = 1;                      ///< The size of the largest element.
 };
 
-Staging stage_columns(const Bound& bound);
+/// Bands stage only the inputs that each row has.
+Staging stage_columns(const Bound& bound, bool in_bands);
 
 /// The 64-bit words in which a tile publishes a level.
 int descriptor_words(const Level& level, const Variant& variant);

@@ -39,7 +39,9 @@ bool is_only_in_place(const Bound& bound, const Variant& variant) {
 std::string_view stored_spelling(const Slot& slot) {
   if (slot.encoding == Slot::Encoding::Float16) return "Float16";
   if (slot.encoding == Slot::Encoding::BFloat16) return "BFloat16";
-  return ir::spelling(slot.type == ir::Type::Bool ? ir::Type::U8 : slot.type);
+  if (slot.narrower == ir::Type::Bool) return "Flag";
+  return ir::spelling(slot.type == ir::Type::Bool ? ir::Type::U8
+                                                  : slot.narrower.value_or(slot.type));
 }
 
 class OperatorWriter {
@@ -56,15 +58,16 @@ class OperatorWriter {
     whole_states ? out_.record("State", functions_.state) : out_.line("struct State;");
     out_.record("Row", functions_.row);
     out_.record("Output", functions_.output);
-    const Staging staging = stage_columns(bound_);
+    const Staging staging = stage_columns(bound_, variant_.in_bands());
     write_columns("Inputs", "Row", functions_.row, bound_.inputs, staging.input_offsets);
     write_columns("Outputs", "Output", functions_.output, bound_.outputs, staging.output_offsets);
     write_derived(staging.derived_offsets);
     write_form();
     out_.line(fmt::format("static constexpr bool kHasFirst = {}, kShortStep = {};",
                           op_.first.has_value(), is_short(bound_)));
-    out_.line(fmt::format("static constexpr int kViews = {}, kArrayBytes = {};",
-                          bound_.signature.columns.size(), array_bytes(bound_)));
+    out_.line(fmt::format("static constexpr int kViews = {}, kAxes = {}, kArrayBytes = {};",
+                          bound_.signature.columns.size(), variant_.access.axes,
+                          array_bytes(bound_)));
     out_.line("struct Uniforms;");
     out_.line("");
     if (bound_.signature.has_segment_outputs()) {
@@ -112,14 +115,19 @@ class OperatorWriter {
   }
 
   void write_form() {
-    constexpr std::array kKinds = {"PackedRows", "IndexedRows", "RangeRows", "AxisRows"};
+    constexpr std::array kKinds = {"PackedRows", "IndexedRows", "RangeRows", "PackedRows"};
     const Access& access = variant_.access;
     const Signature& signature = access.signature;
+    const char* direction = access.direction == Direction::Forward ? "Forward"
+                            : access.is_mirrored()                 ? "Mirrored"
+                                                                   : "Reverse";
     out_.line(!access.is_mapped()
                   ? "using Cursor = PackedCursor;"
-                  : fmt::format("using Cursor = MappedCursor<{}, Direction::{}>;",
-                                kKinds[static_cast<std::size_t>(access.placement)],
-                                access.direction == Direction::Forward ? "Forward" : "Reverse"));
+                  : fmt::format("using Cursor = MappedCursor<{}, Direction::{}, {}>;",
+                                kKinds[static_cast<std::size_t>(access.placement)], direction,
+                                variant_.in_bands() ? 0 : access.axes));
+    out_.line(fmt::format("static constexpr bool kMirrored = {}, kSorted = {};",
+                          access.is_mirrored(), access.placement == Placement::Sorted));
     out_.line(fmt::format("static constexpr bool kMapped = {}, kSegmentOutputs = {}, kKeyed = {};",
                           access.is_mapped(), signature.has_segment_outputs(),
                           signature.has_key()));
@@ -130,11 +138,11 @@ class OperatorWriter {
 
   void write_key(const Slot& key, std::string_view column) {
     out_.line(fmt::format("using Key = {};", column));
-    out_.line(fmt::format("static bool is_head({0} previous, {0} key) {{ return {1}; }}",
-                          ir::spelling(key.type),
-                          key.role == Slot::Role::HeadFlag
-                              ? "key != 0"
-                              : "previous != key && (previous == previous || key == key)"));
+    out_.line(fmt::format(
+        "static bool is_head({0} previous, {0} key) {{ return {1}; }}", ir::spelling(key.type),
+        key.role == Slot::Role::Key     ? "previous != key && (previous == previous || key == key)"
+        : variant_.access.is_mirrored() ? "previous != 0"
+                                        : "key != 0"));
   }
 
   void write_loop() {

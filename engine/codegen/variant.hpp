@@ -10,12 +10,13 @@ namespace scanjit::engine {
 /// How the rows are shared among threads, and what each does with its own.
 enum class Kernel : std::uint8_t {
   Scan,        ///< Tiles of rows in scan order, joined by maps.
-  AxisScan,    ///< On a GPU, the same with a warp's tile to each line of a strided axis.
+  AxisScan,    ///< On a GPU, the same with a warp's tile to each of a few lines that interleave.
+  BandScan,    ///< On a GPU, the same with a lane to each of many.
   Speculate,   ///< Tiles of rows in scan order, started from guesses.
   Loop,        ///< Whole segments. A GPU stages their rows, unless it keeps only some.
   DirectLoop,  ///< On a GPU, a thread to each segment, with no staging.
   LaneLoop,    ///< On a CPU, whole segments in each vector lane.
-  BandLoop,    ///< On a CPU, neighbouring lines of a strided axis side by side.
+  BandLoop,    ///< Neighbouring lines of an array side by side.
   GroupLoop,   ///< On a CPU, shuffled groups in the order of memory.
 };
 
@@ -28,6 +29,8 @@ struct TileShape {
   int resident = 1;  ///< Blocks that should fit on a multiprocessor at once.
   int slice = 0;     ///< Rows that a GPU thread stages at once in the plain loop, or 0 for none.
   int tiles_per_block = 1;
+  int band_batch = 0;  ///< For a GPU's loop in bands: the rows that it unrolls,
+  int band_stage = 0;  ///< and the most that it stages at once.
 
   /// An odd number of vectors keeps the slices of a warp's lanes on different banks.
   [[nodiscard]] int slice_bytes(int row_bytes) const {
@@ -37,7 +40,7 @@ struct TileShape {
   [[nodiscard]] int tile_chunks() const { return chunks / tiles_per_block; }
   [[nodiscard]] int rows() const { return tile_chunks() * chunk_rows(); }
   [[nodiscard]] int staged_rows() const {
-    return halo + chunks * chunk_rows() + chunks / 32 * padding;
+    return halo + chunks * chunk_rows() + (chunks / 32 * padding + 15) / 16 * 16;
   }
   auto operator<=>(const TileShape&) const = default;
 };
@@ -49,9 +52,13 @@ struct Variant {
   TileShape tile{};
   /// On a GPU: whether the `Loop` kernel comes too, for the device to turn to.
   bool with_loop = false;
+  bool small = false;  ///< On a GPU: whether the scan is for small runs, which have few launches.
 
   [[nodiscard]] bool is_cuda() const { return architecture != 0; }
   [[nodiscard]] bool is_loop() const { return kernel >= Kernel::Loop; }
+  [[nodiscard]] bool in_bands() const {
+    return kernel == Kernel::BandScan || kernel == Kernel::BandLoop;
+  }
   [[nodiscard]] bool is_scalar_loop() const {
     return !is_cuda() && (kernel == Kernel::Loop || kernel == Kernel::GroupLoop);
   }

@@ -3,6 +3,7 @@
 
 #include "engine/config/origin.hpp"
 #include "engine/core/convert.hpp"
+#include "engine/request/operand.hpp"
 
 namespace scanjit {
 namespace {
@@ -46,6 +47,7 @@ class Checker {
     for (const ParameterField& field : analysis_.parameters) {
       parameters.push_back({field.name, field.type});
     }
+    for (const auto& [name, shape] : entry_.lists) check_list(parameters, name, shape);
     for (const auto& [name, setting] : entry_.parameters) {
       const Type type = type_in(parameters, "set", name, "parameter");
       const auto* value = std::get_if<Scalar>(&setting);
@@ -72,6 +74,20 @@ class Checker {
   }
 
  private:
+  void check_list(const std::vector<Field>& parameters, const std::string& name,
+                  const engine::Shape& shape) const {
+    const std::vector<ArrayField> arrays = arrays_among(parameters);
+    const auto array = std::ranges::find(arrays, name, &ArrayField::name);
+    if (array == arrays.end() || array->is_complex) {
+      static_cast<void>(type_in(parameters, "set", name, "array parameter"));
+      refuse("set", name, fmt::format("parameter '{}' takes a number, not a list", name));
+    }
+    if (array->shape == shape) return;
+    refuse("set", name,
+           fmt::format("parameter '{}' has the shape {}, but its list has {}", name,
+                       engine::to_string(array->shape), engine::to_string(shape)));
+  }
+
   [[nodiscard]] Type type_in(const std::vector<Field>& fields, std::string_view option,
                              const std::string& name, std::string_view kind) const {
     std::vector<std::string> known;

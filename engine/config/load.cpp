@@ -40,9 +40,29 @@ void set_file(Entry& entry, const Value& value) {
   entry.source = read_file(value.path(), [&](const std::string& why) { value.refuse(why); });
 }
 
+// Gives the value's shape.
+std::vector<std::size_t> add_parameter(Entry& entry, const std::string& name, const Value& value) {
+  if (value.node.kind != Node::Kind::List || value.node.children.empty()) {
+    entry.parameters.push_back({name, value.number()});
+    return {};
+  }
+  std::vector<std::size_t> shape;
+  for (std::size_t i = 0; Node item : value.node.children) {
+    item.key = value.node.key;
+    const auto own =
+        add_parameter(entry, fmt::format("{}_{}", name, i), {value.document, value.entry, item});
+    if (i++ > 0 && own != shape)
+      value.refuse(fmt::format("the lists in '{}' differ in length", item.key));
+    shape = own;
+  }
+  shape.insert(shape.begin(), value.node.children.size());
+  return shape;
+}
+
 void set_parameters(Entry& entry, const Value& value) {
   for (const Value& item : value.members()) {
-    entry.parameters.push_back({item.node.key, item.number()});
+    const auto shape = add_parameter(entry, item.node.key, item);
+    if (!shape.empty()) entry.lists[item.node.key] = shape;
   }
 }
 
@@ -114,7 +134,7 @@ constexpr Key kKeys[] = {
     {"heads",         "segments",      [](Entry& e, const Value& v) { e.segments.heads = v.text(); }},
     {"offsets",       "segments",      [](Entry& e, const Value& v) { e.segments.offsets = v.path(); }},
     {"length",        "segments",      [](Entry& e, const Value& v) { e.segments.length = v.integer(1, kLongest); }},
-    {"axis",          "segments",      [](Entry& e, const Value& v) { e.segments.axis = v.integer(-64, 63); }},
+    {"axis",          "axis",          [](Entry& e, const Value& v) { e.segments.axis = v.integer(-64, 63); }},
     {"exclusive",     "exclusive",     set_mode<Mode::Exclusive>},
     {"final",         "final",         set_mode<Mode::Final>},
     {"reverse",       "reverse",       set_direction},

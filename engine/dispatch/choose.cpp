@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <set>
 
 namespace scanjit::engine {
@@ -83,14 +84,16 @@ class Chooser {
   // None if there is nothing but loops.
   [[nodiscard]] std::optional<Choice> choose_unseen(const Workload& workload) const {
     Workload worst = workload;
-    worst.longest = workload.rows;
+    worst.longest = workload.rows / workload.lines;
     const auto safest = [&](const auto& accepts) {
       Estimate found = cheapest(worst, accepts);
       if (found.candidate != nullptr) found.time = time_of(*found.candidate, workload);
       return found;
     };
-    const Estimate safe = safest([](const Candidate& each) { return !is_loop(each); });
+    const Estimate safe =
+        safest([](const Candidate& each) { return !is_loop(each) || each.suits_any_length; });
     if (safe.candidate == nullptr) return std::nullopt;
+    if (is_loop(*safe.candidate)) return choice_of(safe, cheapest(workload, std::not_fn(is_loop)));
     const Estimate loop = cheapest(workload, is_loop);
     const Estimate partner = safest([](const Candidate& each) { return each.takes_loop; });
     if (loop.candidate == nullptr || loop.time * kMargin >= safe.time) return choice_of(safe, loop);
@@ -102,7 +105,7 @@ class Chooser {
 
     // Several long segments in one warp slow each other down, so the loop keeps half in hand.
     const double even = partner.time / loop.candidate->cost(workload).per_row_of_longest;
-    const double limit = std::min(even / 2, static_cast<double>(workload.rows));
+    const double limit = std::min(even / 2, static_cast<double>(worst.longest));
     return Choice{.candidate = partner.candidate,
                   .terms = {std::max(workload.longest, static_cast<std::int64_t>(limit)), true},
                   .reason = {Reason::Kind::Cheapest, partner.candidate, partner.time / loop.time},
@@ -135,7 +138,14 @@ std::vector<Candidate> contenders(const std::vector<Candidate>& candidates, Cond
     const std::int64_t rows = std::int64_t{1} << row_bits;
     for (int length_bits = row_bits; length_bits >= 0; length_bits -= length_bits > 14 ? 4 : 1) {
       const std::int64_t segments = rows >> length_bits;
-      try_with({rows, segments, std::min(rows, 2 * rows / segments), longest_is_seen, segments});
+      const std::int64_t longest = std::min(rows, 2 * rows / segments);
+      if (!conditions.has_lines) {
+        try_with({rows, segments, longest, longest_is_seen});
+        continue;
+      }
+      for (const std::int64_t lines :
+           {segments, std::min<std::int64_t>(segments, 512), std::min<std::int64_t>(segments, 4)})
+        try_with({rows, segments, std::min(longest, rows / lines), longest_is_seen, lines, lines});
     }
   }
   std::vector<Candidate> kept;

@@ -17,6 +17,7 @@ struct Conditions {
   /// Whether two kernels can differ in any bit, if only of a NaN. The choice then ignores
   /// `threads`.
   bool kernels_differ = false;
+  bool has_lines = false;  ///< Whether the run is along an axis of an array.
 };
 
 /// Why a candidate won.

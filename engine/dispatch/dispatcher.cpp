@@ -76,7 +76,8 @@ std::map<Variant, std::int64_t> Dispatcher::Shortlist::variants() const {
                      !std::ranges::all_of(candidates, is_loop);
   std::map<Variant, std::int64_t> variants;
   for (const Candidate& candidate : candidates) {
-    if (!pairs || !is_loop(candidate)) variants.emplace(candidate.variant, candidate.most_rows);
+    if (!pairs || !is_loop(candidate) || candidate.suits_any_length)
+      variants.emplace(candidate.variant, candidate.most_rows);
     if (pairs && candidate.takes_loop)
       variants.emplace(with_loop(candidate.variant), candidate.most_rows);
   }
@@ -161,7 +162,7 @@ const analysis::Plan& Dispatcher::plan_for(const Access& access) {
   const analysis::Latitude latitude{.exclusive = signature.exclusive,
                                     .own_start = !signature.has_initial_state(),
                                     .hides_state = !signature.has_final_state(),
-                                    .packed = !access.moves(),
+                                    .packed = access.is_packed(),
                                     .timed = !access.vast};
   if (const auto found = lean_plans_.find(latitude); found != lean_plans_.end())
     return found->second;
@@ -188,7 +189,7 @@ std::shared_ptr<const Dispatcher::Shortlist> Dispatcher::shortlist(const Backend
   const analysis::Plan& plan = plan_for(form.access);
   const std::vector<Candidate> offered = backend.offer(plan, form);
   Shortlist list{{preference_.strategy, preference_.exact, backend.threads(),
-                  kernels_differ_ || plan.rounds()},
+                  kernels_differ_ || plan.rounds(), form.access.axes > 0},
                  {},
                  form.regular || !backend.device().is_cuda()};
   list.candidates = contenders(offered, list.conditions, list.longest_is_seen);

@@ -24,11 +24,12 @@ Workload workload_of(const Job& job, bool longest_is_seen) {
   const std::int64_t longest = job.form.regular  ? job.segments.length
                                : longest_is_seen ? job.longest.value_or(guess)
                                                  : guess;
-  return {.rows = job.rows,
-          .segments = segments,
+  return {.rows = job.rows * job.lines(),
+          .segments = segments * job.lines(),
           .longest = std::min(longest, job.rows),
           .longest_is_seen = longest_is_seen,
-          .neighbours = std::max<std::int64_t>(job.placement.inner, 1)};
+          .neighbours = std::max<std::int64_t>(job.placement.lines.sizes[0], 1),
+          .lines = job.lines()};
 }
 
 }  // namespace scanjit::engine

@@ -119,7 +119,8 @@ Summary Summariser::summarise(const Request& partition, int round) const {
     }
     const engine::Job job = engine::make_job(programs_->op, partition);
     const analysis::Round& own = programs_->rounds[round];
-    const engine::Table table(programs_->rounds, round, job.segments.count, job.device);
+    const engine::Table table(programs_->rounds, round, job.segments.count * job.lines(),
+                              job.device);
     Request request{.inputs = partition.inputs,
                     .segments = partition.segments,
                     .parameters = partition.parameters,

@@ -53,13 +53,17 @@ void check_address(Column column, const Label& label) {
   }
 }
 
-void ColumnChecker::add(Rows rows, Label label, Column column) {
+void ColumnChecker::add(const Label& label, Column column) {
   if (assumed_) {
     check_extent(column, label);
   } else {
     check_address(column, label);
     if (column.size() > 0) settle(label, home_of(column));
   }
+}
+
+void ColumnChecker::add(Rows rows, Label label, Column column) {
+  add(label, column);
   std::optional<Length>& length = lengths_[static_cast<std::size_t>(rows)];
   if (!length) {
     length = {column.size(), std::move(label)};

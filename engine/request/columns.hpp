@@ -41,7 +41,7 @@ void check_address(Column column, const Label& label);
 /// Checks that a request's columns agree in their lengths and their device.
 class ColumnChecker {
  public:
-  enum class Rows : std::uint8_t { Input, Output, Segment, Other };
+  enum class Rows : std::uint8_t { Input, Output, Segment, RepeatedInput, RepeatedSetting, Other };
 
   struct Length {
     std::size_t rows;
@@ -53,6 +53,8 @@ class ColumnChecker {
       : assumed_(assumed.has_value()), device_(assumed) {}
 
   void add(Rows rows, Label label, Column column);
+  /// For a column whose length is checked elsewhere.
+  void add(const Label& label, Column column);
   /// For a column that may be in host memory wherever the others are. Says whether it is.
   bool add_bounds(const Label& label, Column column);
 
@@ -67,7 +69,7 @@ class ColumnChecker {
   bool assumed_;
   std::optional<Device> device_;
   Label device_label_;
-  std::array<std::optional<Length>, 4> lengths_;
+  std::array<std::optional<Length>, 6> lengths_;
 };
 
 }  // namespace scanjit::engine

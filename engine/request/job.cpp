@@ -1,42 +1,52 @@
 // Matches a request's columns and values with an operator's, by name.
 #include "engine/request/job.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
+#include <limits>
 #include <utility>
 
 #include "engine/core/convert.hpp"
 #include "engine/request/columns.hpp"
+#include "engine/request/lines.hpp"
 #include "engine/request/overlap.hpp"
 #include "engine/request/segments.hpp"
 
 namespace scanjit::engine {
 namespace {
 
-// For each of `fields`, the entry of `given` with its name, or null. Where two fields have one
-// name, its entries go to them in order.
-template <class Field, class Given>
-std::vector<const Given*> match(const std::vector<Field>& fields, const std::vector<Given>& given,
-                                std::string_view kind) {
-  std::vector<const Given*> matched(fields.size());
-  for (const Given& entry : given) {
-    auto field = std::ranges::find(fields, entry.name, &Field::name);
-    if (field == fields.end()) {
-      std::string known;
-      for (const Field& each : fields)
-        known += fmt::format("{}'{}'", known.empty() ? "" : ", ", each.name);
-      refuse("unknown-name", "the operator has no {} '{}'; it has {}", kind, entry.name,
-             known.empty() ? "none" : known);
-    }
-    while (matched[field - fields.begin()] != nullptr) {
-      field = std::ranges::find(field + 1, fields.end(), entry.name, &Field::name);
-      if (field == fields.end())
-        refuse("duplicate-name", "{} '{}' is given twice", kind, entry.name);
-    }
-    matched[field - fields.begin()] = &entry;
-  }
-  return matched;
+Given given_of(const Setting& setting) {
+  const auto* column = std::get_if<Column>(&setting.value);
+  return {setting.name, std::get_if<Scalar>(&setting.value), column != nullptr ? *column : Column(),
+          setting.dimensions};
+}
+
+template <class Entry>
+Given given_of(const Entry& entry) {
+  return {entry.name, nullptr, entry.column, entry.dimensions};
+}
+
+template <class Field, class Entry>
+std::vector<std::optional<Operand>> match(const std::vector<Field>& fields,
+                                          const std::vector<Entry>& entries,
+                                          std::string_view kind) {
+  std::vector<std::string_view> names;
+  names.reserve(fields.size());
+  for (const Field& field : fields) names.push_back(field.name);
+  std::vector<Given> given;
+  given.reserve(entries.size());
+  for (const Entry& entry : entries) given.push_back(given_of(entry));
+  return match_operands(names, given, kind, std::is_same_v<Entry, Output>);
+}
+
+// Whether every value of a column's type is also one of the operator's.
+bool widens(Type stored, ir::Type type) {
+  const ir::Type from = computed_as(stored);
+  if (from == ir::Type::Bool || ir::is_float(from))
+    return from == ir::Type::Bool || type == ir::Type::F64;
+  const int digits = 8 * ir::size_of(from) - (ir::is_signed_integer(from) ? 1 : 0);
+  if (ir::is_float(type)) return digits <= (type == ir::Type::F32 ? 24 : 53);
+  return ir::size_of(type) > ir::size_of(from) &&
+         (ir::is_signed_integer(type) || !ir::is_signed_integer(from));
 }
 
 ir::Value value_for(std::string_view kind, const analysis::Field& field, Scalar given) {
@@ -79,7 +89,11 @@ class JobMaker {
     bind_parameters();
     bind_outputs();
     if (!request_.initial_state.empty() || !request_.final_state.empty()) bind_state();
-    bind_segments(static_cast<bool>(op_.keep), checker_, job_);
+    const auto keeps = static_cast<bool>(op_.keep);
+    std::optional<LineBinder> lines;
+    if (request_.segments.has_axis()) lines.emplace(job_, keeps, std::move(unfitted_));
+    bind_segments(keeps, checker_, lines ? &*lines : nullptr, job_);
+    if (job_.device.is_cuda()) job_.sort_groups();
     find_overlaps(op_, job_);
     return std::move(job_);
   }
@@ -88,9 +102,10 @@ class JobMaker {
   using Role = Slot::Role;
   using Source = Slot::Source;
 
-  void append(const Slot& slot, Column column) {
+  void append(const Slot& slot, Column column, const void* first) {
     job_.form.access.signature.columns.push_back(slot);
     job_.columns.push_back(column);
+    job_.views.push_back({{const_cast<void*>(first), column.stride()}, {}});
   }
 
   void append(Role role, int index, ir::Value value) {
@@ -98,90 +113,135 @@ class JobMaker {
     job_.scalars.push_back(value);
   }
 
-  void add_column(Slot slot, Label label, Column column) {
-    if (computed_as(column.type()) != slot.type) {
-      refuse("column-type", "{} is {}, but the operator has {}", label.text(),
-             to_string(column.type()), to_string(to_public(slot.type)));
+  static void set_encoding(Slot& slot, Type stored, const Label& label) {
+    slot.encoding = encoding_of(stored);
+    if (computed_as(stored) == slot.type) return;
+    if (slot.is_written() || !widens(stored, slot.type)) {
+      refuse("column-type", "{} is {}, but the operator has {}", label.text(), to_string(stored),
+             to_string(to_public(slot.type)));
     }
-    if (slot.is_written() && column.stride() == 0 && column.size() > 1)
-      refuse("overlap", "{} has a stride of 0", label.text());
-    using Rows = ColumnChecker::Rows;
-    checker_.add(slot.is_per_segment() ? Rows::Segment
-                 : slot.is_written()   ? Rows::Output
-                                       : Rows::Input,
-                 std::move(label), column);
-    slot.encoding = encoding_of(column.type());
-    append(slot, column);
+    if (slot.encoding == Slot::Encoding::Plain) slot.narrower = computed_as(stored);
   }
 
-  // One value for the run, or one for each segment.
-  void add_setting(Role role, int index, std::string_view kind, const analysis::Field& field,
-                   const Setting& setting) {
-    if (const auto* scalar = std::get_if<Scalar>(&setting.value))
-      return append(role, index, value_for(kind, field, *scalar));
-    add_column({role, index, field.type, Source::Segment}, {kind, field.name},
-               std::get<Column>(setting.value));
+  // Without an axis, an array has one dimension, or one value that every row or segment gets.
+  static std::optional<Column> flatten(const Operand& operand, const Label& label,
+                                       bool is_written) {
+    const auto& [first, shape, strides] = operand.array.value();
+    const std::size_t size = shape.empty() ? 1 : shape.back();
+    const auto along = operand.array->broadcast({size}, is_written);
+    if (!along) {
+      refuse("column-length", "{} has the shape {}, but with no axis a run has one dimension",
+             label.text(), to_string(shape));
+    }
+    if (size == 1 && !is_written) return std::nullopt;
+    return Column(operand.column.type(), first, size, size > 1 ? along->front() : 1);
+  }
+
+  void add_column(Slot slot, Label label, Operand operand) {
+    Column column = operand.column;
+    set_encoding(slot, column.type(), label);
+    if (slot.is_written() && column.stride() == 0 && column.size() > 1)
+      refuse("overlap", "{} has a stride of 0", label.text());
+    if (request_.segments.has_axis()) {
+      checker_.add(label, column);
+      append(slot, column, operand.array ? operand.array->first : column.data());
+      unfitted_.push_back({job_.columns.size() - 1, std::move(label), std::move(operand.array)});
+      return;
+    }
+    if (const auto flat = operand.array ? flatten(operand, label, slot.is_written()) : column) {
+      using Rows = ColumnChecker::Rows;
+      column = *flat;
+      checker_.add(slot.is_per_segment() ? Rows::Segment
+                   : slot.is_written()   ? Rows::Output
+                                         : Rows::Input,
+                   std::move(label), column);
+    } else {
+      column = {column.type(), column.data(), 1, 0};
+      checker_.add(slot.is_per_segment() ? ColumnChecker::Rows::RepeatedSetting
+                                         : ColumnChecker::Rows::RepeatedInput,
+                   std::move(label), column);
+    }
+    append(slot, column, column.data());
+  }
+
+  // An array of one value in host memory is read at once, so it may go with rows on a GPU.
+  void add_value(const Slot& slot, Label label, const analysis::Field& field, Operand operand) {
+    const Column column = operand.column;
+    if (slot.is_per_segment() && operand.array && column.data() != nullptr &&
+        std::ranges::all_of(operand.array->shape, [](std::size_t size) { return size == 1; }) &&
+        !home_of(column).is_cuda())
+      operand.scalar = Scalar(column.type(), column.data());
+    if (operand.scalar)
+      return append(slot.role, slot.index, value_for(label.kind, field, *operand.scalar));
+    add_column(slot, std::move(label), std::move(operand));
   }
 
   void bind_inputs() {
-    const auto given = match(op_.columns, request_.inputs, "input");
-    for (int i = 0; i < std::ssize(given); ++i) {
-      const auto& [name, type] = op_.columns[i];
-      if (given[i] == nullptr) refuse("missing-column", "input '{}' is missing", name);
-      add_column({Role::Input, i, type}, {"input", name}, given[i]->column);
+    auto given = match(op_.columns, request_.inputs, "input");
+    for (int i = 0; auto& operand : given) {
+      const analysis::Field& field = op_.columns[i];
+      if (!operand) refuse("missing-column", "input '{}' is missing", field.name);
+      add_value({Role::Input, i++, field.type}, {"input", field.name}, field, std::move(*operand));
     }
   }
 
   void bind_parameters() {
-    const auto given = match(op_.parameters, request_.parameters, "parameter");
-    for (int i = 0; i < std::ssize(given); ++i) {
+    auto given = match(op_.parameters, request_.parameters, "parameter");
+    for (int i = 0; auto& operand : given) {
       const auto& [name, type, default_value] = op_.parameters[i];
-      if (given[i] != nullptr) {
-        add_setting(Role::Parameter, i, "parameter", {name, type}, *given[i]);
+      if (operand) {
+        add_value({Role::Parameter, i, type, Source::Segment}, {"parameter", name}, {name, type},
+                  std::move(*operand));
       } else if (default_value) {
         append(Role::Parameter, i, *default_value);
       } else {
         refuse("missing-parameter", "parameter '{}' has no default, so it needs a value", name);
       }
+      ++i;
     }
   }
 
   void bind_outputs() {
-    const auto given = match(op_.outputs, request_.outputs, "output");
+    auto given = match(op_.outputs, request_.outputs, "output");
     const Source source = request_.mode == Mode::Final ? Source::Segment : Source::Row;
-    for (int i = 0; i < std::ssize(given); ++i) {
+    for (int i = 0; auto& operand : given) {
       const Slot slot{Role::Output, i, op_.outputs[i].type, source};
-      if (given[i] == nullptr) {
-        append(slot, {});
+      if (operand) {
+        add_column(slot, {"output", op_.outputs[i].name}, std::move(*operand));
       } else {
-        add_column(slot, {"output", op_.outputs[i].name}, given[i]->column);
+        append(slot, {}, nullptr);
       }
+      ++i;
     }
   }
 
   // A state variable that is itself called `started` comes first, and so takes the name. A second
   // entry of that name is then the flag.
   void bind_state() {
-    if (std::max(request_.initial_state.size(), request_.final_state.size()) >
-        analysis::kMaxScalars + 1) {
+    const auto check_count = [&](std::size_t count) {
+      if (count <= analysis::kMaxScalars + 1) return;
       refuse("too-large", "a run can be given, or give back, at most {} of the state's {} scalars",
              analysis::kMaxScalars, op_.state.size());
-    }
+    };
+    check_count(std::max(request_.initial_state.size(), request_.final_state.size()));
     std::vector<analysis::Field> fields = op_.state;
     fields.push_back({kStarted, ir::Type::Bool});
-    const auto initial = match(fields, request_.initial_state, "state variable");
-    const auto final = match(fields, request_.final_state, "state variable");
+    auto initial = match(fields, request_.initial_state, "state variable");
+    auto final = match(fields, request_.final_state, "state variable");
+    for (const auto* given : {&initial, &final})
+      check_count(std::ranges::count_if(*given, &std::optional<Operand>::has_value));
     for (int i = 0; i < std::ssize(fields); ++i) {
       const bool is_flag = i == std::ssize(op_.state);
       const int index = is_flag ? 0 : i;
-      if (initial[i] != nullptr) {
-        add_setting(is_flag ? Role::InitialStarted : Role::InitialState, index, "initial state",
-                    fields[i], *initial[i]);
+      const auto& [name, type] = fields[i];
+      if (auto& operand = initial[i]) {
+        add_value(
+            {is_flag ? Role::InitialStarted : Role::InitialState, index, type, Source::Segment},
+            {"initial state", name}, fields[i], std::move(*operand));
       }
-      if (final[i] != nullptr) {
-        add_column({is_flag ? Role::FinalStarted : Role::FinalState, index, fields[i].type,
-                    Source::Segment},
-                   {"final state", fields[i].name}, final[i]->column);
+      if (auto& operand = final[i]) {
+        add_column({is_flag ? Role::FinalStarted : Role::FinalState, index, type, Source::Segment},
+                   {"final state", name}, std::move(*operand));
       }
     }
   }
@@ -190,9 +250,30 @@ class JobMaker {
   const Request& request_;
   Job job_;
   ColumnChecker checker_;
+  std::vector<Unfitted> unfitted_;
 };
 
 }  // namespace
+
+void Job::make_regular(std::int64_t length, std::int64_t count, std::int64_t total) {
+  rows = total;
+  segments = {nullptr, count, length, total, kernel::Segments::Form::Length};
+  arrangement.reset();
+  host_bounds = false;
+  form.access.placement = Placement::Packed;
+  form.interleaved = false;
+  form.regular = true;
+  form.key.reset();
+}
+
+void Job::sort_groups() {
+  if (form.access.placement != Placement::Indexed) return;
+  if (const std::int64_t most = std::max(rows, segments.count);
+      most >= std::numeric_limits<std::uint32_t>::max())
+    refuse("too-large", "on a GPU, groups take fewer than 2^32 - 1 rows and ids, not {}", most);
+  form.interleaved = false;
+  if (form.access.axes == 0) form.access.placement = Placement::Sorted;
+}
 
 Job make_job(const analysis::Operator& op, const Request& request, std::optional<Device> assumed) {
   return JobMaker(op, request, assumed).make();

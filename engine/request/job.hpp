@@ -30,14 +30,17 @@ struct Job {
   Device device = Device::cpu();
   Form form{};
 
-  /// These two have a value for each of the signature's. An output that nobody wants has no data.
-  std::vector<Column> columns{};
+  /// These three have a value for each of the signature's. An output that nobody wants has no data.
+  std::vector<Column> columns{};  ///< The memory that each view lies in.
+  std::vector<kernel::ArrayView<kernel::kMostAxes>> views{};
   ir::Values scalars{};
   std::vector<Overlap> overlaps{};
   bool overwrites_keys = false;
 
-  std::int64_t rows = 0;  ///< In scan order; for ranges, as many as there is room for.
   std::int64_t output_rows = 0;
+  /// The rest is of one line, if there are several. Rows are in scan order, and for ranges as many
+  /// as there is room for.
+  std::int64_t rows = 0;
   std::optional<std::int64_t> longest{};  ///< The most rows in a segment, if the host has looked.
   kernel::Segments segments{};
   kernel::Placement placement{};
@@ -46,6 +49,12 @@ struct Job {
   Cancellation* cancellation = nullptr;  ///< Null unless the run can be cancelled.
 
   [[nodiscard]] const Signature& signature() const { return form.access.signature; }
+  [[nodiscard]] std::int64_t lines() const { return placement.lines.count; }
+
+  /// Gives it packed segments of one length, of which the last ends at `total`.
+  void make_regular(std::int64_t length, std::int64_t count, std::int64_t total);
+  /// For groups on a GPU.
+  void sort_groups();
 };
 
 /// Throws `Error` for a request that does not fit the operator. Reads no column of rows. With

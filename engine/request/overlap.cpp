@@ -32,8 +32,11 @@ bool overlap(Column a, Column b) {
   return phase < size(a) || period - phase < size(b);
 }
 
-bool coincide(Column a, Column b) {
-  return a.data() == b.data() && a.stride() == b.stride() && size_of(a.type()) == size_of(b.type());
+bool coincide(const Job& job, std::size_t first, std::size_t second) {
+  const auto& a = job.views[first];
+  const auto& b = job.views[second];
+  return a.data == b.data && a.stride == b.stride && std::ranges::equal(a.across, b.across) &&
+         size_of(job.columns[first].type()) == size_of(job.columns[second].type());
 }
 
 void check_written_apart(const std::vector<Column>& written, Job& job) {
@@ -77,7 +80,7 @@ void find_overlaps(const analysis::Operator& op, Job& job) {
                            !slots[output].is_per_segment();
       if (!of_rows || !overlap(read, job.columns[output])) continue;
       if (op.keep) refuse("combination", "'keep' moves rows, so it cannot run in place");
-      row_for_row = overlaps == 1 && rows_stay && coincide(read, job.columns[output]);
+      row_for_row = overlaps == 1 && rows_stay && coincide(job, input, output);
     }
     job.overlaps.push_back({input, row_for_row});
   }

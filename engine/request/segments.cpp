@@ -2,9 +2,9 @@
 #include "engine/request/segments.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "engine/core/convert.hpp"
-#include "engine/request/axis.hpp"
 
 namespace scanjit::engine {
 namespace {
@@ -13,9 +13,10 @@ using Rows = ColumnChecker::Rows;
 
 class SegmentBinder {
  public:
-  SegmentBinder(bool keeps, ColumnChecker& checker, Job& job)
+  SegmentBinder(bool keeps, ColumnChecker& checker, LineBinder* lines, Job& job)
       : keeps_(keeps),
         checker_(checker),
+        lines_(lines),
         job_(job),
         segments_(job.request.segments),
         columns_(segments_.columns()) {}
@@ -24,20 +25,20 @@ class SegmentBinder {
     job_.form.regular = columns_.empty();
     add_kept_offsets();
     switch (segments_.form()) {
-      case Segments::Form::Whole: of_length(rows(), 1); break;
+      case Segments::Form::Whole:
+      case Segments::Form::Axis: job_.make_regular(rows(), 1, rows()); break;
       case Segments::Form::Offsets: bind_offsets(); break;
       case Segments::Form::Ranges: bind_ranges(); break;
       case Segments::Form::Length: bind_length(); break;
-      case Segments::Form::Axis: bind_axis(); break;
       default: bind_keys(); break;
     }
-    const auto& outputs = checker_.length(Rows::Output);
-    job_.output_rows = outputs ? static_cast<std::int64_t>(outputs->rows) : 0;
+    job_.output_rows = std::max<std::int64_t>(size_of_all(Rows::Output), 0);
     job_.device = checker_.device();
-    if (const auto room = segment_room(); room && *room != job_.segments.count) {
-      refuse("column-length", "there are {} segments, but {} has room for {}", job_.segments.count,
-             room_label(), *room);
-    }
+    if (lines_ != nullptr) lines_->bind();
+    const std::int64_t count = job_.segments.count * job_.lines();
+    if (const auto room = flat_room(); room && *room != count)
+      refuse("column-length", "there are {} segments, but {} has room for {}", count, room_label(),
+             *room);
   }
 
  private:
@@ -54,8 +55,25 @@ class SegmentBinder {
     }
   }
 
-  // How many segments the columns with a row for each have room for.
+  // The rows of the inputs, or of the outputs that have a value for each row. -1 if there are none.
+  [[nodiscard]] std::int64_t size_of_all(Rows kind) const {
+    if (lines_ == nullptr) {
+      const auto& length = checker_.length(kind);
+      return length ? static_cast<std::int64_t>(length->rows) : -1;
+    }
+    const bool writes_rows = job_.request.mode != Mode::Final && !job_.request.outputs.empty();
+    if (kind != Rows::Output || writes_rows) return lines_->rows() * lines_->lines();
+    return -1;
+  }
+
+  // For how many segments of a line the columns with a row for each have room.
   [[nodiscard]] std::optional<std::int64_t> segment_room() const {
+    const std::optional<std::int64_t> flat = flat_room();
+    if (lines_ == nullptr) return flat;
+    return flat ? *flat / std::max<std::int64_t>(lines_->lines(), 1) : lines_->segment_room();
+  }
+
+  [[nodiscard]] std::optional<std::int64_t> flat_room() const {
     if (const auto& length = checker_.length(Rows::Segment)) return length->rows;
     if (const auto& length = checker_.length(Rows::Other)) return length->rows - 1;
     return std::nullopt;
@@ -70,28 +88,26 @@ class SegmentBinder {
   [[nodiscard]] std::int64_t rows() const {
     const auto& inputs = checker_.length(Rows::Input);
     const auto& outputs = checker_.length(Rows::Output);
+    if (lines_ != nullptr) {
+      if (!inputs || std::cmp_equal(inputs->rows, lines_->rows())) return lines_->rows();
+      refuse("column-length", "{} has {} rows, but axis {} of the shape {} has {}",
+             inputs->label.text(), inputs->rows, segments_.axis_number(),
+             to_string(segments_.shape()), lines_->rows());
+    }
     if (inputs && outputs && inputs->rows != outputs->rows) {
       refuse("column-length", "{} has {} rows, but {} has {}", inputs->label.text(), inputs->rows,
              outputs->label.text(), outputs->rows);
     }
     if (inputs) return static_cast<std::int64_t>(inputs->rows);
     if (outputs) return static_cast<std::int64_t>(outputs->rows);
+    if (checker_.length(Rows::RepeatedInput)) return 1;
     refuse("missing-column",
            "no column says how many rows there are; give the operator an input, or the segments as "
            "offsets in host memory");
   }
 
   [[nodiscard]] bool has_rows() const {
-    return checker_.length(Rows::Input) || checker_.length(Rows::Output);
-  }
-
-  void of_length(std::int64_t length, std::int64_t count, std::optional<std::int64_t> total = {}) {
-    job_.rows = total.value_or(length * count);
-    job_.segments = {.offsets = nullptr,
-                     .count = count,
-                     .length = length,
-                     .total = job_.rows,
-                     .form = kernel::Segments::Form::Length};
+    return lines_ != nullptr || checker_.length(Rows::Input) || checker_.length(Rows::Output);
   }
 
   void bind_offsets() {
@@ -108,27 +124,7 @@ class SegmentBinder {
   void bind_length() {
     if (segments_.number() == 0) refuse("segments", "segments cannot have a length of 0");
     const auto length = static_cast<std::int64_t>(std::min(segments_.number(), kMaxRows));
-    of_length(length, kernel::divide_up(rows(), length), rows());
-  }
-
-  void bind_axis() {
-    const Axis axis = resolve_axis(segments_);
-    if (has_rows() &&
-        (segments_.strides().empty() ? rows() != axis.extent : rows() < axis.extent)) {
-      refuse("column-length", "an array of that shape takes {} rows, but the columns have {}",
-             axis.extent, rows());
-    }
-    of_length(axis.length, axis.count);
-    const bool packed = (axis.step == 1 || axis.length <= 1) && axis.inner == axis.count &&
-                        (axis.inner_stride == axis.length || axis.count <= 1);
-    if (packed || job_.rows == 0) return;
-    job_.form.access.placement = Placement::Axis;
-    job_.form.interleaved = axis.inner_stride < axis.step;
-    kernel::Placement& placement = job_.placement;
-    placement.inner = axis.inner;
-    placement.inner_stride = axis.inner_stride;
-    placement.outer_stride = axis.outer_stride;
-    placement.step = axis.step;
+    job_.make_regular(length, kernel::divide_up(rows(), length), rows());
   }
 
   void bind_ranges() {
@@ -145,8 +141,7 @@ class SegmentBinder {
       job_.host_bounds = on_host;
     }
     const auto size = [&](Rows kind) {
-      const auto& length = checker_.length(kind);
-      return length ? static_cast<std::int64_t>(length->rows) : -1;
+      return lines_ != nullptr && size_of_all(kind) >= 0 ? lines_->rows() : size_of_all(kind);
     };
     const std::int64_t inputs = size(Rows::Input);
     const std::int64_t outputs = size(Rows::Output);
@@ -192,6 +187,7 @@ class SegmentBinder {
 
   bool keeps_;
   ColumnChecker& checker_;
+  LineBinder* lines_;
   Job& job_;
   const Segments& segments_;
   const std::vector<Column>& columns_;
@@ -215,8 +211,8 @@ kernel::Segments as_offsets(Column column) {
                                          : Form::Int64};
 }
 
-void bind_segments(bool keeps, ColumnChecker& checker, Job& job) {
-  SegmentBinder(keeps, checker, job).bind();
+void bind_segments(bool keeps, ColumnChecker& checker, LineBinder* lines, Job& job) {
+  SegmentBinder(keeps, checker, lines, job).bind();
 }
 
 }  // namespace scanjit::engine

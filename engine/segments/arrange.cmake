@@ -15,12 +15,13 @@ set(object ${CMAKE_CURRENT_BINARY_DIR}/arrange.o)
 add_custom_command(OUTPUT ${object}
   COMMAND ${CMAKE_CXX_COMPILER_LAUNCHER} ${CUDAToolkit_NVCC_EXECUTABLE} -std=c++20 -O2 -DNDEBUG
     ${SCANJIT_NVCC_ARCHITECTURES} -Xfatbin=-compress-all -Xcompiler=-fPIC,-fvisibility=hidden
-    -DNVTX_DISABLE -I. -Iengine/include
+    -DNVTX_DISABLE -Xcompiler=-Wno-unknown-pragmas -I. -Iengine/include
     -c engine/segments/cuda.cu -o ${object}
   DEPENDS segments/cuda.cu ${headers} request/arrangement.hpp
     include/scanjit/column.hpp include/scanjit/segments.hpp include/scanjit/types.hpp
     ../runtime/cuda/context.hpp ../runtime/cuda/device.hpp ../runtime/failure.hpp
-    ../templates/common/segments.hpp ../templates/common/verdict.hpp
+    ../templates/common/arguments.hpp ../templates/common/segments.hpp
+    ../templates/common/verdict.hpp
   WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
   COMMENT "Building CUDA object engine/arrange.o"
   VERBATIM)

@@ -7,7 +7,6 @@
 #include <vector>
 
 #include "engine/core/cancellation.hpp"
-#include "engine/request/segments.hpp"
 #include "engine/segments/arrange.hpp"
 #include "engine/segments/keys.hpp"
 #include "engine/segments/numbering.hpp"
@@ -53,9 +52,11 @@ Verdict arrange_ranges(const Arrangement& arrangement, std::int64_t* offsets) {
   std::uint64_t total = 0;
   std::uint64_t written_to = 0;
   bool ascending = true;
+  bool packed = true;
   offsets[0] = 0;
   for (std::int64_t index = 0; index < arrangement.count; ++index) {
     const Range range = ranges[index];
+    packed = packed && ranges.follows_on(index);
     total = add_lengths(total, range.length);
     offsets[index + 1] = static_cast<std::int64_t>(total);
     if (range.length == 0) continue;
@@ -65,7 +66,7 @@ Verdict arrange_ranges(const Arrangement& arrangement, std::int64_t* offsets) {
   if (total == kOutside) return {arrangement.count, Fault::RangeOutside};
   const bool overlap =
       arrangement.output_rows >= 0 && !ascending && outputs_overlap(ranges, arrangement);
-  return {arrangement.count, overlap ? Fault::OverlappingOutputs : Fault::None};
+  return {arrangement.count, overlap ? Fault::OverlappingOutputs : Fault::None, packed};
 }
 
 Verdict arrange_runs(const Arrangement& arrangement, std::int64_t* offsets) {
@@ -82,7 +83,7 @@ Verdict arrange_runs(const Arrangement& arrangement, std::int64_t* offsets) {
     previous = key;
   }
   if (found > arrangement.count) return {found, Fault::TooManySegments};
-  std::fill(offsets + found, offsets + arrangement.count + 1, arrangement.rows);
+  offsets[found] = arrangement.rows;
   return {found, Fault::None};
 }
 
@@ -111,7 +112,7 @@ void sort_segments(const Arrangement& arrangement, std::int64_t segments, const 
 template <class SegmentOf>
 Verdict gather(const Arrangement& arrangement, std::int64_t segments, const SegmentOf& segment_of,
                const Arranged& result) {
-  const std::span offsets(result.offsets, arrangement.count + 1);
+  const std::span offsets(result.offsets, segments + 1);
   std::ranges::fill(offsets, 0);
   for_rows(arrangement, [&](std::int64_t row) { ++offsets[segment_of(row)]; });
   std::partial_sum(offsets.begin(), offsets.end(), offsets.begin());
@@ -156,30 +157,6 @@ Verdict arrange(const Arrangement& arrangement, const Arranged& result) {
 
 void arrange_on_host(const Arrangement& arrangement, const Arranged& result) {
   *result.verdict = arrange(arrangement, result);
-}
-
-[[gnu::flatten]] kernel::Segments number_on_host(const Arrangement& arrangement,
-                                                 const Arranged& result, bool lasts) {
-  const Column column = arrangement.columns[0];
-  const Keys keys(column);
-  const std::span index(result.index, arrangement.rows);
-  if (arrangement.form == Segments::Form::Groups) {
-    Numbering numbers(arrangement.cancellation);
-    for_rows(arrangement,
-             [&](std::int64_t row) __attribute__((flatten)) { index[row] = numbers(keys[row]); });
-    const bool fit = numbers.size() <= arrangement.count;
-    *result.verdict = {numbers.size(), fit ? Fault::None : Fault::TooManySegments};
-    return as_offsets(index);
-  }
-  const bool reuses = lasts && column.stride() == 1 && size_of(column.type()) >= 4;
-  bool fit = true;
-  for_rows(arrangement, [&](std::int64_t row) __attribute__((flatten)) {
-    const std::uint64_t id = keys.integer(row);
-    fit &= std::cmp_less(id, arrangement.count);
-    if (!reuses) index[row] = static_cast<std::int64_t>(id);
-  });
-  *result.verdict = {arrangement.count, fit ? Fault::None : Fault::IdOutside};
-  return as_offsets(reuses ? column : Column(index));
 }
 
 }  // namespace scanjit::engine

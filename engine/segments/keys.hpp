@@ -13,6 +13,14 @@
 
 namespace scanjit::engine {
 
+/// A hash whose high bits are the good ones. One product alone would pile up keys whose step is
+/// near a Fibonacci number.
+SCANJIT_ANYWHERE inline std::uint64_t scramble(std::uint64_t key) {
+  constexpr std::uint64_t kGolden = 0x9e37'79b9'7f4a'7c15;
+  const std::uint64_t mixed = key * kGolden;
+  return (mixed ^ mixed >> 32) * kGolden;
+}
+
 class Keys {
  public:
   explicit Keys(const Column& column)

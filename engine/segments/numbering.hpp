@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "engine/core/cancellation.hpp"
+#include "engine/segments/keys.hpp"
 
 namespace scanjit::engine {
 
@@ -18,8 +19,11 @@ class Numbering {
 
   [[nodiscard]] std::int64_t size() const { return size_; }
 
+  /// -1 for a key that has no number yet.
+  [[nodiscard]] std::int64_t find(std::uint64_t key) const { return entries_[slot_of(key)].number; }
+
   std::int64_t operator()(std::uint64_t key) {
-    Entry& entry = find(key);
+    Entry& entry = entries_[slot_of(key)];
     if (entry.number >= 0) return entry.number;
     entry = {key, size_++};
     if (2 * size_ > std::ssize(entries_)) grow();
@@ -32,14 +36,11 @@ class Numbering {
     std::int64_t number = -1;
   };
 
-  Entry& find(std::uint64_t key) {
-    constexpr std::uint64_t kGolden = 0x9e37'79b9'7f4a'7c15;
-    // One product alone would pile up keys whose step is near a Fibonacci number.
-    const std::uint64_t mixed = key * kGolden;
-    std::size_t at = (mixed ^ mixed >> 32) * kGolden >> (64 - bits_);
+  [[nodiscard]] std::size_t slot_of(std::uint64_t key) const {
+    std::size_t at = scramble(key) >> (64 - bits_);
     while (entries_[at].number >= 0 && entries_[at].key != key)
       at = (at + 1) & (entries_.size() - 1);
-    return entries_[at];
+    return at;
   }
 
   void grow() {
@@ -48,7 +49,7 @@ class Numbering {
     const std::vector<Entry> old = std::exchange(entries_, {});
     resize(entries_, std::size_t{1} << bits_, cancellation_);
     for_each_index(std::ssize(old), cancellation_, [&](std::int64_t at) {
-      if (old[at].number >= 0) find(old[at].key) = old[at];
+      if (old[at].number >= 0) entries_[slot_of(old[at].key)] = old[at];
     });
   }
 

@@ -3,8 +3,6 @@
 #pragma once
 
 #include <cooperative_groups.h>
-#include <thrust/iterator/counting_iterator.h>
-#include <thrust/iterator/transform_iterator.h>
 
 #include <cub/device/device_scan.cuh>
 #include <iterator>
@@ -14,27 +12,30 @@
 
 namespace scanjit::engine {
 
-/// A tally is a sum of lengths, with this bit set once an output fails to follow the one before.
+/// A tally is a sum of lengths. It has one bit set once an output fails to come after the one
+/// before, and another once a range does not follow on from it.
 inline constexpr std::uint64_t kUnordered = std::uint64_t{1} << 63;
+inline constexpr std::uint64_t kApart = std::uint64_t{1} << 62;
+inline constexpr std::uint64_t kLength = kApart - 1;
 
 struct AddTallies {
   __host__ __device__ std::uint64_t operator()(std::uint64_t a, std::uint64_t b) const {
-    return ((a | b) & kUnordered) | add_lengths(a & ~kUnordered, b & ~kUnordered);
+    return ((a | b) & ~kLength) | add_lengths(a & kLength, b & kLength);
   }
 };
 
-/// The tally of the range that ends at an offset.
-struct TallyBefore {
-  Ranges ranges;
-  std::int64_t count;
-
-  __host__ __device__ std::uint64_t operator()(std::int64_t offset) const {
-    if (offset == 0) return 0;
-    const Range range = ranges[offset - 1];
-    const bool ordered = offset == count || range.output + range.length <= ranges.output(offset);
-    return range.length | (ordered ? 0 : kUnordered);
+/// Each offset gets the tally of the range that ends at it. Reading the ranges inside the prefix
+/// sum instead left it waiting on one load after another.
+__global__ void tally_ranges(Ranges ranges, std::int64_t count, std::uint64_t* tallies) {
+  if (thread_index() == 0) tallies[0] = 0;
+  for (std::int64_t index = thread_index(); index < count; index += thread_count()) {
+    const Range range = ranges[index];
+    const bool ordered =
+        index + 1 == count || range.output + range.length <= ranges.output(index + 1);
+    tallies[index + 1] =
+        range.length | (ordered ? 0 : kUnordered) | (ranges.follows_on(index) ? 0 : kApart);
   }
-};
+}
 
 /// An output iterator that stores tallies as offsets, and judges the last.
 struct TallyWriter {
@@ -56,11 +57,12 @@ struct TallyWriter {
   __host__ __device__ TallyWriter operator*() const { return *this; }
 
   __device__ void operator=(std::uint64_t tally) const {
-    const std::uint64_t rows = tally & ~kUnordered;
+    const std::uint64_t rows = tally & kLength;
     result.offsets[offset] = static_cast<std::int64_t>(rows);
     if (offset != count) return;
     *total = tally;
-    *result.verdict = {count, rows == kOutside ? kernel::Fault::RangeOutside : kernel::Fault::None};
+    *result.verdict = {count, rows == kOutside ? kernel::Fault::RangeOutside : kernel::Fault::None,
+                       (tally & kApart) == 0};
   }
 };
 
@@ -102,7 +104,7 @@ struct Window {
 /// Slides the window over the output, so that the memory needed follows the count of ranges.
 __global__ void find_overlap(Ranges ranges, std::int64_t count, std::uint64_t output_rows,
                              const std::uint64_t* total, Window window, kernel::Verdict* verdict) {
-  const std::uint64_t rows = *total & ~kUnordered;
+  const std::uint64_t rows = *total & kLength;
   if ((*total & kUnordered) == 0 || rows == kOutside) return;
 
   const auto grid = cooperative_groups::this_grid();
@@ -131,8 +133,8 @@ inline void arrange_ranges(const Arrangement& arrangement, const Arranged& resul
   const Ranges ranges(arrangement);
   const std::int64_t count = arrangement.count;
   auto* const total = launcher.take<std::uint64_t>(1);
-  const auto tallies = thrust::make_transform_iterator(thrust::counting_iterator<std::int64_t>(0),
-                                                       TallyBefore{ranges, count});
+  auto* const tallies = reinterpret_cast<std::uint64_t*>(result.offsets);
+  launcher.launch(tally_ranges, count, ranges, count, tallies);
   launcher.call([&](void* storage, std::size_t& bytes, cudaStream_t stream) {
     return cub::DeviceScan::InclusiveScan(storage, bytes, tallies,
                                           TallyWriter{result, total, count}, AddTallies{},

@@ -34,6 +34,13 @@ class Ranges {
     return outputs_.integer(index);
   }
 
+  /// Whether it is read and written where it would be if these were offsets.
+  [[nodiscard]] SCANJIT_ANYWHERE bool follows_on(std::int64_t index) const {
+    const std::uint64_t begin = begins_[index];
+    return begin == (index == 0 ? begins_.zero() : ends_[index - 1]) && begin == outputs_[index] &&
+           begin <= ends_[index];
+  }
+
   SCANJIT_ANYWHERE Range operator[](std::int64_t index) const {
     const std::uint64_t begin = begins_[index];
     const std::uint64_t end = ends_[index];

@@ -14,6 +14,7 @@
 #include "engine/segments/faults.hpp"
 #include "engine/segments/keys.hpp"
 #include "engine/segments/numbering.hpp"
+#include "engine/segments/row_numbering.hpp"
 #include "runtime/host/pages.hpp"
 
 namespace scanjit::engine {
@@ -128,27 +129,24 @@ Rows offsets_of_groups(const Column& column, std::int64_t rows, runtime::host::W
 }
 
 /// Gives each row its group's number, and says how many groups there are.
-[[gnu::flatten]] std::int64_t number_rows(const Column& column, std::vector<std::uint32_t>& ids,
-                                          Cancellation* cancellation) {
+std::int64_t number_rows(const Column& column, std::vector<std::uint32_t>& ids,
+                         runtime::host::Workers& workers, Cancellation* cancellation) {
   ids.reserve(column.size());
   runtime::host::prefer_huge_pages(reinterpret_cast<char*>(ids.data()),
                                    column.size() * sizeof(std::uint32_t));
-  resize(ids, column.size(), cancellation);
+  RowNumbering numbering(column, workers, cancellation);
+  const std::size_t slab = workers.threads() * RowNumbering::kRowsPerThread;
+  for (std::size_t first = 0; first < column.size(); first += slab) {
+    if (cancellation != nullptr && first > 0) cancellation->check();
+    ids.resize(std::min(first + slab, column.size()));
+    numbering.number(static_cast<std::int64_t>(first), std::span(ids).subspan(first));
+  }
+  return numbering.size();
+}
 
-  // Most keys are small integers, such as the codes of categories, and need hashing only once.
-  constexpr std::uint32_t kUnseen = ~0U;
-  std::vector<std::uint32_t> small(std::min<std::size_t>(column.size() / 4, 1 << 20), kUnseen);
-  const Keys keys(column);
-  Numbering numbers(cancellation);
-  for_each_index(std::ssize(ids), cancellation, [&](std::int64_t row) __attribute__((flatten)) {
-    const std::uint64_t key = keys.integer(row);
-    std::uint32_t& id = ids[row];
-    id = key < small.size() ? small[key] : kUnseen;
-    if (id != kUnseen) return;
-    id = static_cast<std::uint32_t>(numbers(key));
-    if (key < small.size()) small[key] = id;
-  });
-  return numbers.size();
+// The loop over groups can number the rows as it goes, unless the numbers matter.
+bool needs_numbers(const Job& job, bool keeps) {
+  return !job.form.interleaved || keeps || job.signature().has(&Slot::is_per_segment);
 }
 
 bool has_plain_groups(const Job& job) {
@@ -165,7 +163,7 @@ void pack(Job& job) {
 
 }  // namespace
 
-RestatedKeys restate_keys(Job& job, runtime::host::Workers& workers) {
+RestatedKeys restate_keys(Job& job, bool keeps, runtime::host::Workers& workers) {
   RestatedKeys restated;
   if (job.device.is_cuda() || !job.arrangement || job.rows == 0) return restated;
   Arrangement& arrangement = *job.arrangement;
@@ -188,9 +186,9 @@ RestatedKeys restate_keys(Job& job, runtime::host::Workers& workers) {
                                         restated.offsets.begin(), std::int64_t{0}, std::ranges::max,
                                         std::minus());
     pack(job);
-  } else if (arrangement.form == Segments::Form::Groups &&
+  } else if (arrangement.form == Segments::Form::Groups && needs_numbers(job, keeps) &&
              job.rows <= std::numeric_limits<std::uint32_t>::max()) {
-    const std::int64_t groups = number_rows(column, restated.ids, job.cancellation);
+    const std::int64_t groups = number_rows(column, restated.ids, workers, job.cancellation);
     check_room(groups);
     arrangement.form = Segments::Form::Ids;
     arrangement.columns[0] = restated.ids;

@@ -18,8 +18,8 @@ struct RestatedKeys {
   std::vector<std::uint32_t> ids{};
 };
 
-/// Restates heads, runs and groups as offsets, or failing that as ids. Leaves other jobs alone.
-[[nodiscard]] RestatedKeys restate_keys(Job& job, runtime::host::Workers& workers);
+/// Restates heads, runs and groups as offsets, or failing that as ids where their numbers matter.
+[[nodiscard]] RestatedKeys restate_keys(Job& job, bool keeps, runtime::host::Workers& workers);
 
 /// The job as `restate_keys` would leave it if its groups lay together, but for its offsets. None
 /// if that can make no difference to the code that it needs.

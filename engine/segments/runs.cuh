@@ -18,6 +18,10 @@ struct HeadBits {
   std::int64_t* counts;  ///< The heads in each strip, and after the prefix sum, up to its end.
   std::int64_t strips;
   std::int64_t rows;
+
+  [[nodiscard]] __device__ std::int64_t count() const {
+    return strips == 0 ? 0 : counts[strips - 1];
+  }
 };
 
 template <class Bits>
@@ -57,9 +61,12 @@ __global__ void mark_heads(Keys keys, bool are_flags, HeadBits heads) {
   }
 }
 
-__global__ void write_offsets(HeadBits heads, std::int64_t room, Arranged result) {
-  const std::int64_t found = heads.strips == 0 ? 0 : heads.counts[heads.strips - 1];
-  if (thread_index() == 0) {
+/// If there is a verdict already, it is that of groups, which are these runs only if they are
+/// packed.
+__global__ void write_offsets(HeadBits heads, std::int64_t room, bool is_judged, Arranged result) {
+  if (is_judged && !result.verdict->packed) return;
+  const std::int64_t found = heads.count();
+  if (thread_index() == 0 && !is_judged) {
     *result.verdict = {found, found > room ? kernel::Fault::TooManySegments : kernel::Fault::None};
   }
   if (found > room) return;
@@ -78,17 +85,15 @@ __global__ void write_offsets(HeadBits heads, std::int64_t room, Arranged result
       next += __popc(word);
     }
   }
-  for (std::int64_t spare = found + thread_index(); spare <= room; spare += thread_count()) {
-    result.offsets[spare] = heads.rows;
-  }
+  if (thread_index() == 0) result.offsets[found] = heads.rows;
 }
 
-/// The offsets of the runs in `keys`, or of its heads if they `are_flags`.
-inline void arrange_runs(const Keys& keys, bool are_flags, const Arrangement& arrangement,
-                         const Arranged& result, Launcher& launcher) {
-  const std::int64_t strips = (arrangement.rows + kStripRows - 1) / kStripRows;
+/// The heads of the runs in `keys`, or those that it has if they `are_flags`.
+inline HeadBits find_heads(const Keys& keys, bool are_flags, std::int64_t rows,
+                           Launcher& launcher) {
+  const std::int64_t strips = (rows + kStripRows - 1) / kStripRows;
   const HeadBits heads{launcher.take<unsigned>(strips * kLanes),
-                       launcher.take<std::int64_t>(strips), strips, arrangement.rows};
+                       launcher.take<std::int64_t>(strips), strips, rows};
   const auto mark = keys.bits() == 8    ? mark_heads<std::uint8_t>
                     : keys.bits() == 16 ? mark_heads<std::uint16_t>
                     : keys.bits() == 32 ? mark_heads<std::uint32_t>
@@ -100,8 +105,16 @@ inline void arrange_runs(const Keys& keys, bool are_flags, const Arrangement& ar
                                            stream);
     });
   }
-  launcher.launch(write_offsets, std::max(strips * kLanes, arrangement.count / 8), heads,
-                  arrangement.count, result);
+  return heads;
+}
+
+inline void arrange_runs(const Arrangement& arrangement, const Arranged& result,
+                         Launcher& launcher) {
+  const HeadBits heads =
+      find_heads(Keys(arrangement.columns[0]), arrangement.form == Segments::Form::Heads,
+                 arrangement.rows, launcher);
+  launcher.launch(write_offsets, heads.strips * kLanes, heads, arrangement.count,
+                  /*is_judged=*/false, result);
 }
 
 }  // namespace scanjit::engine

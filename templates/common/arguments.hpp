@@ -13,28 +13,59 @@ struct View {
   int64_t stride;
 };
 
+/// An array is a set of lines along one axis. Its other axes are merged into at most this many.
+inline constexpr int kMostAxes = 7;
+
+/// Which line that is, by its place on each of those axes, from the innermost.
+struct Line {
+  int64_t at[kMostAxes];
+};
+
+/// A line's rows are as in a `View`, from `across[i]` elements further for each step on axis `i`.
+template <int kAxes>
+struct ArrayView : View {
+  int64_t across[kAxes];
+};
+template <>
+struct ArrayView<0> : View {};
+
+struct Lines {
+  int64_t count = 1;
+  int64_t rows = 0;  ///< Of each.
+  int64_t sizes[kMostAxes]{};
+
+  template <int kAxes>
+  [[nodiscard]] Line numbered(int64_t number) const {
+    Line line{};
+#pragma unroll
+    for (int axis = 0; axis < kAxes; ++axis) {
+      const int64_t outer = axis + 1 < kAxes ? number / sizes[axis] : 0;
+      line.at[axis] = number - outer * sizes[axis];
+      number = outer;
+    }
+    return line;
+  }
+};
+
 /// Kernels see the segments laid end to end, in scan order. This says where those rows really are.
 /// A kernel is compiled for one kind of placement, and reads only that kind's fields.
 struct Placement {
   const int64_t* index;  ///< Indexed: the row at each place.
-  Segments ids;          ///< Indexed, for a loop in memory order: each row's segment.
+  const uint32_t* ids;   ///< Indexed, for a loop in memory order: each row's segment.
 
   Segments begins;  ///< Ranges: each segment's first input row, and its first output row.
   Segments output_begins;
 
-  /// Axis: segment `o * inner + i` starts at row `o * outer_stride + i * inner_stride`.
-  int64_t inner;
-  int64_t inner_stride;
-  int64_t outer_stride;
-  int64_t step;  ///< From one row of a segment to the next.
+  Lines lines;  ///< All that is above holds for each of them alike.
 };
 
-/// Where one row is in the caller's columns.
+/// Where one row is in the caller's columns. Rows and segments count from the start of its line.
 struct Place {
   int64_t input;
   int64_t output;
   int64_t segment;
   bool last;  ///< Of its segment.
+  Line line{};
 
   /// For kernels whose rows are packed and that need no segment's number.
   static Place packed(int64_t row) { return {row, row, 0, false}; }
@@ -89,6 +120,7 @@ struct Control {
   uint32_t failed_warps;  ///< Those with a failed seam,
   uint32_t misfit_warps;  ///< and of those, the ones that speak for stopping.
   uint32_t slow_tiles;    ///< Those that did not soon forget a guess.
+  uint32_t scanned;       ///< The blocks of a small run that are done with their tile.
   Repair repair;
 
   [[nodiscard]] bool needs_repair() const {
@@ -124,15 +156,19 @@ struct Problem {
   Segments segments;
   Placement placement;
   const Verdict* verdict;  ///< Null unless the segments were arranged.
+  bool in_bands;  ///< Whether the rows and segments are only one line's, and stand for every line.
 
   int64_t tiles;
   int tile_rows;
+  int lead;  ///< Mirrored tiles start this many rows early, which aligns them in memory.
   int descriptor_words;  ///< Over all levels.
-  int64_t line_tiles;    ///< If each segment has tiles of its own, how many; otherwise 0.
+  int64_t line_tiles;    ///< If each line has tiles of its own, how many; otherwise 0.
   bool serial;           ///< Whether there is only the plain loop.
   bool in_place;         ///< Whether an output is written over an input.
   bool guesses;          ///< Whether the plan has a guessed level.
-  bool rehearsed;        ///< Whether a scan without outputs has just run.
+  bool rehearsed;        ///< Whether a scan without outputs has just run,
+  bool rehearses;        ///< or this is one.
+  bool alone;            ///< Whether a small run's scan is one block, which prepares for itself.
 
   /// The dispatcher's terms. If no segment has more rows than `loop_limit`, the plain loop runs in
   /// place of the scan. If none has more than `give_up_limit`, it may take over from guesses that
@@ -141,22 +177,31 @@ struct Problem {
   int64_t give_up_limit;
   bool may_abandon;  ///< Whether a GPU's scan stops once many seams have failed.
 
-  Control* control;
+  Control* control;  ///< Null for a GPU's loop that no other kernel comes before.
   Report* report;
   Checkpoint* checkpoint;    ///< On a CPU, if the run can be cancelled. Each thread has its own.
   int64_t* first_segment;    ///< For each tile and one more: the first that starts in or after it.
   uint64_t* descriptors;     ///< Where tiles publish what later tiles need.
-  uint32_t* strand_tickets;  ///< For a CPU that guesses: a word for each strand.
+  uint32_t* strand_tickets;  ///< On a CPU, a word for each strand, or each block of groups' rows.
 
   /// These are for a scan whose seams can fail.
   Seams* seams;
-  void* records;     ///< For each tile, what a repair has to know of it. Each device has its own.
-  uint32_t* handed;  ///< On a GPU, for each tile: the levels that it has handed on in a repair.
-  Phase phase;       ///< On a CPU, where the host steers the repair.
+  void* records;  ///< For each tile, what a repair has to know of it. Each device has its own.
+  /// On a GPU, a word for each tile, which starts as 0. A repair notes the levels that the tile has
+  /// handed on, and a scan in bands the lines that have failed.
+  uint32_t* marks;
+  Phase phase;  ///< On a CPU, where the host steers the repair.
 
   /// For a GPU's loop: if not 0, each warp takes this many segments, and not a share of the rows.
   int loop_lanes;
   uint16_t* by_length;  ///< Unless null, each lot's segments from the longest to the shortest.
+  int stage_rows;       ///< For a GPU's loop in bands: the rows that it fetches at once.
+
+  /// For a CPU's loop over groups: the rows in scan order that one call takes, and into how many
+  /// sets it deals the groups, so that threads can work on different ones.
+  int64_t slab_begin;
+  int64_t slab_end;
+  int group_sets;
 
   /// For a GPU's loop, if a state's arrays are too large for local memory: those of so many
   /// threads.
@@ -171,17 +216,17 @@ struct Problem {
   [[nodiscard]] int64_t live_rows() const {
     return rows_are_bound ? segments.offset(segments.count) : rows;
   }
-  [[nodiscard]] int64_t live_segments() const {
-    return verdict != nullptr ? lesser(verdict->segments, segments.count) : segments.count;
-  }
+  [[nodiscard]] int64_t live_segments() const { return segments.live(); }
   /// These two hold once the offsets have been validated.
   [[nodiscard]] bool has_short_segments() const {
     return loop_limit > 0 && control->over_loop_limit == 0;
   }
-  [[nodiscard]] bool all_serial() const { return control->all_serial || has_short_segments(); }
+  [[nodiscard]] bool all_serial() const {
+    return serial || control->all_serial || has_short_segments();
+  }
   /// The first segment that starts at or after `row`. Empty ones at the end go with the last row.
   [[nodiscard]] int64_t first_from(int64_t row) const {
-    return row == 0 ? 0 : row >= live_rows() ? live_segments() : segments.first_from(row);
+    return row <= 0 ? 0 : row >= live_rows() ? live_segments() : segments.first_from(row);
   }
 };
 
@@ -194,6 +239,22 @@ inline constexpr int kMostLocalArrayBytes = 257 * 8;
 
 /// Segments are put in order of length in lots of this many.
 inline constexpr int kLotSegments = 1024;
+
+/// A GPU's loop in bands has this many stages of rows under way.
+inline constexpr int kBandStages = 4;
+
+/// The rows that a CPU's thread takes at once in the loop over groups.
+inline constexpr int kGroupBlockRows = 1 << 13;
+inline constexpr int kMostGroupSets = 128;
+
+/// The lines that a CPU's thread takes side by side, in a run with so many segments. Wide bands
+/// read memory best, and narrow ones leave work for more threads.
+inline constexpr int kWidestBand = 1024;
+constexpr int64_t band_width(int64_t segments) {
+  constexpr int64_t kNarrowest = 128;
+  constexpr int64_t kBandsWanted = 16;
+  return lesser<int64_t>(divide_up(segments, kBandsWanted * kNarrowest) * kNarrowest, kWidestBand);
+}
 
 /// Tiles pass their summaries on in groups of this many.
 inline constexpr int kGroupTiles = 32;

@@ -3,7 +3,7 @@
 
 #include "templates/common/arguments.hpp"
 #include "templates/common/contract.hpp"
-#include "templates/common/half.hpp"
+#include "templates/common/stored.hpp"
 
 namespace scanjit::kernel {
 
@@ -34,19 +34,47 @@ struct Column {
 
 template <class Op>
 struct Columns {
-  View views[Op::kViews];
+  /// The stride of a column whose rows lie side by side.
+  static constexpr int kDense = Op::kMirrored ? -1 : 1;
+
+  ArrayView<Op::kAxes> views[Op::kViews];
 
   template <class C>
-  [[nodiscard]] typename C::Stored* address(C /*column*/, int64_t row) const {
-    const View& view = views[C::kIndex];
-    return static_cast<typename C::Stored*>(view.data) + (row - C::kLag) * view.stride;
+  [[nodiscard]] typename C::Stored* address(C /*column*/, int64_t row,
+                                            [[maybe_unused]] const Line& line = {}) const {
+    const auto& view = views[C::kIndex];
+    auto* first = static_cast<typename C::Stored*>(view.data);
+    if constexpr (Op::kAxes > 0) {
+#pragma unroll
+      for (int axis = 0; axis < Op::kAxes; ++axis) first += line.at[axis] * view.across[axis];
+    }
+    return first + (row - C::kLag) * view.stride;
+  }
+
+  /// Whether each line goes on where the one before it ends, so that rows can count through them.
+  template <class C>
+  [[nodiscard]] bool joins_lines(C /*column*/, [[maybe_unused]] const Lines& lines) const {
+    bool joins = true;
+    if constexpr (Op::kAxes > 0) {
+      int64_t next = lines.rows * views[C::kIndex].stride;
+#pragma unroll
+      for (int axis = 0; axis < Op::kAxes; next *= lines.sizes[axis++])
+        joins &= views[C::kIndex].across[axis] == next;
+    }
+    return joins;
   }
 
   /// Where a lag would reach before the first row, that row stands in.
   template <class C>
   [[nodiscard]] const typename C::Stored* source(C column, const Place& place) const {
-    if constexpr (C::kLag > 0) return address(column, greater<int64_t>(place.input, C::kLag));
-    return address(column, C::kPerRow ? place.input : place.segment);
+    if constexpr (C::kLag > 0)
+      return address(column, greater<int64_t>(place.input, C::kLag), place.line);
+    return address(column, C::kPerRow ? place.input : place.segment, place.line);
+  }
+
+  template <class C>
+  [[nodiscard]] typename C::Stored* target(C column, const Place& place) const {
+    return address(column, C::kPerRow ? place.output : place.segment, place.line);
   }
 
   template <class C>
@@ -54,11 +82,11 @@ struct Columns {
     return views[C::kIndex].data != nullptr;
   }
 
-  /// Whether every column of rows is wanted, and has a stride of 1.
+  /// Whether every column of rows is wanted, and is dense.
   [[nodiscard]] bool are_dense() const {
     bool dense = true;
     for_row_columns(
-        [&](int index) { dense &= views[index].data != nullptr && views[index].stride == 1; });
+        [&](int index) { dense &= views[index].data != nullptr && views[index].stride == kDense; });
     return dense;
   }
 
@@ -67,15 +95,14 @@ struct Columns {
     Columns copy = *this;
     for_row_columns([&](int index) {
       if (copy.views[index].data == nullptr) __builtin_unreachable();
-      copy.views[index].stride = 1;
+      copy.views[index].stride = kDense;
     });
     return copy;
   }
 
   template <class C>
   void put(C column, const Place& place, typename C::Stored value) const {
-    if (C::kPerRow || place.last)
-      *address(column, C::kPerRow ? place.output : place.segment) = value;
+    if (C::kPerRow || place.last) *target(column, place) = value;
   }
 
   /// Without `has_row`, only the segment's inputs are read, and the rest are zero.

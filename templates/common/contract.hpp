@@ -15,7 +15,9 @@ concept AnyOperator = requires(typename Op::Row row, typename Op::Output output,
   typename Op::Derived;  // The members of a `Row` that a kernel computes from the others.
   typename Op::Cursor;   // From templates/placement: where scan order lies in memory.
 
-  flag = Op::kMapped;          // The cursor knows each row's segment.
+  flag = Op::kMapped;    // The cursor knows each row's segment.
+  flag = Op::kMirrored;  // The run is in reverse, and its views and segments start at the end.
+  flag = Op::kSorted;    // A second set of views has copies of the columns, in scan order.
   flag = Op::kSegmentOutputs;  // Some output has a value for each segment.
   flag = Op::kExclusive;       // A row shows the state before it.
   flag = Op::kKeeps;           // An `Output` has the Bool `kept`.
@@ -25,6 +27,7 @@ concept AnyOperator = requires(typename Op::Row row, typename Op::Output output,
   flag = Op::kKeyed;           // Heads are found in the `Row`'s member `key`.
 
   number = Op::kViews;       // The caller's columns.
+  number = Op::kAxes;        // Those over which they have lines.
   number = Op::kArrayBytes;  // Room for the parts of the state that have a computed index.
 
   // The outputs of a segment with no rows.

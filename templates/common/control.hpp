@@ -25,11 +25,14 @@ inline void start_run(const Problem& problem) {
   const Verdict* verdict = problem.verdict;
   Report report{};
   report.segments = verdict != nullptr ? verdict->segments : problem.segments.count;
+  if (problem.in_bands && (verdict == nullptr || verdict->fault == Fault::None))
+    report.segments *= problem.placement.lines.count;
   if (problem.loop_limit > 0) report.handover = Handover::ShortSegments;
   Control control{};
-  control.fault = verdict != nullptr                     ? verdict->fault
-                  : problem.segments.cover(problem.rows) ? Fault::None
-                                                         : Fault::Offsets;
+  control.fault = verdict != nullptr ? verdict->fault : Fault::None;
+  if (control.fault == Fault::None && !problem.rows_are_bound &&
+      !problem.segments.cover(problem.rows))
+    control.fault = Fault::Offsets;
   // Ranges can hold no rows, so that no tile runs, or more than the tiles have room for.
   const bool too_many = control.fault == Fault::None && problem.live_rows() > problem.rows;
   control.all_serial =
@@ -47,6 +50,11 @@ inline void resume_run(const Problem& problem) {
   Control& control = *problem.control;
   const bool scans = control.fault == Fault::None && !control.all_serial && !control.needs_repair();
   control.ticket = scans ? 0 : kNoTiles;
+}
+
+/// A loop that runs alone has no control, and segments that cannot be wrong.
+inline bool has_fault(const Problem& problem) {
+  return problem.control != nullptr && problem.control->fault != Fault::None;
 }
 
 /// Whether the plain loop has any rows to run, once the scan is over.

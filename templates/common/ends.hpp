@@ -5,13 +5,20 @@
 
 namespace scanjit::kernel {
 
-/// Writes a segment's own outputs if it has no row to write them from.
+/// Writes the outputs of a segment that has no row to write them from.
+template <class Op>
+void fill_empty(const Run<Op>& run, const Place& place) {
+  if constexpr (Op::kSegmentOutputs)
+    run.columns.store(place, Op::empty(run.columns.load(place, false), run.uniforms), false);
+}
+
 template <class Op>
 void fill_if_empty(const Run<Op>& run, int64_t segment) {
   if constexpr (Op::kSegmentOutputs) {
     if (run.problem.segments.offset(segment) < run.problem.segments.offset(segment + 1)) return;
-    const Place place{0, 0, segment, true};
-    run.columns.store(place, Op::empty(run.columns.load(place, false), run.uniforms), false);
+    typename Op::Cursor cursor(run.problem, segment);
+    cursor.enter(segment);
+    fill_empty(run, cursor.of_segment());
   }
 }
 

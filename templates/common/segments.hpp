@@ -11,22 +11,33 @@ struct Segments {
   const void* offsets;  ///< `count + 1` of them, unless every segment has the same `length`.
   int64_t count;
   int64_t length;
-  int64_t total;  ///< Where segments of one length end.
+  int64_t total;  ///< Where segments of one length end, or mirrored ones.
   Form form;
+  bool mirrored = false;           ///< Whether segments and rows are both counted from the end.
+  const int64_t* found = nullptr;  ///< How many there are, if `count` is only the room for them.
 
   [[nodiscard]] int64_t offset(int64_t segment) const {
-    if (form == Form::Length) return lesser(segment * length, total);
-    if (form == Form::Int64) return static_cast<const int64_t*>(offsets)[segment];
+    if (!mirrored) return stored(segment);
+    return int64_t(uint64_t(total) - stored(greater<int64_t>(live() - segment, 0)));
+  }
+
+  [[nodiscard]] int64_t live() const { return found != nullptr ? lesser(*found, count) : count; }
+
+  [[nodiscard]] int64_t stored(int64_t index) const {
+    if (form == Form::Length) return lesser(index * length, total);
+    if (form == Form::Int64) return static_cast<const int64_t*>(offsets)[index];
     // A negative int32 reads as 2^31 or more, which no valid int32 offset may follow.
-    return static_cast<const uint32_t*>(offsets)[segment];
+    return static_cast<const uint32_t*>(offsets)[index];
   }
 
   /// The offsets from `segment` to `segment + last`, with the last of them repeated to fill `into`.
   template <int kCount>
   void read(int64_t segment, int last, int64_t (&into)[kCount]) const {
+    if (mirrored) segment = live() - segment;
     const auto fill = [&](auto at) {
 #pragma unroll
-      for (int i = 0; i < kCount; ++i) into[i] = at(lesser(i, last));
+      for (int i = 0; i < kCount; ++i)
+        into[i] = mirrored ? int64_t(uint64_t(total) - at(-lesser(i, last))) : at(lesser(i, last));
     };
     if (form == Form::Length)
       return fill([&](int i) { return lesser((segment + i) * length, total); });
@@ -37,24 +48,25 @@ struct Segments {
 
   [[nodiscard]] bool cover(int64_t rows) const {
     const bool fits = form != Form::Int32 || rows <= 0x7fffffff;
-    return fits && offset(0) == 0 && offset(count) == rows;
+    return fits && offset(0) == 0 && offset(live()) == rows;
   }
 
-  /// The first segment that starts at or after `row`, or `count`. Even over unsorted offsets this
-  /// never decreases as `row` grows, so the tiles' ranges of segments leave none out.
-  [[nodiscard]] int64_t first_from(int64_t row) const { return search(row, 0, count); }
+  /// The first segment that starts at or after `row`, or their count. Even over unsorted offsets
+  /// this never decreases as `row` grows, so the tiles' ranges of segments leave none out.
+  [[nodiscard]] int64_t first_from(int64_t row) const { return search(row, 0, live()); }
 
   /// The segment that holds `row`, over valid offsets. The search widens from segment `near`.
   [[nodiscard]] int64_t holding(int64_t row, int64_t near) const {
     int64_t low = greater<int64_t>(near, 0);
     int64_t high = low + 1;
+    const int64_t last = live();
     for (int64_t reach = 1; offset(low) > row; reach *= 2) {
       high = low;
       low = greater<int64_t>(low - reach, 0);
     }
     for (int64_t reach = 1; offset(high) <= row; reach *= 2) {
       low = high;
-      high = lesser(high + reach, count);
+      high = lesser(high + reach, last);
     }
     return search(row + 1, low + 1, high) - 1;
   }

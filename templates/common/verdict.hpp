@@ -20,6 +20,7 @@ enum class Fault : uint8_t {
 struct Verdict {
   int64_t segments;  ///< How many there are, even if that is too many.
   Fault fault;
+  bool packed = false;  ///< Whether the rows turned out to lie in scan order.
 };
 
 }  // namespace scanjit::kernel

@@ -16,9 +16,10 @@ struct Link {
 };
 
 /// The tile before is most often about to finish on another core, but its thread may have none.
-[[gnu::noinline]] inline void await_flag(const Problem& problem, const uint64_t* flag) {
+template <class Word>
+[[gnu::noinline]] void await_count(const Problem& problem, const Word* count, Word least) {
   constexpr int kSpins = 4096;
-  for (int64_t spins = 0; __atomic_load_n(flag, __ATOMIC_ACQUIRE) == 0; ++spins) {
+  for (int64_t spins = 0; __atomic_load_n(count, __ATOMIC_ACQUIRE) < least; ++spins) {
     if (spins < kSpins) continue;
     checkpoint(problem);
     sched_yield();
@@ -45,7 +46,7 @@ class Descriptor {
   /// What was published that many tiles earlier.
   [[nodiscard]] Value await(int64_t back = 1) const {
     const uint64_t* words = words_ - back * kWords;
-    await_flag(problem_, words);
+    await_count<uint64_t>(problem_, words, 1);
     Value value;
     __builtin_memcpy(&value, words + 1, sizeof value);
     return value;

@@ -97,8 +97,8 @@ class LaneLoop {
   void read(C column) {
     auto* lanes = values_of(blocks_.rows[0], column);
     using T = __remove_pointer(decltype(lanes));
-    bool dense =
-        sizeof(T) == sizeof(typename C::Stored) && run_.columns.views[C::kIndex].stride == 1;
+    bool dense = (__is_same(T, typename C::Stored) || __is_same(T, bool)) &&
+                 run_.columns.views[C::kIndex].stride == 1;
     for (const int64_t first : firsts_) dense &= C::kLag == 0 || first >= C::kLag;
     if (!dense) {
       return for_elements(~0U, [&](int at, int lane, const Place& place) {

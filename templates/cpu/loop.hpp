@@ -25,7 +25,7 @@ struct Progress {
 };
 
 /// Runs the rows of a span that is not empty, with no checkpoint. With `kDense`, every column is
-/// wanted, and those of rows have a stride of 1.
+/// wanted, and those of rows are dense.
 template <class Op, bool kDense>
 [[gnu::noinline]] void run_block(const Run<Op>& run, const Span span,
                                  Progress<Op>& __restrict progress) {

@@ -29,29 +29,23 @@ class TransposedTile {
   Table<typename Op::Output, typename Op::OutputFields> outputs[kChunkRows];
 
   void load(const Run<Op>& run, const Span& span) {
-    locate(run.problem, span);
-    Op::Inputs::each([&]<class C>(C column) {
-      Places places = C::kPerRow ? sources_ : by_segment();
-      places.first -= C::kLag;
-      read<typename C::Stored>(run.columns.views[C::kIndex], places, span.size(),
-                               values_of(rows[0], column));
-    });
+    Op::Inputs::each([&](auto column) { read(run, column, span); });
   }
 
   /// Writes the outputs, except that with `keep` it leaves those of rows to `store_kept`.
   void store(const Run<Op>& run, const Span& span) {
     Op::Outputs::each([&]<class C>(C column) {
-      if constexpr (C::kPerRow && !Op::kKeeps) {
-        write<typename C::Stored>(run.columns.views[C::kIndex], targets_, span.size(),
-                                  values_of(outputs[0], column));
-      }
+      if constexpr (C::kPerRow && !Op::kKeeps) write(run, column, span);
     });
     if constexpr (Op::kSegmentOutputs) {
+      const Problem problem = run.problem;
       const Columns<Op> columns = run.columns;
-      span.for_segments(run.problem.segments, [&](int64_t segment, int64_t first, int64_t end) {
+      typename Op::Cursor cursor(problem, 0);
+      span.for_segments(problem.segments, [&](int64_t segment, int64_t first, int64_t end) {
         if (first == end || end > span.end) return;
         const auto last = uint32_t(end - 1 - span.begin);
-        columns.store({0, 0, segment, true}, outputs[last % kChunkRows].get(last / kChunkRows),
+        cursor.enter(segment);
+        columns.store(cursor.of_segment(), outputs[last % kChunkRows].get(last / kChunkRows),
                       /*has_row=*/false);
       });
     }
@@ -71,10 +65,7 @@ class TransposedTile {
   /// After `rank`, writes the kept rows from row `first` of the outputs on.
   void store_kept(const Run<Op>& run, int size, int64_t first) {
     Op::Outputs::each([&]<class C>(C column) {
-      if constexpr (C::kPerRow) {
-        write<typename C::Stored>(run.columns.views[C::kIndex], {.first = first}, size,
-                                  values_of(outputs[0], column));
-      }
+      if constexpr (C::kPerRow) write_kept(run, column, size, first);
     });
   }
 
@@ -84,9 +75,10 @@ class TransposedTile {
     uint64_t* stream = streams_;
     const auto add = [&]<class C>(C column) {
       if constexpr (C::kPerRow) {
-        const bool dense = run.columns.wanted(column) && run.columns.views[C::kIndex].stride == 1;
-        const auto first =
-            dense ? uint64_t(run.columns.address(column, span.begin)) : uint64_t(rows);
+        const bool dense = run.columns.wanted(column) && is_flat(run, column) &&
+                           run.columns.views[C::kIndex].stride == Columns<Op>::kDense;
+        const int64_t lowest = Op::kMirrored ? span.begin + kRows - 1 : span.begin;
+        const auto first = dense ? uint64_t(run.columns.address(column, lowest)) : uint64_t(rows);
         for (uint64_t part = 0; part < sizeof(typename C::Stored); ++part)
           *stream++ = first + part * kRows;
       }
@@ -97,104 +89,102 @@ class TransposedTile {
   }
 
  private:
-  // The rows of a column that a tile's rows are: those listed, or else those from `first` on. A lag
-  // can make that negative, and row 0 then stands in.
-  struct Places {
-    const int64_t* listed = nullptr;
-    int64_t first = 0;
-  };
-
-  [[nodiscard]] Places by_segment() const { return {.listed = segments_}; }
-
-  void locate(const Problem& problem, const Span span) {
-    sources_ = targets_ = {.first = span.begin};
-    if constexpr (Op::kMapped) {
-      using Cursor = typename Op::Cursor;
-      const auto for_rows = [span](int64_t first, int64_t end, auto visit) {
-        for (int64_t row = greater(first, span.begin); row < lesser(end, span.end); ++row)
-          visit(row - span.begin, row);
-      };
-      if constexpr (Cursor::Kind::kIndexed && !Cursor::kReverse) {
-        sources_ = targets_ = {.listed = problem.placement.index + span.begin};
-      } else if constexpr (Cursor::kMoves) {
-        sources_ = {.listed = inputs_};
-        targets_ = {.listed = outputs_};
-        const Problem copy = problem;
-        Cursor cursor(copy, 0);
-        span.for_segments(copy.segments, [&](int64_t segment, int64_t first, int64_t end) {
-          cursor.enter(segment);
-          for_rows(first, end, [&](int64_t at, int64_t row) {
-            const Place place = cursor.at(row);
-            inputs_[at] = place.input;
-            outputs_[at] = place.output;
-          });
-        });
-      }
-      bool wanted = false;
-      Op::Inputs::each([&]<class C>(C) { wanted |= !C::kPerRow; });
-      if (!wanted) return;
-      span.for_segments(problem.segments, [&](int64_t segment, int64_t first, int64_t end) {
-        for_rows(first, end, [&](int64_t at, int64_t /*row*/) { segments_[at] = segment; });
-      });
-    }
+  // Whether a row's number in scan order is its place in the column.
+  template <class C>
+  static bool is_flat(const Run<Op>& run, C column) {
+    return C::kPerRow && !Op::Cursor::kMoves &&
+           run.columns.joins_lines(column, run.problem.placement.lines);
   }
 
-  static bool is_whole(const View& view, const Places& places, int size) {
-    return places.listed == nullptr && places.first >= 0 && view.stride == 1 && size == kRows;
+  // Whether the tile's rows lie side by side there, as the operator has them.
+  template <class T, class C>
+  static bool is_whole(const Run<Op>& run, C column, const Span& span) {
+    return __is_same(typename C::Stored, T) && is_flat(run, column) && span.begin >= C::kLag &&
+           run.columns.views[C::kIndex].stride == 1 && span.size() == kRows;
   }
 
   // Calls `visit` with each row of the tile and its element of a column.
-  template <class Stored>
-  static void for_elements(const View view, const Places places, int size, auto visit) {
-    auto* data = static_cast<Stored*>(view.data);
-    if (Op::kMapped && places.listed != nullptr) {
-      for (int at = 0; at < size; ++at) visit(at, data[places.listed[at] * view.stride]);
-    } else {
+  template <bool kWrites, class C>
+  static void for_elements(const Run<Op>& run, C column, const Span span, auto visit) {
+    const Columns<Op> columns = run.columns;
+    if (!Op::kMapped || is_flat(run, column)) {
       int at = 0;
-      for (; at < size && places.first + at < 0; ++at) visit(at, data[0]);
+      for (; at < span.size() && span.begin + at < C::kLag; ++at)
+        visit(at, *columns.address(column, C::kLag));
+      auto* first = columns.address(column, span.begin);
+      const auto from = [&](auto stride) {
 #pragma clang loop vectorize(enable) interleave(disable)
-      for (; at < size; ++at) visit(at, data[(places.first + at) * view.stride]);
+        for (; at < span.size(); ++at) visit(at, first[at * stride()]);
+      };
+      const int64_t stride = columns.views[C::kIndex].stride;
+      if (Op::kMirrored && stride == -1) return from([] { return -1; });
+      return from([=] { return stride; });
     }
+    const Problem problem = run.problem;
+    typename Op::Cursor cursor(problem, 0);
+    span.for_segments(problem.segments, [&](int64_t segment, int64_t first, int64_t end) {
+      cursor.enter(segment);
+      for (int64_t row = greater(first, span.begin); row < lesser(end, span.end); ++row) {
+        if constexpr (kWrites) {
+          visit(row - span.begin, *columns.target(column, cursor.at(row)));
+        } else {
+          visit(row - span.begin, *columns.source(column, cursor.at(row)));
+        }
+      }
+    });
   }
 
-  template <class Stored, class T>
-  [[gnu::noinline]] void read(const View& view, const Places& places, int size, T* lanes) {
+  template <class C>
+  [[gnu::noinline]] void read(const Run<Op>& run, C column, const Span& span) {
+    auto* lanes = values_of(rows[0], column);
+    using T = __remove_pointer(decltype(lanes));
     const void* chunks = buffer_;
-    if (__is_same(Stored, T) && is_whole(view, places, size)) {
-      chunks = static_cast<const T*>(view.data) + places.first;
+    if (is_whole<T>(run, column, span)) {
+      chunks = run.columns.address(column, span.begin);
     } else {
       T* values = reinterpret_cast<T*>(buffer_);
-      for_elements<Stored>(view, places, size, [=](int at, Stored value) { values[at] = value; });
-      __builtin_memset(values + size, 0, (kRows - size) * sizeof(T));
+      for_elements<false>(run, column, span,
+                          [=](int64_t at, typename C::Stored value) { values[at] = value; });
+      __builtin_memset(values + span.size(), 0, (kRows - span.size()) * sizeof(T));
     }
     Transposer<sizeof(T), kChunkRows>::to_lanes(chunks, lanes, sizeof rows[0]);
   }
 
-  template <class Stored, class T>
-  [[gnu::noinline]] void write(const View& view, const Places& places, int size, const T* lanes) {
-    if (view.data == nullptr) return;
-    const bool whole = !Op::kKeeps && sizeof(Stored) == sizeof(T) && is_whole(view, places, size);
-    T* values = whole ? static_cast<T*>(view.data) + places.first : reinterpret_cast<T*>(buffer_);
-    Transposer<sizeof(T), kChunkRows>::to_chunks(lanes, static_cast<void*>(values),
-                                                 sizeof outputs[0]);
-    if (whole) return;
-    if constexpr (Op::kKeeps) {
-      // A row that is not kept is overwritten by the next one that is.
-      for (int at = 0; at < size; ++at) values[ranks_[at]] = values[at];
-      size = ranks_[size];
-    }
-    for_elements<Stored>(view, places, size,
-                         [=](int at, Stored& element) { element = Stored(values[at]); });
+  // Gives the column's values in scan order, in `to` or else in the buffer.
+  template <class C>
+  auto* untranspose(C column, void* to = nullptr) {
+    auto* lanes = values_of(outputs[0], column);
+    if (to == nullptr) to = buffer_;
+    Transposer<sizeof *lanes, kChunkRows>::to_chunks(lanes, to, sizeof outputs[0]);
+    return static_cast<decltype(lanes)>(to);
   }
 
-  static constexpr int kListed = Op::kMapped ? kRows : 1;
+  template <class C>
+  [[gnu::noinline]] void write(const Run<Op>& run, C column, const Span& span) {
+    using Stored = typename C::Stored;
+    if (!run.columns.wanted(column)) return;
+    const bool whole = sizeof(Stored) == sizeof *values_of(outputs[0], column) &&
+                       is_whole<Stored>(run, column, span);
+    const auto* values =
+        untranspose(column, whole ? run.columns.address(column, span.begin) : nullptr);
+    if (whole) return;
+    for_elements<true>(run, column, span,
+                       [=](int64_t at, Stored& element) { element = Stored(values[at]); });
+  }
+
+  template <class C>
+  [[gnu::noinline]] void write_kept(const Run<Op>& run, C column, int size, int64_t first) {
+    if (!run.columns.wanted(column)) return;
+    auto* values = untranspose(column);
+    // A row that is not kept is overwritten by the next one that is.
+    for (int at = 0; at < size; ++at) values[ranks_[at]] = values[at];
+    auto* kept = run.columns.address(column, first);
+    const int64_t stride = run.columns.views[C::kIndex].stride;
+    for (int at = 0, count = ranks_[size]; at < count; ++at)
+      kept[at * stride] = typename C::Stored(values[at]);
+  }
 
   alignas(kLineBytes) char buffer_[kRows * sizeof(uint64_t)];
-  Places sources_;
-  Places targets_;
-  int64_t inputs_[kListed];
-  int64_t outputs_[kListed];
-  int64_t segments_[kListed];
   int ranks_[Op::kKeeps ? kRows + 1 : 1];
   uint64_t streams_[kStreams + 1];
 };

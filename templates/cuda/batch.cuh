@@ -10,23 +10,32 @@ struct alignas(lesser<int>(sizeof(T) * kCount, 16)) Vector {
   T at[kCount];
 };
 
-/// `first` gives the address of the batch's first row in a column.
-template <class Columns, class First, class Record, int kCount>
-void read_batch(First first, Record (&values)[kCount]) {
+/// Of `count` rows from `first`, the one with the lowest address.
+template <class Op, class Index>
+constexpr Index lowest_row(Index first, int count) {
+  return Op::kMirrored ? first + count - 1 : first;
+}
+
+/// `at(column, row)` gives a staged row's address. Rows lie as they do in the caller's columns.
+template <class Op, class Columns, class At, class Record, int kCount>
+void read_batch(At at, int first, Record (&values)[kCount]) {
   Columns::each([&]<class C>(C column) {
-    const auto batch = *reinterpret_cast<Vector<typename C::Stored, kCount>*>(first(column));
+    using Batch = Vector<typename C::Stored, kCount>;
+    const auto batch = *reinterpret_cast<Batch*>(at(column, lowest_row<Op>(first, kCount)));
 #pragma unroll
-    for (int i = 0; i < kCount; ++i) column.set(values[i], batch.at[i]);
+    for (int i = 0; i < kCount; ++i)
+      column.set(values[i], batch.at[Op::kMirrored ? kCount - 1 - i : i]);
   });
 }
 
-template <class Columns, class First, class Record, int kCount>
-void write_batch(First first, const Record (&values)[kCount]) {
+template <class Op, class Columns, class At, class Record, int kCount>
+void write_batch(At at, int first, const Record (&values)[kCount]) {
   Columns::each([&]<class C>(C column) {
     Vector<typename C::Stored, kCount> batch;
 #pragma unroll
-    for (int i = 0; i < kCount; ++i) batch.at[i] = column.get(values[i]);
-    *reinterpret_cast<decltype(batch)*>(first(column)) = batch;
+    for (int i = 0; i < kCount; ++i)
+      batch.at[Op::kMirrored ? kCount - 1 - i : i] = column.get(values[i]);
+    *reinterpret_cast<decltype(batch)*>(at(column, lowest_row<Op>(first, kCount))) = batch;
   });
 }
 

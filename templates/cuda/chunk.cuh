@@ -3,8 +3,7 @@
 
 #include "templates/common/ends.hpp"
 #include "templates/common/row.hpp"
-#include "templates/cuda/heads.cuh"
-#include "templates/cuda/tile.cuh"
+#include "templates/cuda/warp.cuh"
 
 namespace scanjit::kernel {
 
@@ -13,6 +12,7 @@ class Chunk {
  public:
   using State = typename Op::State;
   using Row = typename Op::Row;
+  using Rows = typename Shape::template Rows<Op>;
 
   /// What a pass over the chunk ended in.
   struct Passed {
@@ -22,18 +22,18 @@ class Chunk {
     bool lifts;
   };
 
-  /// `first` is the chunk's first staged row, and `heads` has a bit for each of its rows.
-  Chunk(int first, uint64_t heads, const typename Op::Uniforms& uniforms)
-      : first_(first), heads_(heads), uniforms_(uniforms) {}
+  /// `heads` has a bit for each of the rows.
+  Chunk(const Rows& rows, uint64_t heads, const typename Op::Uniforms& uniforms)
+      : rows_(rows), heads_(heads), uniforms_(uniforms) {}
 
   /// A state that is right in its clocks, and in its delays, which follow from the rows just before
   /// the chunk. Its segment has had `rows` rows. If those are few, their head sets the clocks.
-  [[nodiscard]] State recall(const Heads<Shape>& heads, int rows) const {
+  template <class IsHead>
+  [[nodiscard]] State recall(IsHead is_head, int rows) const {
     State state{};
     Op::set_clocks(state, rows - Op::kHistory, row_at(0), uniforms_);
-    for (int at = first_ - Op::kHistory; at < first_; ++at) {
-      state = advance<Op>(state, row_at(at - first_), heads.at(at), uniforms_);
-    }
+    for (int at = -Op::kHistory; at < 0; ++at)
+      state = advance<Op>(state, row_at(at), is_head(at), uniforms_);
     return state;
   }
 
@@ -44,8 +44,7 @@ class Chunk {
       walk(0, [&](uint32_t at, const Row& row, bool head) {
         rows[at % kBatch] = kernel::derive<Op>(state, row, head, uniforms_);
         state = advance<Op>(state, row, head, uniforms_);
-        if (at % kBatch == kBatch - 1)
-          Tile<Op, Shape>::write_derived(first_ + at + 1 - kBatch, rows);
+        if (at % kBatch == kBatch - 1) rows_.write_derived(at + 1 - kBatch, rows);
       });
     }
   }
@@ -66,12 +65,11 @@ class Chunk {
   /// The state that leaves a chunk that has no head. A repair may have nothing to do but wait for
   /// this, and a loop around a short step would double that wait.
   [[nodiscard]] State follow(State state) const {
-    walk<Op::kShortStep ? Shape::kChunkRows / kBatch : 1>(0,
-                                                          [&](uint32_t at, const Row& row, bool) {
-                                                            if (Op::kShortStep && at % kBatch == 0)
-                                                              cut_chain(state);
-                                                            state = Op::step(state, row, uniforms_);
-                                                          });
+    constexpr int kUnrolled = Op::kShortStep ? Shape::kChunkRows / kBatch : 1;
+    walk<kUnrolled>(0, [&](uint32_t at, const Row& row, bool) {
+      if (Op::kShortStep && at % kBatch == 0) cut_chain(state);
+      state = Op::step(state, row, uniforms_);
+    });
     return state;
   }
 
@@ -98,7 +96,7 @@ class Chunk {
     return own;
   }
 
-  /// Runs the user's step from `state`, and puts the outputs in the tile.
+  /// Runs the user's step from `state`, and writes the outputs.
   [[nodiscard]] Passed replay(State state) const {
     typename Op::Magnitudes magnitudes{};
     typename Op::Output outputs[kBatch];
@@ -118,7 +116,7 @@ class Chunk {
       if constexpr (Op::kKeeps)
         kept_in_batch = (i == 0 ? 0 : kept_in_batch) | uint32_t{outputs[i].kept} << i;
       if (i == kBatch - 1) {
-        Tile<Op, Shape>::write(first_ + at - i, outputs);
+        rows_.write(at - i, outputs);
         kept |= uint64_t{kept_in_batch} << (at - i);
       }
     });
@@ -130,7 +128,7 @@ class Chunk {
 
   [[nodiscard]] Row row_at(int at) const {
     Row row[1];
-    Tile<Op, Shape>::read(first_ + at, row);
+    rows_.read(at, row);
     return row[0];
   }
 
@@ -154,7 +152,7 @@ class Chunk {
 #pragma unroll kUnrolled
     for (uint32_t batch = from / kBatch; batch < Shape::kChunkRows / kBatch; ++batch) {
       Row rows[kBatch];
-      Tile<Op, Shape>::read(first_ + batch * kBatch, rows);
+      rows_.read(batch * kBatch, rows);
       const auto heads = uint32_t(heads_ >> batch * kBatch);
 #pragma unroll
       for (uint32_t i = 0; i < kBatch; ++i)
@@ -162,7 +160,7 @@ class Chunk {
     }
   }
 
-  int first_;
+  Rows rows_;
   uint64_t heads_;
   const typename Op::Uniforms& uniforms_;
 };

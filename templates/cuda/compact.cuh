@@ -66,7 +66,7 @@ void store_kept(const Run<Op>& run, const Span<Op, Shape>& span, uint64_t kept) 
     with_rank(row, [&](int64_t rank, bool is_kept) {
       Op::Outputs::each([&]<class C>(C column) {
         if (C::kPerRow && is_kept && run.columns.wanted(column))
-          *run.columns.address(column, rank) = Tile<Op, Shape>::rows(column)[row];
+          *run.columns.address(column, rank) = *Tile<Op, Shape>::at(column, row);
       });
     });
   }

@@ -5,10 +5,26 @@
 #include "templates/cuda/intrinsics.cuh"
 #include "templates/placement/cursor.hpp"
 
-#define SCANJIT_ENTRY(name, threads, resident, ...)                                    \
-  SCANJIT_KERNEL(threads, resident)                                                    \
-  name(SCANJIT_ARGUMENT(Problem) problem, SCANJIT_ARGUMENT(Columns<Operator>) columns, \
-       SCANJIT_ARGUMENT(Operator::Uniforms) uniforms) {                                \
-    follow_previous_kernel();                                                          \
-    __VA_ARGS__({problem, columns, uniforms});                                         \
+namespace scanjit::kernel {
+
+/// The caller's columns, and for groups also copies of them. Only the device knows which hold the
+/// rows in scan order.
+template <class Op>
+struct ColumnSets {
+  Columns<Op> of[Op::kSorted ? 2 : 1];
+
+  [[nodiscard]] const Columns<Op>& in_use(const Problem& problem) const {
+    return of[Op::kSorted && !problem.verdict->packed];
+  }
+};
+
+}  // namespace scanjit::kernel
+
+#define SCANJIT_ENTRY(name, threads, resident, ...)                                       \
+  SCANJIT_KERNEL(threads, resident)                                                       \
+  name(SCANJIT_ARGUMENT(Problem) problem, SCANJIT_ARGUMENT(ColumnSets<Operator>) columns, \
+       SCANJIT_ARGUMENT(Operator::Uniforms) uniforms) {                                   \
+    follow_previous_kernel();                                                             \
+    __builtin_assume(problem.segments.mirrored == Operator::kMirrored);                   \
+    __VA_ARGS__({problem, columns.in_use(problem), uniforms});                            \
   }

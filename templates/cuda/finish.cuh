@@ -6,12 +6,18 @@
 
 namespace scanjit::kernel {
 
+template <class Op>
+void fill_empty_segments(const Run<Op>& run) {
+  if constexpr (Op::kSegmentOutputs)
+    Grid::for_each(run.problem.live_segments(),
+                   [&](int64_t segment) { fill_if_empty(run, segment); });
+}
+
 /// What no tile sees to: empty segments, and the count of those that were found in the keys.
 template <class Op>
 void close_run(const Run<Op>& run) {
   const Problem& problem = run.problem;
-  if constexpr (Op::kSegmentOutputs)
-    Grid::for_each(problem.live_segments(), [&](int64_t segment) { fill_if_empty(run, segment); });
+  fill_empty_segments(run);
   if constexpr (Op::kKeyed)
     Grid::for_each(1, [&](int64_t) { problem.report->segments = problem.control->heads; });
 }

@@ -16,9 +16,16 @@ class Span {
   Span(const Problem& problem, int64_t ticket)
       : problem_(problem),
         tile_(ticket),
-        base_(ticket * Shape::kRows),
+        base_(ticket * Shape::kRows - lead(problem)),
         size_(int(greater<int64_t>(0, lesser<int64_t>(Shape::kRows, rows(problem) - base_)))) {}
 
+  /// The rows that the first tile has before row 0. Each of them counts as a head.
+  static int lead(const Problem& problem) { return Op::kMirrored ? problem.lead : 0; }
+  static int64_t count(const Problem& problem) {
+    return divide_up<int64_t>(problem.live_rows() + lead(problem), Shape::kRows);
+  }
+
+  [[nodiscard]] const Lines& lines() const { return problem_.placement.lines; }
   [[nodiscard]] bool exists() const { return tile_ < problem_.tiles && size_ > 0; }
   [[nodiscard]] bool is_last() const { return base_ + size_ == rows(problem_); }
   [[nodiscard]] int64_t tile() const { return tile_; }
@@ -50,30 +57,38 @@ class Span {
     return problem_.first_segment[greater<int64_t>(tile_ - 1, 0)] < problem_.first_segment[tile_];
   }
   [[nodiscard]] int64_t tiles_since_head() const {
-    return tile_ - problem_.segments.offset(problem_.first_segment[tile_] - 1) / Shape::kRows;
+    const int64_t head = problem_.segments.offset(problem_.first_segment[tile_] - 1);
+    return tile_ - (head + lead(problem_)) / Shape::kRows;
   }
 
   /// How many staged rows lie side by side from row `base()` of the columns.
-  [[nodiscard]] int packed_rows() const { return Op::Cursor::kMoves ? 0 : size_; }
+  [[nodiscard]] int packed_rows() const {
+    if constexpr (Op::Cursor::kMoves)
+      return !Op::Cursor::kReverse && Op::kAxes == 0 && problem_.verdict->packed ? size_ : 0;
+    return size_;
+  }
 
   /// A warp moves its own rows.
   static void sync_movers() { sync_warp(); }
 
   /// Visits the staged rows that exist with their places, and the others with `absent`. It leaves
-  /// out the warp's first `packed`, and with `kLastOnly` perhaps any that do not end a segment.
-  template <bool kLastOnly, class Visit, class Absent>
+  /// out the warp's first `packed`, and for a segment's outputs perhaps any that do not end a
+  /// segment.
+  template <Moved kMoved, int kUnrolled, class Visit, class Absent>
   void for_each_row(int packed, Visit visit, Absent absent) const {
     const int first = warp_index() * Shape::kWarpRows;
     const int end = first + Shape::kWarpRows;
-    for_each<kLastOnly>(first + packed, lesser(end, size_), visit);
+    const int leading = tile_ == 0 ? lead(problem_) : 0;
+    for_each<kMoved, kUnrolled>(greater(first + packed, leading), lesser(end, size_), visit);
+    for_each_lane_row(first, leading, absent);
     for_each_lane_row(greater(first, size_), end, absent);
   }
 
-  template <class Visit, class Absent>
+  template <Moved kMoved, class Visit, class Absent>
   void for_each_halo_row(Visit visit, Absent absent) const {
     if (warp_index() != 0) return;
     const int first = int(greater<int64_t>(-Shape::kHalo, -base_));
-    for_each<false>(first, 0, visit);
+    for_each<kMoved, 1>(first, 0, visit);
     for_each_lane_row(-Shape::kHalo, first, absent);
   }
 
@@ -88,15 +103,15 @@ class Span {
     for (int row = begin + lane_index(); row < end; row += kLanes) visit(row);
   }
 
-  template <bool kLastOnly, class Visit>
+  template <Moved kMoved, int kUnrolled, class Visit>
   void for_each(int begin, int end, Visit visit) const {
     if constexpr (!Op::kMapped) {
       for_each_lane_row(begin, end, [&](int row) { visit(row, Place::packed(base_ + row)); });
     } else if (begin < end) {
       const int64_t first =
           problem_.segments.holding(base_ + begin, problem_.first_segment[tile_] - 1);
-      for_each_mapped_row<typename Op::Cursor, kLastOnly>(problem_, first, base_, begin, end,
-                                                          visit);
+      for_each_mapped_row<typename Op::Cursor, kMoved, kUnrolled>(problem_, first, base_, begin,
+                                                                  end, visit);
     }
   }
 
@@ -106,6 +121,9 @@ class Span {
   int size_;
 };
 
+template <class Op, class Shape>
+struct TileRows;
+
 /// A thread reads `Batch` rows of a column with one instruction. It has an odd number of batches,
 /// which keeps the lanes of a warp on different banks. `Halo` rows before the tile are staged too,
 /// and `Padding` rows between warps keep crosswise moves on different banks.
@@ -114,6 +132,8 @@ template <template <class, class> class Layout, int Threads, int Batch, int Batc
 struct TileShape {
   template <class Op>
   using Geometry = Layout<Op, TileShape>;
+  template <class Op>
+  using Rows = TileRows<Op, TileShape>;
 
   static constexpr int kThreads = Threads;
   static constexpr int kWarps = Threads / kLanes;
@@ -123,7 +143,7 @@ struct TileShape {
   static constexpr int kRows = Threads * kChunkRows;
   static constexpr int kHalo = Halo;
   static constexpr int kPadding = Padding;
-  static constexpr int kStagedRows = Halo + kRows + kWarps * Padding;
+  static constexpr int kStagedRows = Halo + kRows + divide_up(kWarps * Padding, 16) * 16;
   static_assert(Batches % 2 == 1 && kChunkRows < 64 && Halo % 32 == 0 && kStagedRows % 16 == 0);
 };
 

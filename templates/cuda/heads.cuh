@@ -34,6 +34,7 @@ class Heads {
       }
     }
     if (!valid) report_fault(problem, Fault::Offsets);
+    if (problem.segments.mirrored && base + thread_index() < 0) set(thread_index());
 
     if constexpr (Shape::kHalo > 0) {
 #pragma unroll 1
@@ -46,16 +47,17 @@ class Heads {
   }
 
   /// Finds the heads in the tile's staged keys or flags, and gives how many are this warp's.
-  template <class Op, class Key>
-  uint32_t find(const Key* keys, int64_t base, int size) {
+  template <class Op, class KeyAt>
+  uint32_t find(KeyAt key_at, int64_t base, int size) {
     const int first = warp_index() * Shape::kWarpRows;
-    uint32_t count = 0;
+    const int start = base > 0 ? -1 : int(-base);  // Rows that lead up to row 0 are not counted.
+    uint32_t count = first == 0 && start > 0 ? -start : 0;
 #pragma unroll 4
     for (int word = first == 0 ? -Shape::kHalo : first; word < first + Shape::kWarpRows;
          word += kLanes) {
       const int row = word + lane_index();
-      const bool differs = Op::is_head(keys[greater(row - 1, -Shape::kHalo)], keys[row]);
-      const uint32_t heads = ballot((differs && row < size) || (row == 0 && base == 0));
+      const bool differs = Op::is_head(key_at(greater(row - 1, -Shape::kHalo)), key_at(row));
+      const uint32_t heads = ballot((differs && row < size) || (row >= 0 && row <= start));
       if (lane_index() == 0) words_[(Shape::kHalo + word) / 32] = heads;
       if (word >= 0) count += op::popcount(heads);
     }

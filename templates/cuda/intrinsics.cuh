@@ -11,6 +11,8 @@ namespace scanjit::kernel {
 
 inline int thread_index() { return threadIdx.x; }
 inline int64_t block_index() { return blockIdx.x; }
+inline int block_size() { return blockDim.x; }
+inline int64_t block_count() { return gridDim.x; }
 inline int64_t grid_index() { return int64_t{blockIdx.x} * blockDim.x + threadIdx.x; }
 inline int64_t grid_size() { return int64_t{gridDim.x} * blockDim.x; }
 
@@ -28,6 +30,16 @@ inline void sync_warp() { __syncwarp(); }
 inline uint32_t ballot(bool vote) { return __ballot_sync(~0U, vote); }
 /// `lane` is taken modulo 32.
 inline uint32_t shuffle_word(uint32_t word, int lane) { return __shfl_sync(~0U, word, lane); }
+
+/// The bits that any lane has.
+inline uint32_t unite(uint32_t bits) {
+#if __CUDA_ARCH__ >= 800
+  return __reduce_or_sync(~0U, bits);
+#else
+  for (int distance = 1; distance < 32; distance *= 2) bits |= __shfl_xor_sync(~0U, bits, distance);
+  return bits;
+#endif
+}
 
 /// The block's one `T`, uninitialised.
 template <class T>
@@ -77,6 +89,12 @@ inline void keep_branch() { asm volatile(""); }
 
 /// Hides from the compiler how a word was computed.
 inline void forget_origin(uint32_t& word) { asm("" : "+r"(word)); }
+/// The same for an address in global memory.
+template <class T>
+void forget_origin(T*& pointer) {
+  asm("" : "+l"(pointer));
+  __builtin_assume(__isGlobal(pointer));
+}
 
 /// A hint that this memory will soon be used.
 inline void prefetch(const void* memory) { asm volatile("prefetch.global.L2 [%0];" ::"l"(memory)); }
@@ -86,11 +104,17 @@ inline uint32_t shared_address(const void* pointer) {
 }
 
 /// Starts a copy from global to shared memory, which this thread completes with
-/// `Copies::await` or `await_async_copies`.
-template <class T>
+/// `Copies::await` or `await_async_copies`. With `kWholeLine`, others will want the rest of the
+/// cache line.
+template <bool kWholeLine = false, class T>
 void copy_async(T* to, const T* from) {
 #if __CUDA_ARCH__ >= 800
-  if constexpr (sizeof(T) == 16) {
+  if constexpr (sizeof(T) == 16 && kWholeLine) {
+    asm volatile("cp.async.cg.shared.global.L2::128B [%0], [%1], 16;" ::"r"(shared_address(to)),
+                 "l"(from)
+                 : "memory");
+    return;
+  } else if constexpr (sizeof(T) == 16) {
     asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(shared_address(to)), "l"(from)
                  : "memory");
     return;
@@ -102,6 +126,14 @@ void copy_async(T* to, const T* from) {
   }
 #endif
   *to = *from;
+}
+
+/// Ends a stage of this thread's copies, and waits until only so many stages are under way.
+template <int kStages>
+void await_older_copies() {
+#if __CUDA_ARCH__ >= 800
+  asm volatile("cp.async.commit_group; cp.async.wait_group %0;" ::"n"(kStages) : "memory");
+#endif
 }
 
 inline void await_async_copies() {

@@ -1,29 +1,18 @@
 // The small kernels that know no operator, so that all scans share one module of them.
 #pragma once
 
-#include "templates/common/control.hpp"
 #include "templates/common/ops.hpp"
-#include "templates/cuda/grid.cuh"
+#include "templates/cuda/preparation.cuh"
 
 namespace scanjit::kernel {
 
-/// Finds each tile's segments, and empties the descriptors.
 SCANJIT_KERNEL(kHelperThreads, 1) prepare(SCANJIT_ARGUMENT(Problem) problem) {
   follow_previous_kernel();
   if (grid_index() == grid_size() - 1) problem.rehearsed ? resume_run(problem) : start_run(problem);
   // A repair reads the maps that the rehearsal posted.
   if (problem.rehearsed && problem.control->needs_repair()) return;
-  Grid::for_each(descriptors_per_level(problem.tiles) * problem.descriptor_words,
-                 [&](int64_t i) { problem.descriptors[i] = 0; });
-  if (problem.rehearsed) return;
-  Grid::for_each(problem.tiles + 1, [&](int64_t tile) {
-    if (problem.handed != nullptr) problem.handed[tile] = 0;
-    if (problem.line_tiles > 0) return;
-    problem.first_segment[tile] = tile == problem.tiles
-                                      ? problem.live_segments()
-                                      : problem.first_from(tile * problem.tile_rows);
-  });
-  Grid::for_each(problem.pieces, [&](int64_t piece) { problem.piece_counts[piece] = 0; });
+  clear_descriptors(problem);
+  if (!problem.rehearsed) prepare_tiles(problem);
 }
 
 inline void note_length(const Problem& problem, int64_t rows) {

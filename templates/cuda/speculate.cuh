@@ -7,6 +7,7 @@
 #pragma once
 
 #include "templates/cuda/descriptor.cuh"
+#include "templates/cuda/geometry.cuh"
 #include "templates/cuda/settling.cuh"
 
 namespace scanjit::kernel {

@@ -2,6 +2,8 @@
 #pragma once
 
 #include "templates/cuda/chunk.cuh"
+#include "templates/cuda/heads.cuh"
+#include "templates/cuda/tile.cuh"
 
 namespace scanjit::kernel {
 
@@ -25,13 +27,15 @@ struct Staging {
     copies.await();
     sync_block();
     if constexpr (Op::kKeyed) {
-      const uint32_t found = heads.template find<Op>(Tile<Op, Shape>::rows(typename Op::Key{}),
-                                                     geometry.base(), geometry.size());
+      const uint32_t found = heads.template find<Op>(
+          [](int row) { return *Tile<Op, Shape>::at(typename Op::Key{}, row); }, geometry.base(),
+          geometry.size());
       if (count != nullptr && lane_index() == 0 && found > 0) add_to(count, found);
       sync_block();
     }
-    const Chunk<Op, Shape> chunk(geometry.chunk_first(), heads_of_chunk(geometry), run.uniforms);
-    entering = chunk.recall(heads, rows_before);
+    const int first = geometry.chunk_first();
+    const Chunk<Op, Shape> chunk({first}, heads_of_chunk(geometry), run.uniforms);
+    entering = chunk.recall([&](int row) { return heads.at(first + row); }, rows_before);
     chunk.derive(entering);
     return chunk;
   }

@@ -17,6 +17,15 @@ inline int highest_lane(uint32_t lanes) { return kLanes - 1 - int(op::countl_zer
 inline int lowest_lane(uint32_t lanes) { return int(op::countr_zero(lanes)); }
 inline uint32_t lanes_below(int lane) { return (1U << lane) - 1; }
 
+/// The lane of a mask's `n`th bit, from 0. If it has no more, that is some lane.
+inline int nth_lane(uint32_t lanes, int n) {
+  int lane = 0;
+#pragma unroll
+  for (int half = kLanes / 2; half > 0; half /= 2)
+    lane += int(op::popcount(lanes & lanes_below(lane + half))) <= n ? half : 0;
+  return lane;
+}
+
 template <int kCount>
 struct Words {
   uint32_t at[kCount];

@@ -1,4 +1,4 @@
-// The ways in which segments can lie in memory. A kernel is compiled for one of them.
+// The ways in which segments can lie along a line. A kernel is compiled for one of them.
 #pragma once
 
 #include "templates/common/arguments.hpp"
@@ -20,7 +20,6 @@ struct PackedRows {
   static Origin origin(const Placement& /*placement*/, int64_t /*segment*/, int64_t begin) {
     return {begin, begin};
   }
-  static int64_t step(const Placement& /*placement*/) { return 1; }
   static Place resolve(const Placement& /*placement*/, Place place) { return place; }
 };
 
@@ -42,19 +41,6 @@ struct RangeRows : PackedRows {
   static Origin origin(const Placement& placement, int64_t segment, int64_t /*begin*/) {
     return {placement.begins.offset(segment), placement.output_begins.offset(segment)};
   }
-};
-
-/// The lines along one axis of a strided array.
-struct AxisRows : PackedRows {
-  static constexpr bool kMoves = true;
-
-  static Origin origin(const Placement& placement, int64_t segment, int64_t /*begin*/) {
-    const int64_t outer = segment / placement.inner;
-    const int64_t row = outer * placement.outer_stride +
-                        (segment - outer * placement.inner) * placement.inner_stride;
-    return {row, row};
-  }
-  static int64_t step(const Placement& placement) { return placement.step; }
 };
 
 }  // namespace scanjit::kernel

@@ -58,6 +58,7 @@ Outcome arrange(Arrangement arrangement) {
   }
   Outcome outcome{offsets.to_vector<std::int64_t>(), index.to_vector<std::int64_t>(), {}};
   std::memcpy(&outcome.verdict, verdict.to_vector<std::int64_t>().data(), sizeof outcome.verdict);
+  outcome.offsets.resize(std::min(outcome.verdict.segments, arrangement.count) + 1);
   return outcome;
 }
 
@@ -127,7 +128,7 @@ TEMPLATE_TEST_CASE("runs and heads are found at any stride", "", std::uint8_t, s
     }
   }
   const std::int64_t found = std::ssize(expected);
-  expected.insert(expected.end(), 3, static_cast<std::int64_t>(rows));
+  expected.push_back(static_cast<std::int64_t>(rows));
   Arrangement arrangement{form, {{values.data(), rows, stride}}, expected.back(), found + 2};
   const Outcome outcome = arrange(arrangement);
   CHECK(outcome.verdict.fault == Fault::None);
@@ -158,7 +159,7 @@ TEST_CASE("floats of every width compare by value, with all NaNs equal and last"
 
 TEST_CASE("groups are stable, and numbered by first appearance or by id") {
   std::mt19937 random;
-  const std::int64_t rows = GENERATE(0, 1, 50, 40'000);
+  const std::int64_t rows = GENERATE(0, 1, 50, 3072, 40'000);
   const bool ordered = GENERATE(false, true);
   const Form form = GENERATE(Form::Groups, Form::Ids);
   constexpr std::int64_t kCount = 300;
@@ -178,6 +179,7 @@ TEST_CASE("groups are stable, and numbered by first appearance or by id") {
     expected.index.insert(expected.index.end(), group.begin(), group.end());
     expected.offsets.push_back(std::ssize(expected.index));
   }
+  expected.offsets.resize(expected.verdict.segments + 1);
   Arrangement arrangement{form, {keys}, rows, kCount};
   if (ordered) arrangement.columns.emplace_back(order);
   const Outcome outcome = arrange(arrangement);
@@ -201,7 +203,7 @@ TEST_CASE("runs may pass 2^32 rows", "[.][gpu]") {
   if (device().is_cuda() && !why_no_gpu.empty()) test::skip_program(why_no_gpu);
   constexpr std::int64_t kRows = (1L << 32) + 3;
   const int key = 7;
-  CHECK(arrange({Form::Runs, {{&key, kRows, 0}}, kRows, 2}).offsets == Numbers{0, kRows, kRows});
+  CHECK(arrange({Form::Runs, {{&key, kRows, 0}}, kRows, 2}).offsets == Numbers{0, kRows});
   CHECK(arrange({Form::Heads, {{&key, kRows, 0}}, kRows, 2}).verdict.segments == kRows);
 }
 

@@ -100,6 +100,33 @@ TEST_CASE_METHOD(Fixture, "every form of segments") {
              .number = 2}) == Ints{41, 32, 3, 4});
 }
 
+TEST_CASE_METHOD(Fixture, "columns and settings have dimensions of their own") {
+  const std::size_t shape[]{2, 2}, line[]{2, 1}, wrong[]{4, 1};
+  const std::ptrdiff_t backwards[]{-3, 0};
+  const Ints offsets{0, 1, 2}, bases{10, 100};
+  CHECK(run({.form = SCANJIT_SEGMENTS_OFFSETS,
+             .column = ints(offsets),
+             .rank = 2,
+             .shape = shape,
+             .axis = 1}) == x);
+
+  scanjit_dimensions of_input{.rank = 2, .shape = line, .strides = backwards};
+  const scanjit_dimensions of_base{.rank = 1, .shape = shape};
+  const scanjit_setting base{.name = "base", .column = ints(bases)};
+  request.input_dimensions = &of_input;
+  request.parameters = &base;
+  request.parameter_count = 1;
+  request.parameter_dimensions = &of_base;
+  CHECK(run({.form = SCANJIT_SEGMENTS_AXIS, .rank = 2, .shape = shape}) == Ints{4, 4, 41, 401});
+
+  of_input = {.rank = 2, .shape = wrong};
+  refused("(4, 1)");
+  refused("(2, 2)");
+  of_input = {.rank = 2, .shape = shape, .strides = backwards};
+  input.column.size = 3;
+  refused("'x'");
+}
+
 TEST_CASE_METHOD(Fixture, "modes, directions and strides") {
   request.mode = SCANJIT_MODE_EXCLUSIVE;
   CHECK(run() == Ints{0, 1, 12, 123});

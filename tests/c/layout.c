@@ -112,7 +112,7 @@ FIELD(scanjit_analysis, diagnostic_count, 120, 8);
 FIELD(scanjit_analysis, advice, 128, 8);
 FIELD(scanjit_analysis, advice_count, 136, 8);
 
-SIZE(scanjit_segments, 208);
+SIZE(scanjit_segments, 216);
 FIELD(scanjit_segments, struct_size, 0, 8);
 FIELD(scanjit_segments, form, 8, 4);
 FIELD(scanjit_segments, column, 16, 40);
@@ -123,13 +123,20 @@ FIELD(scanjit_segments, number, 176, 8);
 FIELD(scanjit_segments, rank, 184, 8);
 FIELD(scanjit_segments, shape, 192, 8);
 FIELD(scanjit_segments, strides, 200, 8);
+FIELD(scanjit_segments, axis, 208, 8);
+
+SIZE(scanjit_dimensions, 32);
+FIELD(scanjit_dimensions, rank, 0, 8);
+FIELD(scanjit_dimensions, shape, 8, 8);
+FIELD(scanjit_dimensions, strides, 16, 8);
+FIELD(scanjit_dimensions, is_complex, 24, 4);
 
 SIZE(scanjit_allocator, 24);
 FIELD(scanjit_allocator, context, 0, 8);
 FIELD(scanjit_allocator, allocate, 8, 8);
 FIELD(scanjit_allocator, deallocate, 16, 8);
 
-SIZE(scanjit_request, 192);
+SIZE(scanjit_request, 232);
 FIELD(scanjit_request, struct_size, 0, 8);
 FIELD(scanjit_request, inputs, 8, 8);
 FIELD(scanjit_request, input_count, 16, 8);
@@ -151,6 +158,11 @@ FIELD(scanjit_request, scratch, 160, 8);
 FIELD(scanjit_request, scratch_bytes, 168, 8);
 FIELD(scanjit_request, cancelled, 176, 8);
 FIELD(scanjit_request, cancelled_context, 184, 8);
+FIELD(scanjit_request, input_dimensions, 192, 8);
+FIELD(scanjit_request, output_dimensions, 200, 8);
+FIELD(scanjit_request, parameter_dimensions, 208, 8);
+FIELD(scanjit_request, initial_state_dimensions, 216, 8);
+FIELD(scanjit_request, final_state_dimensions, 224, 8);
 
 SIZE(scanjit_stats, 224);
 FIELD(scanjit_stats, struct_size, 0, 8);

@@ -91,6 +91,28 @@ def test_an_axis_of_arrays_in_either_order(scanjit, save, axis):
     assert "no axis 3" in scanjit.refusal(SUM, "in", "--axis", 3)
 
 
+def test_arrays_broadcast_and_segments_divide_each_line(scanjit, save):
+    x, y, year = np.arange(12).reshape(4, 3), np.array([1, 10, 100]), np.array([7, 8, 7, 8])
+    save(x=x, y=y, year=year)
+    scanjit.run("acc + x * y", "in", "--axis", 0, "--length", 2, "-o", "out")
+    right = (x * y).reshape(2, 2, 3).cumsum(1).reshape(4, 3)
+    np.testing.assert_array_equal(np.load("out/out.npy"), right, strict=True)
+    scanjit.run("acc + x * y", "in", "--axis", 0, "--by", "year", "--final", "-o", "out")
+    np.testing.assert_array_equal(np.load("out/out.npy"), (x[:2] + x[2:]) * y, strict=True)
+    assert "has 4 rows, but axis 1 of the shape (4, 3) has 3" in scanjit.refusal(
+        "acc + x", "in", "--axis", 1, "--by", "year"
+    )
+    message = scanjit.refusal("acc + x * year", "in", "--axis", 0)
+    assert "(4, 3)" in message and "(4,)" in message
+
+
+def test_a_list_sets_an_array(scanjit):
+    source = "int w[2] = {0, 0}; int step(int s, int x) { return w[0] * s + w[1] * x; }"
+    assert scanjit.scan_csv(source, "x\n1\n2\n", "--set", "w=10,3")["out"] == ["3", "36"]
+    message = scanjit.refusal(source, "-", "--set", "w=1,2,3", input=b"x\n1\n")
+    assert "'w' has the shape (2,), but its list has (3,)" in message
+
+
 def test_keep_gives_the_kept_rows_and_their_segments(scanjit):
     text = "k,x\nb,1\na,-1\nc,5\nb,2\n"
     assert scanjit.scan_csv(POSITIVE, text) == {"out": ["1", "5", "7"]}

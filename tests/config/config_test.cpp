@@ -96,6 +96,23 @@ TEST_CASE("a bad key or value names its line and its entry") {
   }
 }
 
+TEST_CASE("nested lists set an array") {
+  const std::string entry =
+      "[operators.a]\nsource = 'int k = 0, m[2][2] = {}; "
+      "int step(int s, int x) { return m[s & 1][x & 1] + k; }'\n";
+  const auto entries = parse_config(entry + "set.m = [[1, 2], [3, 4]]", "c.toml");
+  const std::vector<int> x{1, 0, 1};
+  std::vector<int> out(3);
+  entries.at(0)
+      .compile(Engine())
+      .run({.inputs = {{"x", x}}, .outputs = {{"out", out}}, .parameters = entries[0].parameters})
+      .wait();
+  CHECK(out == std::vector{2, 1, 4});
+  CHECK_THAT(error_of(entry + "set.m = [1, 2]"), test::contains("(2, 2), but its list has (2,)"));
+  CHECK_THAT(error_of(entry + "set.m = [[1, 2], [3]]"), test::contains("differ in length"));
+  CHECK_THAT(error_of(entry + "set.k = [1, 2]"), test::contains("takes a number, not a list"));
+}
+
 TEST_CASE("an operator's error points into the config") {
   const std::string message = ": error: entry 'a': use of undeclared identifier 'y'";
   CHECK(first_line(error_of("[operators.a]\nsource = 'int step(int s) { return y; }'")) ==

@@ -36,8 +36,9 @@ constexpr std::int64_t kRows = 1 << 26;
 constexpr Workload kOne{kRows, 1, kRows};
 constexpr Workload kShort{kRows, kRows / 256, 512};
 constexpr Workload kTiny{100, 1, 100};
-constexpr Workload kFewLines{kRows, 256, kRows / 256, true, 256};
-constexpr Workload kManyLines{kRows, kRows / 64, 64, true, kRows / 64};
+constexpr Workload kFewLines{kRows, 256, kRows / 256, true, 256, 256};
+constexpr Workload kFourLines{kRows, 4, kRows / 4, true, 4, 4};
+constexpr Workload kManyLines{kRows, kRows / 64, 64, true, kRows / 64, kRows / 64};
 
 TEST_CASE("each device takes the kernel that suits the operator and the segments") {
   runtime::ModuleCache cache({.max_bytes = 0});
@@ -56,16 +57,18 @@ TEST_CASE("each device takes the kernel that suits the operator and the segments
       {gpu, kAverage, Packed, kOne, "scan"},
       {gpu, kAverage, Packed, kShort, "scan"},
       {gpu, kAverage, Packed, kTiny, "small-scan"},
-      {gpu, kAverage, Axis, kFewLines, "axis-scan"},
-      {gpu, kAverage, Axis, kManyLines, "direct-loop"},
+      {gpu, kAverage, Packed, kFourLines, "axis-scan"},
+      {gpu, kAverage, Packed, kFewLines, "band-scan"},
+      {gpu, kAverage, Packed, kManyLines, "band-loop"},
+      {gpu, kEnvelope, Packed, kFewLines, "band-loop"},
       {gpu, kEnvelope, Packed, kOne, "speculation"},
       {gpu, kEnvelope, Packed, kShort, "speculation"},
       {gpu, kFilter, Packed, kOne, "scan"},
       {gpu, kFilter, Packed, kShort, "loop"},
       {cpu, kAverage, Packed, kOne, "scan"},
       {cpu, kAverage, Packed, kTiny, "loop"},
-      {cpu, kAverage, Axis, kFewLines, "band-loop"},
-      {cpu, kAverage, Axis, {kRows, 8, kRows / 8, true, 8}, "band-loop"},
+      {cpu, kAverage, Packed, kFewLines, "band-loop"},
+      {cpu, kAverage, Packed, {kRows, 8, kRows / 8, true, 8, 8}, "band-loop"},
       {cpu, kAverage, Indexed, kShort, "group-loop"},
       {cpu, kEnvelope, Packed, kOne, "speculation"},
       {cpu, kFilter, Packed, kShort, "lane-loop"},
@@ -75,9 +78,15 @@ TEST_CASE("each device takes the kernel that suits the operator and the segments
   for (int row = 0; const auto& [backend, source, placement, workload, winner] : table) {
     INFO("row " << row++);
     const analysis::Plan plan = analysis::make_plan(analysis::lower(source));
-    const Form form{.access = {Signature::ordinary(plan.op), placement},
-                    .interleaved = placement != Packed};
-    const Conditions conditions{.kernels_differ = true};
+    const bool has_lines = workload.lines > 1;
+    const Form form{.access = {.signature = Signature::ordinary(plan.op),
+                               .placement = placement,
+                               .axes = has_lines ? 1 : 0},
+                    .interleaved = placement != Packed,
+                    .neighbours = has_lines ? static_cast<int>(std::min<std::int64_t>(
+                                                  workload.lines, kMostNeighbours))
+                                            : 0};
+    const Conditions conditions{.kernels_differ = true, .has_lines = has_lines};
     const std::vector<Candidate> candidates =
         contenders(backend.offer(plan, form), conditions, true);
     CHECK(choose(candidates, conditions, workload).value().candidate->name == winner);

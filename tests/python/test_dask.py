@@ -284,3 +284,9 @@ def test_a_product_comes_back_from_where_a_summary_underflows(rows):
 def test_a_probability_leaves_one_in_a_later_partition():
     x = da.from_array(np.repeat([1.01, 0.99], [10_000, 50_000]), chunks=5_000)
     assert 0 < scanjit.scan("acc * x / (acc * x + 1 - acc)", x, start=0.5)[-1].compute() < 1e-100
+
+
+def test_an_array_valued_parameter_takes_an_array():
+    scan = scanjit.compile("long c[2]; long step(long s, long x) { return c[0] * s + c[1] * x; }")
+    lazy = scan.scan(da.ones(4, chunks=3, dtype=np.int64), parameters={"c": np.array([10, 7])})
+    assert lazy.compute().tolist() == [7, 77, 777, 7777]

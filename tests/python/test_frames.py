@@ -253,3 +253,45 @@ def test_other_ways_to_group_are_told_what_to_pass():
         scanjit.scan(DIGITS, pd.DataFrame(COLUMNS), by=pd.Grouper(key="g"))
     with pytest.raises(TypeError, match="a name or a column"):
         scanjit.scan(DIGITS, pl.DataFrame(COLUMNS), by=pl.col("g"))
+
+
+def test_a_frame_is_scanned_column_by_column():
+    columns = {"a": [1, 2, 3, 4], "b": [0.5, 1, 2, 4], "year": [7, 8, 7, 8]}
+    frame = pd.DataFrame(columns, index=list("wxyz"))
+    pd.testing.assert_frame_equal(scanjit.scan("acc + x", frame, axis=0), frame.cumsum())
+    yearly = scanjit.reduce("acc + x", frame, axis=0, by="year")
+    pd.testing.assert_frame_equal(yearly, frame.groupby("year").sum())
+    scaled = scanjit.scan(
+        "acc + k * x", pl.DataFrame(columns), axis=0, by="year", parameters={"k": [1, 10]}
+    )
+    assert scaled.to_dict(as_series=False) == {"a": [1, 2, 4, 6], "b": [5, 10, 25, 50]}
+
+
+def test_each_column_keeps_its_own_type_and_state():
+    frame = pd.DataFrame({"a": [0.5], "n": [2**53 + 1]})
+    _, state = scanjit.scan("acc + x", frame, axis=0, return_state=True)
+    again = scanjit.reduce("acc + x + 1", frame, axis=0, initial_state=state)
+    assert again.to_dict() == {"a": 2.0, "n": 2**54 + 3}
+    with pytest.raises(scanjit.ArgumentError, match="in column 'name'"):
+        scanjit.scan("acc + x", frame.assign(name="p"), axis=0)
+
+
+@pytest.mark.parametrize("taps", [[1, 10], [[1, 10], [2, 3]]])
+def test_the_elements_of_an_array_are_not_taken_for_columns(taps):
+    scan = scanjit.compile("int c[2]; int step(int s, int x) { return c[0] * s + c[1] * x; }")
+    x = np.ones((3, 2), np.int32)
+    got = scan.scan(pd.DataFrame(x), axis=0, parameters={"c": taps})
+    assert got[0].tolist() == [10, 20, 30]
+    assert got.to_numpy().tolist() == scan.scan(x, axis=0, parameters={"c": taps}).tolist()
+
+
+def test_a_frame_of_complex_columns():
+    source = "using C = std::complex<double>; C step(C s, C x) { return s + x; }"
+    frame = pd.DataFrame({"a": [1j, 2], "b": [3, 4j]})
+    pd.testing.assert_frame_equal(scanjit.scan(source, frame, axis=0), frame.cumsum())
+
+
+def test_a_series_with_a_value_for_each_row_is_not_swept():
+    frame = pd.DataFrame({"x": [1.0, 2, 3], "gain": [4.0, 5, 6]})
+    with pytest.raises(scanjit.ArgumentError, match="pass it as a column"):
+        scanjit.scan("k * acc + x", frame, parameters={"k": frame["gain"]})

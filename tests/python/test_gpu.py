@@ -90,6 +90,20 @@ def test_a_given_stream_follows_the_producers(gpu):
     assert_array_equal(gpu.download(result), np.arange(1, ROWS + 1))
 
 
+def test_a_repeated_call_follows_its_tensors_and_its_stream(gpu):
+    for turn in range(3):
+        x = X[turn : turn + 600].reshape(20, 30)
+        for view, axis in ((lambda a: a, 0), (lambda a: a, 1), (lambda a: a.T, 0)):
+            data = view(gpu.upload(x))
+            assert_array_equal(gpu.download(SUM.scan(data, axis=axis)), view(x).cumsum(axis))
+            assert_array_equal(gpu.download(SUM.reduce(data, axis=axis)), view(x).sum(axis))
+        assert gpu.download(SUM.reduce(gpu.upload(x.ravel()))) == x.sum()
+    for _ in range(2):
+        other = type(gpu)()
+        with other.inside:
+            assert_array_equal(other.download(SUM.scan(late_ones(other))), np.arange(1, ROWS + 1))
+
+
 def test_segments_agree_with_the_cpu(gpu):
     def both(method, **options):
         uploaded = {

@@ -309,7 +309,7 @@ def test_scans_and_errors_can_be_pickled():
         ("acc + k * x", X, {}, "or in parameters"),
         ("acc + k * (x - acc)", {"x": X}, {"start": "first"}, "'k' is neither a column nor a"),
         ("acc + k * (x - acc)", X, {"start": "first"}, "'k', 'x', .* neither a column nor a"),
-        (DIGITS, X, {"out": np.empty(8, complex)}, "is complex128, which no column"),
+        (DIGITS, X, {"out": np.empty(8, complex)}, "output 'out' is complex, but"),
         ("acc + a * b", (X, X[1:]), {}, "shape"),
         (EMA, X, {}, "input 'x' is int64, but the operator has float64"),
         (EMA, X * 1.0, {"parameters": {"j": 1}}, "no parameter 'j'"),

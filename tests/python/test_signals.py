@@ -136,7 +136,8 @@ def test_ctrl_c_ends_every_kernel_midway(kernel, strategy, source, draw, threads
 
 @pytest.mark.parametrize("threads", [1, 4])
 def test_ctrl_c_ends_a_band(threads):
-    operator, lines = compiled(SLOW_SUM, "serial", threads), np.broadcast_to(1.0, (1 << 24, 4096))
+    operator = compiled(SLOW_SUM, "serial", threads)
+    lines = np.broadcast_to(np.ones(4096), (1 << 24, 4096))
     assert operator.reduce(lines[:256], axis=0, return_stats=True)[1].kernel == "band-loop"
     with interrupted_when(after_ticks(3)):
         operator.reduce(lines, axis=0)

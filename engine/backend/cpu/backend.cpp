@@ -11,6 +11,7 @@
 
 #include "engine/backend/cpu/cost.hpp"
 #include "engine/backend/cpu/escape.hpp"
+#include "engine/backend/cpu/groups.hpp"
 #include "engine/backend/executor.hpp"
 #include "engine/segments/faults.hpp"
 #include "templates/common/control.hpp"
@@ -23,7 +24,7 @@ using runtime::host::Module;
 using runtime::host::Workers;
 
 struct Function {
-  void (*address)(const kernel::Problem*, const kernel::View*, const std::uint64_t*,
+  void (*address)(const kernel::Problem*, const std::int64_t*, const std::uint64_t*,
                   void*) = nullptr;
   std::size_t room_bytes = 0;  // For each thread.
 };
@@ -42,9 +43,8 @@ std::uint64_t failed_segments(const kernel::Problem& problem) {
 
 class CpuExecutor final : public HostExecutor {
  public:
-  CpuExecutor(const Generated& code, const Functions& functions, Workers& workers,
-              Cancellation* cancellation)
-      : code_(code), functions_(functions), workers_(workers), cancellation_(cancellation) {}
+  CpuExecutor(const Generated& code, const Functions& functions, Workers& workers, const Job& job)
+      : code_(code), functions_(functions), workers_(workers), job_(job) {}
 
  private:
   struct alignas(64) CacheLine {
@@ -65,6 +65,7 @@ class CpuExecutor final : public HostExecutor {
 
   // The host sees what each call has left, and so wakes no thread for one with nothing to do.
   void run(std::span<const Call> calls) override {
+    if (code_.variant.kernel == Kernel::GroupLoop) return share_groups(calls.back());
     for (const Call& call : calls) {
       const kernel::Problem& problem = call.problem;
       if (call.entry == Entry::Prepare) {
@@ -100,11 +101,11 @@ class CpuExecutor final : public HostExecutor {
     }
     problem.report->repaired = failed_segments(problem);
     const bool defers_writing = code_.keeps || problem.rehearsed;
-    const std::vector<kernel::View> only_inputs = without_outputs(code_, call.views);
+    const ViewWords only_inputs = without_outputs(code_, *call.views);
     const auto run_phase = [&](Kind kind) {
       Call phase = call;
       phase.problem.phase.kind = kind;
-      if (defers_writing && kind != Kind::Write) phase.views = only_inputs.data();
+      if (defers_writing && kind != Kind::Write) phase.views = &only_inputs;
       share(phase);
     };
     // Work that may be in vain pays only if enough threads share it.
@@ -130,31 +131,46 @@ class CpuExecutor final : public HostExecutor {
       problem.report->handover = kernel::Handover::NotForgotten;
   }
 
+  [[nodiscard]] const Function& function_of(const Call& call) const {
+    return functions_[static_cast<std::size_t>(call.entry)];
+  }
+
   void share(const Call& call) const {
     const kernel::Problem& problem = call.problem;
-    // Groups in the order of memory have one thread, with room for the state of each.
-    const bool groups = code_.variant.kernel == Kernel::GroupLoop;
-    const int threads = groups ? 1 : threads_for(problem.live_rows());
-    const Function& function = functions_[static_cast<std::size_t>(call.entry)];
-    const std::size_t bytes = function.room_bytes * (groups ? problem.live_segments() + 1 : 1);
-    const std::size_t lines = kernel::divide_up(bytes, sizeof(CacheLine));
+    const int threads = threads_for(problem.live_rows() * (problem.in_bands ? job_.lines() : 1));
+    const std::size_t lines = kernel::divide_up(function_of(call).room_bytes, sizeof(CacheLine));
     const auto rooms = std::make_unique_for_overwrite<CacheLine[]>(threads * lines);
     std::atomic<std::size_t> taken = 0;
+    call_on(threads, call, [&] { return rooms.get() + taken.fetch_add(lines); });
+  }
+
+  void share_groups(Call call) const {
+    run_groups(job_, call.problem, function_of(call).room_bytes, threads_for(job_.rows), workers_,
+               [&](const kernel::Problem& slab, int threads, void* groups) {
+                 call.problem = slab;
+                 call_on(threads, call, [&] { return groups; });
+               });
+  }
+
+  // Each thread asks `room` for its own.
+  void call_on(int threads, const Call& call, const auto& room) const {
+    const kernel::Problem& problem = call.problem;
+    Cancellation* const cancellation = job_.cancellation;
     problem.control->ticket = 0;
     const auto enter = [&](const kernel::Problem& own) {
-      function.address(&own, call.views, call.uniforms, rooms.get() + taken.fetch_add(lines));
+      function_of(call).address(&own, call.views->data(), call.uniforms, room());
     };
-    const auto enter_with_escape = [&] { Escape(*cancellation_).run(problem, enter); };
-    if (cancellation_ == nullptr) return workers_.run(threads, [&] { enter(problem); });
+    const auto enter_with_escape = [&] { Escape(*cancellation).run(problem, enter); };
+    if (cancellation == nullptr) return workers_.run(threads, [&] { enter(problem); });
     // The caller's thread is the one to ask, even when the last piece is another's.
-    workers_.run(threads, std::cref(enter_with_escape), [&] { cancellation_->poll(); });
-    cancellation_->check();
+    workers_.run(threads, std::cref(enter_with_escape), [&] { cancellation->poll(); });
+    cancellation->check();
   }
 
   const Generated& code_;
   const Functions& functions_;
   Workers& workers_;
-  Cancellation* cancellation_;
+  const Job& job_;
 };
 
 class CpuExecutable final : public Executable {
@@ -171,8 +187,7 @@ class CpuExecutable final : public Executable {
 
   [[nodiscard]] PendingRun run(const Job& job, const Terms& terms) const override {
     PendingRun run;
-    CpuExecutor(code_, functions_, workers_, job.cancellation)
-        .execute(code_, job, terms, &run.report);
+    CpuExecutor(code_, functions_, workers_, job).execute(code_, job, terms, &run.report);
     return run;
   }
 

@@ -10,6 +10,7 @@
 #include "engine/backend/profile.hpp"
 #include "engine/codegen/lanes.hpp"
 #include "runtime/host/clang.hpp"
+#include "templates/common/arguments.hpp"
 #include "templates/cpu/lane_shares.hpp"
 
 namespace scanjit::engine {
@@ -61,7 +62,7 @@ class Model {
         kernel_(variant.kernel),
         placement_(form.access.placement),
         moves_(form.access.moves()),
-        interleaved_(form.interleaved),
+        interleaved_(form.neighbours > 0),
         tile_(variant.tile),
         only_guesses_(bound.plan.only_guesses()),
         huge_(is_huge(bound)),
@@ -84,10 +85,12 @@ class Model {
     if (kernel_ == Kernel::GroupLoop) {
       cost.work =
           rows * (body_ + 6) + static_cast<double>(workload.segments) * 2 * profile_.state_bytes;
-      cost.most_threads = 1;
+      cost.most_threads =
+          static_cast<int>(std::min<std::int64_t>(workload.segments, cost.most_threads));
+      cost.when_shared = 1.5;
     } else if (kernel_ == Kernel::BandLoop) {
-      constexpr std::int64_t kNarrowestBand = 128;
-      const std::int64_t band = std::min(workload.neighbours, kNarrowestBand);
+      const std::int64_t band =
+          std::min(workload.neighbours, kernel::band_width(workload.segments));
       cost.work = rows * (body_ + 12.0 / static_cast<double>(band));
       cost.most_threads = static_cast<int>(
           std::clamp<std::int64_t>(workload.segments / band, 1, cost.most_threads));

@@ -1,6 +1,8 @@
 // The CPU's kernels: which of them suit a job, and the templates that they are made from.
 #include <fmt/format.h>
 
+#include <limits>
+
 #include "engine/backend/cpu/backend.hpp"
 #include "engine/backend/cpu/cost.hpp"
 #include "engine/codegen/lanes.hpp"
@@ -29,8 +31,8 @@ std::vector<Instance> instances_of(const Generated& code) {
   };
   const std::string finish = "finish_run<Operator>";
   switch (code.variant.kernel) {
-    case Kernel::BandLoop: return {{Entry::Loop, "cpu/interleaved.hpp", "run_bands<Operator>"}};
-    case Kernel::GroupLoop: return {{Entry::Loop, "cpu/interleaved.hpp", "run_groups<Operator>"}};
+    case Kernel::BandLoop: return {{Entry::Loop, "cpu/bands.hpp", "run_bands<Operator>"}};
+    case Kernel::GroupLoop: return {{Entry::Loop, "cpu/groups.hpp", "run_groups<Operator>"}};
     case Kernel::LaneLoop: return {{Entry::Loop, "cpu/lane_loop.hpp", "run_in_lanes<Operator>"}};
     case Kernel::Loop: return {{Entry::Loop, "cpu/finish.hpp", finish}};
     default: break;
@@ -67,13 +69,13 @@ std::vector<Candidate> CpuBackend::offer(const analysis::Plan& plan, const Form&
   }
   if (plan.obstacle() == nullptr) add("scan", Strategy::Scan, Kernel::Scan);
   add("speculation", Strategy::Speculative, Kernel::Speculate);
+  if (form.neighbours > 0 && !plan.op.keep) add("band-loop", Strategy::Serial, Kernel::BandLoop);
   if (form.interleaved && !plan.op.keep) {
-    const bool axis = form.access.placement == Placement::Axis;
-    add(axis ? "band-loop" : "group-loop", Strategy::Serial,
-        axis ? Kernel::BandLoop : Kernel::GroupLoop);
+    add("group-loop", Strategy::Serial, Kernel::GroupLoop);
+    candidates.back().most_rows = std::numeric_limits<std::uint32_t>::max();  // As its ids have.
   }
   add("loop", Strategy::Serial, Kernel::Loop);
-  if (!form.access.is_mapped() && !plan.op.keep)
+  if (!form.access.is_mapped() && !form.access.is_mirrored() && !plan.op.keep)
     add("lane-loop", Strategy::Serial, Kernel::LaneLoop);
   return candidates;
 }

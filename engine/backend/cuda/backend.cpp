@@ -54,6 +54,14 @@ class CudaExecutor final : public Executor {
     arrange_on_cuda(arrangement, result, work, job_.device.ordinal(), job_.request.stream);
   }
 
+  void repeat(const Repetition& repetition, const Arranged& result) override {
+    repeat_on_cuda(repetition, result, job_.device.ordinal(), job_.request.stream);
+  }
+
+  void permute(const Permutation& permutation) override {
+    permute_on_cuda(permutation, job_.device.ordinal(), job_.request.stream);
+  }
+
  private:
   [[nodiscard]] MemoryResource* resource() const {
     const auto* resource = std::get_if<MemoryResource*>(&job_.request.scratch);
@@ -72,12 +80,13 @@ class CudaExecutor final : public Executor {
     launches.reserve(calls.size());
     for (const Call& call : calls) {
       const auto [blocks, threads, shared_bytes] = grid_for(code_, call, gpu_.multiprocessors);
-      addresses.push_back({&call.problem, call.views, call.uniforms});
+      addresses.push_back({&call.problem, call.views->data(), call.uniforms});
       launches.push_back({kernels_[static_cast<std::size_t>(call.entry)], blocks, threads,
                           shared_bytes, addresses.back(), overlaps && !launches.empty()});
     }
-    // A run that is given its scratch allocates nothing, so it makes no graph.
-    if (std::holds_alternative<ScratchBuffer>(job_.request.scratch)) {
+    // A run that is given its scratch allocates nothing, so it makes no graph. Nor would one pay
+    // for one launch.
+    if (launches.size() == 1 || std::holds_alternative<ScratchBuffer>(job_.request.scratch)) {
       for (const cuda::Launch& launch : launches) submission_.launch(launch);
     } else {
       submission_.launch_all(launches);

@@ -22,6 +22,7 @@ constexpr double kByteNs = 0.046;
 
 constexpr double kLaunchNs = 2500;
 constexpr double kUnstagedLoadNs = 600;
+constexpr double kLookBackNs = 1500;
 constexpr double kValuesInSector = 8;
 constexpr int kLanes = 32;
 
@@ -57,7 +58,8 @@ class Model {
       : profile_(bound, !variant.is_loop()),
         kernel_(variant.kernel),
         tile_(variant.tile),
-        crosswise_(form.interleaved && form.access.placement == Placement::Axis),
+        crosswise_(form.neighbours > 0),
+        in_bands_(variant.in_bands()),
         mapped_(form.access.is_mapped()),
         multiprocessors_(gpu.multiprocessors) {
     const Prices prices = prices_for(gpu.architecture);
@@ -65,7 +67,9 @@ class Model {
     row_ = (in_place ? profile_.row_in_place : profile_.row.work).at(prices);
     step_ = profile_.step.work.at(prices);
     derive_ = profile_.derive.at(prices);
-    row_ns_ = 40 + 1.07 * row_ + 0.66 * longest_chain(bound.plan);
+    // A band's warp has its rows at hand, and unrolls them.
+    row_ns_ = (kernel_ == Kernel::BandLoop ? 3 * profile_.columns : 40) + 1.07 * row_ +
+              0.66 * longest_chain(bound.plan);
     for (const Profile::ScannedLevel& level : profile_.levels) {
       // Large maps spill.
       extend_ += level.extend.work.at(prices) * (1 + level.map_bytes / 280.0);
@@ -78,12 +82,13 @@ class Model {
 
   Cost operator()(const Workload& workload) const {
     const double length = workload.mean_length();
-    const bool loops = kernel_ == Kernel::Loop || kernel_ == Kernel::DirectLoop;
-    const Row row = !loops            ? tiled(workload)
+    const bool loops = kernel_ >= Kernel::Loop;
+    const Row row = in_bands_         ? bands(workload)
+                    : !loops          ? tiled(workload)
                     : tile_.slice > 0 ? staged_loop(workload)
                                       : direct_loop(length);
     // Loads and arithmetic overlap only in part, and less so in the loop.
-    const double overlap = loops ? 2 : 3;
+    const double overlap = loops && !in_bands_ ? 2 : 3;
     double each = std::pow(std::pow(row.traffic * profile_.row_bytes * kByteNs, overlap) +
                                std::pow(row.instructions * kInstructionNs, overlap),
                            1 / overlap);
@@ -96,10 +101,15 @@ class Model {
     }
     cost.work = static_cast<double>(workload.rows) * each / multiprocessors_;
     if (loops) {
-      cost.per_row_of_longest = row_ns_ + (tile_.slice == 0 && crosswise_ ? kUnstagedLoadNs : 0);
+      cost.per_row_of_longest =
+          row_ns_ + (kernel_ == Kernel::DirectLoop && crosswise_ ? kUnstagedLoadNs : 0);
       // The GPU empties while the last warps finish their segments.
       const double last = cost.per_row_of_longest * static_cast<double>(workload.longest);
       if (tile_.slice > 0) cost.work = std::hypot(cost.work, std::min(last, cost.work));
+    } else if (in_bands_) {
+      // One look back reaches as many tiles as a block has warps.
+      cost.fixed += 3 * kLaunchNs;
+      cost.per_row_of_longest = kLookBackNs / (tile_.tile_chunks() * tile_.rows());
     }
     // Whether a guess is forgotten depends on the rows, so it counts for little more than a hope.
     if (profile_.guesses) cost.per_row_of_longest = 0.9 * row_ns_;
@@ -115,6 +125,21 @@ class Model {
   // Following one line of a strided axis fetches a whole sector for each value.
   [[nodiscard]] double waste(const Workload& workload) const {
     return crosswise_ ? std::min(static_cast<double>(workload.neighbours), kValuesInSector) : 1;
+  }
+
+  // What is left of the last unit is idle.
+  static double padding(double size, double unit) { return std::ceil(size / unit) * unit / size; }
+
+  // Where few lines lie side by side, each access of a warp touches many sectors.
+  [[nodiscard]] Row bands(const Workload& workload) const {
+    const double traffic = 1.05 + 6 / static_cast<double>(workload.neighbours);
+    const double instructions =
+        (row_ + 2.5 * profile_.columns) * padding(static_cast<double>(workload.lines), kLanes);
+    if (kernel_ == Kernel::BandLoop) return {traffic, instructions + 100 / workload.mean_length()};
+    const double chunk = tile_.chunk_rows();
+    const double maps =
+        6 + derive_ + extend_ + (step_ * profile_.history + compose_ + carry_) / chunk;
+    return {traffic + 0.05, (instructions + maps) * padding(workload.mean_length(), tile_.rows())};
   }
 
   // With few segments most lanes have none.
@@ -154,17 +179,17 @@ class Model {
     if (kernel_ != Kernel::AxisScan) return {waste(workload), instructions * (crosswise_ ? 2 : 1)};
 
     // Each line has whole tiles, and each block a whole number of lines.
-    const auto padding = [](double size, double unit) {
-      return std::ceil(size / unit) * unit / size;
-    };
-    return {1.25, (instructions + 25) * padding(length, tile_.rows()) *
-                      padding(static_cast<double>(workload.segments), tile_.tiles_per_block)};
+    const double moving = profile_.row_bytes < 4 * profile_.columns ? 70 : 25;
+    return {workload.neighbours < kMostNeighbours ? 1.35 : 1.6,
+            (instructions + moving) * padding(length, tile_.rows()) *
+                padding(static_cast<double>(workload.segments), tile_.tiles_per_block)};
   }
 
   Profile profile_;
   Kernel kernel_;
   TileShape tile_;
   bool crosswise_;
+  bool in_bands_;
   bool mapped_;
   int multiprocessors_;
   double row_ = 0;

@@ -1,4 +1,4 @@
-// A scan has a block for each tile. The other kernels loop over their items.
+// A scan over spans has a block for each tile. The other kernels loop over their items.
 #include "engine/backend/cuda/grid.hpp"
 
 #include <algorithm>
@@ -13,8 +13,41 @@ using kernel::divide_up;
 // Enough for a lane's last segment, and its first and last slices, to matter little.
 constexpr std::int64_t kRowsPerShare = 256;
 
+namespace {
+
+int band_bytes(const Generated& code, int stage_rows) {
+  return 32 * (kernel::kBandStages * stage_rows * code.row_bytes + code.array_bytes);
+}
+
+// Each is a warp's work: one segment of 32 lines.
+std::int64_t band_segments(const kernel::Problem& problem) {
+  return divide_up<std::int64_t>(problem.placement.lines.count, 32) * problem.segments.count;
+}
+
+// The warps of a multiprocessor together keep enough under way to cover the wait for memory. On an
+// H100, 48 KiB did as well in float, but up to 8% worse in bfloat16; 140 KiB was no better.
+int stage_rows(const kernel::Problem& problem, const Generated& code, int multiprocessors) {
+  constexpr std::int64_t kBytesUnderWay = 80 << 10;
+  constexpr std::int64_t kMostWarps = 10;
+  const TileShape& tile = code.variant.tile;
+  const std::int64_t segments = problem.verdict != nullptr ? 1 : problem.segments.count;
+  const std::int64_t warps = std::clamp<std::int64_t>(
+      divide_up<std::int64_t>(problem.placement.lines.count * segments, 32L * multiprocessors), 1,
+      kMostWarps);
+  const std::int64_t rows = kBytesUnderWay / warps / std::max(band_bytes(code, 1), 1);
+  const std::int64_t useful = problem.rows / std::max<std::int64_t>(segments, 1);
+  return static_cast<int>(std::clamp<std::int64_t>(std::min(rows, useful) / tile.band_batch, 1,
+                                                   tile.band_stage / tile.band_batch)) *
+         tile.band_batch;
+}
+
+}  // namespace
+
 int shared_bytes(const Generated& code, Entry entry) {
   const TileShape& tile = code.variant.tile;
+  if (code.variant.in_bands() && entry == Entry::Loop) return band_bytes(code, tile.band_stage);
+  if (entry == Entry::Scan && code.variant.in_bands())
+    return tile.chunks * (tile.halo + tile.chunk_rows()) * code.row_bytes;
   if (entry == Entry::Scan) return tile.staged_rows() * code.row_bytes;
   if (entry == Entry::Repair) return (tile.halo + tile.rows()) * code.row_bytes;
   if (entry != Entry::Loop || tile.slice == 0) return 0;
@@ -31,11 +64,14 @@ int loop_lanes(std::int64_t rows, std::int64_t segments, int multiprocessors) {
 void adapt_to_gpu(kernel::Problem& problem, const Generated& code, const Terms& terms,
                   int multiprocessors) {
   problem.loop_lanes = loop_lanes(problem.rows, problem.segments.count, multiprocessors);
+  if (problem.in_bands) problem.stage_rows = stage_rows(problem, code, multiprocessors);
+  problem.alone =
+      code.variant.small && problem.tiles <= 1 && problem.segments.count <= problem.tile_rows;
   // One thread takes about as long over this many rows as the whole GPU does to guess in vain.
   if (terms.may_give_up && problem.guesses)
     problem.give_up_limit = std::max<std::int64_t>(problem.rows / 1024, 2L * problem.tile_rows);
   // Stopping saves nothing if every tile is under way at once.
-  problem.may_abandon = code.variant.kernel == Kernel::Scan &&
+  problem.may_abandon = code.variant.kernel == Kernel::Scan && !code.variant.small &&
                         problem.tiles > std::int64_t{code.variant.tile.resident} * multiprocessors;
 }
 
@@ -61,7 +97,16 @@ Grid grid_for(const Generated& code, const Call& call, int multiprocessors) {
     case Entry::Validate:
       return helpers(
           divide_up<std::int64_t>(segments, kernel::kLotSegments) * kernel::kHelperThreads, 16);
-    case Entry::Scan: return grid(problem.tiles / tile.tiles_per_block, tile.chunks);
+    case Entry::Scan: {
+      if (problem.alone) return grid(1, tile.chunks);
+      const std::int64_t blocks = problem.tiles / tile.tiles_per_block;
+      const std::int64_t resident = std::int64_t{tile.resident} * multiprocessors;
+      if (problem.in_bands)
+        return grid(std::min(blocks + band_segments(problem), resident), tile.chunks);
+      // A small run's blocks also fill in its empty segments.
+      const std::int64_t closers = code.variant.small && segments > problem.rows ? resident : 0;
+      return grid(std::max(blocks, closers), tile.chunks);
+    }
     case Entry::Repair: {
       const std::int64_t resident = tile.resident * tile.tiles_per_block;
       const std::int64_t wanted = std::max(problem.tiles, segments / tile.tile_chunks());
@@ -70,6 +115,13 @@ Grid grid_for(const Generated& code, const Call& call, int multiprocessors) {
     case Entry::Rank: return helpers(1, 1);
     case Entry::Finish: return helpers(std::max(segments, problem.pieces), 4);
     case Entry::Loop: break;
+  }
+  if (problem.in_bands) {
+    // After a scan there is usually nothing to do.
+    const std::int64_t most = problem.serial || problem.loop_limit > 0 ? 512 : 8;
+    Grid bands = grid(std::min(band_segments(problem), most * multiprocessors), 32);
+    bands.shared_bytes = band_bytes(code, problem.stage_rows);
+    return bands;
   }
   if (problem.arrays != nullptr)
     return grid(divide_up<std::int64_t>(problem.array_threads, kernel::kHelperThreads),

@@ -27,7 +27,8 @@ class Offer {
 
   // Null if the operator's rows or maps are too large for a block.
   Candidate* add(std::string_view name, Strategy strategy, Kernel kernel, const Bound& bound) {
-    const std::optional<TileShape> tile = choose_tile(bound, kernel, gpu_.architecture);
+    const std::optional<TileShape> tile =
+        choose_tile(bound, kernel, gpu_.architecture, form_.neighbours);
     if (!tile) return nullptr;
     Variant variant{gpu_.architecture, kernel, form_.access, *tile};
     variant.access.signature = bound.signature;
@@ -39,14 +40,21 @@ class Offer {
                   .variant = variant});
   }
 
-  [[nodiscard]] bool is_crosswise() const {
-    return form_.interleaved && form_.access.placement == Placement::Axis;
-  }
+  [[nodiscard]] bool is_crosswise() const { return form_.neighbours > 0 && !plan_.op.keep; }
+
+  // Only the kernel that comes with the loop in bands can hand over to it.
+  [[nodiscard]] bool has_own_loop() const { return !is_crosswise(); }
 
   void add_scans() {
     const Bound bound = bind(Kernel::Scan, form_.access.signature);
-    if (is_crosswise() && plan_.history == 0 && !plan_.op.keep)
-      add("axis-scan", Strategy::Scan, Kernel::AxisScan, bound);
+    if (is_crosswise()) {
+      if (Candidate* bands = add("band-scan", Strategy::Scan, Kernel::BandScan, bound)) {
+        bands->takes_loop = true;
+        bands->variant.with_loop = bound.plan.seam.agrees || !form_.regular;
+      }
+      if (plan_.history == 0 && !form_.divided)
+        add("axis-scan", Strategy::Scan, Kernel::AxisScan, bound);
+    }
     // Heads that a scan finds for itself cost no pass of their own, but have no numbers or offsets.
     if (form_.key && !form_.access.is_mapped() && !plan_.op.keep && !plan_.has_clocks() &&
         !(form_.in_place && plan_.seam.agrees)) {
@@ -61,11 +69,12 @@ class Offer {
     Candidate* large = add(name, Strategy::Scan, Kernel::Scan, bound);
     if (large == nullptr) return;
     Candidate small = *large;
-    large->takes_loop = !bound.signature.has_key();
+    large->takes_loop = !bound.signature.has_key() && has_own_loop();
     small.name = small_name;
     small.most_rows = kSmallRows;
     small.variant.tile = small_tile(small.variant.tile);
-    if (small.variant != large->variant) candidates_.insert(candidates_.end() - 1, small);
+    small.variant.small = true;
+    candidates_.insert(candidates_.end() - 1, small);
   }
 
   void add_speculation() {
@@ -74,7 +83,7 @@ class Offer {
     Candidate* added =
         add(guesses ? "speculation" : "scan", Strategy::Speculative, Kernel::Speculate, bound);
     if (added == nullptr) return;
-    added->takes_loop = true;
+    added->takes_loop = has_own_loop();
     added->variant.with_loop = guesses;
     // With nothing to guess, it is the scan again.
     added->on_request = !guesses || is_slow_to_copy(plan_);
@@ -82,8 +91,11 @@ class Offer {
 
   void add_loops() {
     const Bound bound = bind(Kernel::Loop, form_.access.signature);
-    const Candidate* staged = add("loop", Strategy::Serial, Kernel::Loop, bound);
-    if (staged == nullptr || (is_crosswise() && !plan_.op.keep))
+    Candidate* bands =
+        is_crosswise() ? add("band-loop", Strategy::Serial, Kernel::BandLoop, bound) : nullptr;
+    if (bands != nullptr) bands->suits_any_length = true;
+    const bool lacks_bands = is_crosswise() && bands == nullptr;
+    if (add("loop", Strategy::Serial, Kernel::Loop, bound) == nullptr || lacks_bands)
       add("direct-loop", Strategy::Serial, Kernel::DirectLoop, bound);
   }
 
@@ -99,6 +111,11 @@ Instance finish(Entry entry) {
 
 Instance loop(const Generated& code) {
   if (code.keeps) return finish(Entry::Loop);
+  if (code.variant.in_bands()) {
+    return {Entry::Loop, "cuda/bands/loop.cuh",
+            fmt::format("kLanes, 1, run_bands<Operator, {}, {}>", code.variant.tile.band_batch,
+                        code.row_bytes)};
+  }
   const int slice = code.variant.tile.slice;
   return {Entry::Loop, "cuda/loop/serial.cuh",
           slice > 0 ? fmt::format("kLanes, 1, run_segments<Operator, {}, {}>", slice,
@@ -106,9 +123,20 @@ Instance loop(const Generated& code) {
                     : "kHelperThreads, 1, run_directly<Operator>"};
 }
 
+std::vector<Instance> band_scan(const Generated& code) {
+  const TileShape& tile = code.variant.tile;
+  std::vector<Instance> instances{
+      {Entry::Scan, "cuda/bands/scan.cuh",
+       fmt::format("{}, {}, scan_bands<Operator, BandShape<{}, {}, {}, {}>>", tile.chunks,
+                   tile.resident, tile.tile_chunks(), tile.batch, tile.batches, code.row_bytes)}};
+  if (code.variant.with_loop) instances.push_back(loop(code));
+  return instances;
+}
+
 std::vector<Instance> instances_of(const Generated& code) {
   const Variant& variant = code.variant;
   if (variant.is_loop()) return {loop(code)};
+  if (variant.in_bands()) return band_scan(code);
   const TileShape& tile = variant.tile;
   const bool along_axis = variant.kernel == Kernel::AxisScan;
   const auto tiled = [&](std::string_view function, std::string_view geometry, int threads,
@@ -118,16 +146,20 @@ std::vector<Instance> instances_of(const Generated& code) {
                        padding);
   };
   std::vector<Instance> instances{
-      {Entry::Scan, "cuda/scan.cuh",
-       tiled("scan_tile", along_axis ? "Lines" : "Span", tile.chunks, tile.padding)}};
-  if (code.checked)
-    instances.push_back({Entry::Repair, "cuda/repair/repair.cuh",
-                         tiled("repair_run", along_axis ? "Line" : "Span", tile.tile_chunks(), 0)});
+      {Entry::Scan, variant.small ? "cuda/small.cuh" : "cuda/scan.cuh",
+       tiled(variant.small ? "scan_small" : "scan_tile", along_axis ? "LineTiles" : "Span",
+             tile.chunks, tile.padding)}};
+  if (code.checked && !variant.small)
+    instances.push_back(
+        {Entry::Repair, "cuda/repair/repair.cuh",
+         tiled("repair_run", along_axis ? "LineTile" : "Span", tile.tile_chunks(), 0)});
 
-  // With `keep`, the kernel that finishes is the loop itself. A repair closes the run too.
+  // With `keep`, the kernel that finishes is the loop itself. A repair closes the run too, and so
+  // does a small scan.
   const bool has_loop = variant.with_loop && !code.keeps;
   const bool may_loop = code.keeps || variant.access.placement == Placement::Ranges;
-  const bool closes = variant.access.is_mapped() || variant.access.signature.has_key();
+  const Signature& signature = variant.access.signature;
+  const bool closes = !variant.small && (signature.has_segment_outputs() || signature.has_key());
   if (!has_loop && (may_loop || (closes && !code.checked)))
     instances.push_back(finish(Entry::Finish));
   if (has_loop) instances.push_back(loop(code));

@@ -6,7 +6,7 @@
 
 #include "analysis/ir/traverse.hpp"
 #include "engine/codegen/in_place.hpp"
-#include "templates/common/types.hpp"
+#include "templates/common/arguments.hpp"
 
 namespace scanjit::engine {
 namespace {
@@ -39,10 +39,9 @@ constexpr auto kRules = std::to_array<Rule>({
     {0, 0, 0, 256, 2},  // A slow stochastic, with two windows of doubles: 6, 3.
 });
 
-// A small run lasts as long as one tile does. On an H100, sums of 2^12 to 2^16 rows took 16 to 18
-// us with chunks of 60 rows, 15 with 28, and 14 to 15 with 12 or 4. From 2^18 rows, 12 gained
-// nothing.
-constexpr int kSmallChunkRows = 12;
+// Nearly all of a small run is the launch. On an H100, sums of 2^10 to 2^20 rows took 18 to 22 us
+// with chunks of 12 rows or of 36. Longer ones let one tile, and so one launch, take more rows.
+constexpr int kSmallChunkRows = 36;
 
 // The most batches within so many rows. An odd number keeps a warp's lanes on different banks.
 int batches_within(int rows, int batch) { return (rows / batch - 1) | 1; }
@@ -93,11 +92,51 @@ int slice_rows(const Bound& bound, int architecture) {
   if (bound.plan.op.keep || is_slow_to_copy(arrays > 0 ? bound.row_in_place() : bound.plan.op.step))
     return 0;
   const int room = std::max(40 * kKiB, arrays > 0 ? shared_bytes(architecture) / 2 - 2 * kKiB : 0);
-  const int row_bytes = stage_columns(bound).moved_bytes;
+  const int row_bytes = stage_columns(bound, false).moved_bytes;
   for (TileShape shape{.slice = 32}; shape.slice >= 4; shape.slice /= 2) {
     if (32 * (shape.slice_bytes(row_bytes) + arrays) <= room) return shape.slice;
   }
   return 0;
+}
+
+// The loop in bands unrolls a batch, so that one warp has independent work. None if no stage fits.
+std::optional<TileShape> band_loop(const Bound& bound, int architecture) {
+  const bool in_place = array_bytes(bound) > 0;
+  const std::size_t operations =
+      ir::post_order(in_place ? bound.row_in_place() : bound.row()).size();
+  const int batch = operations <= 48 && !in_place ? 8 : operations <= 256 ? 4 : 1;
+  const int row_bytes = std::max(stage_columns(bound, true).row_bytes, 1);
+  const int room =
+      std::min(shared_bytes(architecture) / 2 - 2 * kKiB, 64 * kKiB + 32 * array_bytes(bound));
+  const int rows =
+      std::min((room / 32 - array_bytes(bound)) / kernel::kBandStages / row_bytes, 128);
+  if (rows < batch) return std::nullopt;
+  return TileShape{.band_batch = batch, .band_stage = rows / batch * batch};
+}
+
+// A scan in bands keeps each chunk's map in shared memory, and as many from earlier tiles. On an
+// H100, a gated sum over [65536, 1024] floats reached 89% of a copy with three resident blocks of
+// 256 threads, 85% with four, and 79% with six of 128.
+std::optional<TileShape> band_scan(const Bound& bound, const std::vector<Level>& levels, int wanted,
+                                   int architecture) {
+  constexpr int kMostFixedBytes = 40 * kKiB;
+  std::optional<TileShape> shape = band_loop(bound, architecture);
+  if (!shape) return std::nullopt;
+  shape->chunks = 256;
+  shape->tiles_per_block = 32;
+  shape->batch = 4;
+  shape->halo = bound.plan.history;
+  int fixed = kKiB + 64;
+  for (const Level& level : levels)
+    fixed += shape->chunks * (2 * level.map_bytes + level.state_bytes + 16);
+  const int row_bytes = std::max(stage_columns(bound, true).row_bytes, 1);
+  for (shape->resident = (wanted + 1) / 2; shape->resident > 0 && fixed <= kMostFixedBytes;
+       --shape->resident) {
+    const int room = shared_bytes(architecture) / shape->resident - fixed;
+    shape->batches = std::min(room / shape->chunks / row_bytes - shape->halo, 60) / shape->batch;
+    if (shape->batches >= 4) return shape;
+  }
+  return std::nullopt;
 }
 
 }  // namespace
@@ -109,10 +148,12 @@ TileShape small_tile(TileShape tile) {
   return tile;
 }
 
-std::optional<TileShape> choose_tile(const Bound& bound, Kernel kernel, int architecture) {
+std::optional<TileShape> choose_tile(const Bound& bound, Kernel kernel, int architecture,
+                                     int neighbours) {
   const analysis::Plan& plan = bound.plan;
   if (kernel == Kernel::DirectLoop || (kernel == Kernel::Loop && plan.op.keep)) return TileShape{};
-  const Staging staging = stage_columns(bound);
+  if (kernel == Kernel::BandLoop) return band_loop(bound, architecture);
+  const Staging staging = stage_columns(bound, kernel == Kernel::BandScan);
   const int slice = slice_rows(bound, architecture);
   if (kernel == Kernel::Loop && slice == 0) return std::nullopt;
   if (kernel == Kernel::Loop) return TileShape{.slice = slice};
@@ -128,16 +169,22 @@ std::optional<TileShape> choose_tile(const Bound& bound, Kernel kernel, int arch
   const int batch = std::min(4, 16 / staging.widest);
 
   const int wanted = wanted_blocks(plan, levels, staging.row_bytes);
+  if (kernel == Kernel::BandScan) return band_scan(bound, levels, wanted, architecture);
   const int room = std::clamp(shared_bytes(architecture) / (32 * kKiB), 3, 6);
   const int resident = std::min(wanted, room);
   std::vector<TileShape> spans{{.chunks = 128, .batch = batch, .halo = halo, .resident = resident},
                                {.chunks = 128, .batch = batch, .halo = halo, .resident = 2},
                                {.chunks = 32, .batch = 1, .halo = halo, .resident = 1}};
-  // Eight lines of floats fill a 32-byte sector. Over 256 to 65,536 channels on an H100, four
-  // resident blocks were 2 to 9% faster than three, and sixteen lines were no better.
+  // Eight lines of floats fill a 32-byte sector. On an H100, a sum over three lines reached 74% of
+  // a copy with 32 resident warps, and 70% with 48.
+  const int width = std::max(neighbours, 1);
+  const int padding = kernel::divide_up(8, width) * 4;
   const std::vector<TileShape> lines{
-      {.chunks = 256, .batch = batch, .padding = 4, .resident = std::clamp(wanted - 2, 1, room)},
-      {.chunks = 256, .batch = batch, .padding = 4, .resident = 1}};
+      {.chunks = 32 * width,
+       .batch = batch,
+       .padding = padding,
+       .resident = std::clamp(wanted - 2, 1, room) * 8 / width},
+      {.chunks = 32 * width, .batch = batch, .padding = padding, .resident = 1}};
   // On an H100, a windowed maximum of 8-byte rows reached 39% of a copy with four blocks, and 33%
   // with six.
   if (plan.guesses() && staging.row_bytes > 4) spans.front().resident = std::min(resident, 4);

@@ -9,10 +9,12 @@
 namespace scanjit::engine {
 
 /// None if the operator's rows or maps are too large for a block on that GPU.
-std::optional<TileShape> choose_tile(const Bound& bound, Kernel kernel, int architecture);
+/// `neighbours` is the `Form`'s.
+std::optional<TileShape> choose_tile(const Bound& bound, Kernel kernel, int architecture,
+                                     int neighbours = 0);
 
-/// Runs of up to this many rows have tiles with shorter chunks.
-inline constexpr std::int64_t kSmallRows = 1 << 17;
+/// Runs of up to this many rows have tiles with shorter chunks, and fewer launches.
+inline constexpr std::int64_t kSmallRows = 1 << 20;
 TileShape small_tile(TileShape tile);
 
 /// Whether the step is so long that a kernel should hold only one copy of it.

@@ -64,6 +64,11 @@ OutputTable result_table(const std::filesystem::path& path, const Table& table,
   const bool csv = is_csv(path);
   const bool compacts = first.scan.analysis().compacts;
   OutputTable result{.path = path, .shape = table.shape};
+  if (compacts && divided.shares_keys())
+    refuse(
+        "the rows that 'keep' takes from several lines cannot be labelled by keys; give --offsets");
+  if (csv && (keeps_rows(first) ? !table.own_shapes.empty() : divided.shares_keys()))
+    refuse("columns of different shapes do not make a CSV table; write to a folder");
   if (compacts) {
     result.shape = {outcomes.front().outputs.front()->size()};
     if (csv || !divided.keys.empty()) {

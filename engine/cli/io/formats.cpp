@@ -57,16 +57,50 @@ void add_column(Table& table, const NpyColumn& column) {
   table.columns.push_back(column.series);
 }
 
+/// Widens the table to what its columns broadcast to.
+void add_array(Table& table, const NpyColumn& column, bool is_key) {
+  const Shape before = table.shape;
+  const Shape& own = table.own_shapes[column.series->name()] = column.shape;
+  table.columns.push_back(column.series);
+  if (is_key) return;
+  if (own.size() > before.size())
+    table.shape.insert(table.shape.begin(), own.size() - before.size(), 1);
+  for (auto size = table.shape.end() - std::ssize(own); const std::size_t wanted : own) {
+    if (*size == 1) *size = wanted;
+    if (*size++ == wanted || wanted == 1) continue;
+    refuse("{}: column {} has the shape {}, but the others have {}, and they do not broadcast",
+           table.origin, quote(column.series->name()), shape_text(own), shape_text(before));
+  }
+}
+
+void settle_shape(Table& table) {
+  if (table.shape.empty() && !table.columns.empty()) table.shape = table.own_shapes.begin()->second;
+  std::erase_if(table.own_shapes, [&](const auto& own) { return own.second == table.shape; });
+  table.rows = 1;
+  for (const std::size_t size : table.shape) {
+    if (__builtin_mul_overflow(table.rows, size, &table.rows)) throw std::bad_alloc();
+  }
+}
+
 Table read_folder(const fs::path& folder, const Selection& selection) {
   const Progress progress("Reading");
-  Table table{.origin = folder, .names = columns_in(folder), .shape = {0}};
+  Table table{.origin = folder,
+              .names = columns_in(folder),
+              .shape = selection.along_axis ? Shape{} : Shape{0}};
   const bool all = selection.all || selection.columns.empty();
   for (const std::string& name : table.names) {
     const fs::path path = folder / (name + ".npy");
     const auto is_this = [&](const fs::path& other) { return same_place(path, other); };
     const bool along = all && std::ranges::none_of(selection.not_columns, is_this);
-    if (along || std::ranges::count(selection.columns, name) > 0) add_column(table, read_npy(path));
+    if (!along && std::ranges::count(selection.columns, name) == 0) continue;
+    if (selection.along_axis) {
+      add_array(table, read_npy(path), std::ranges::count(selection.keys, name) > 0);
+    } else {
+      add_column(table, read_npy(path));
+    }
   }
+  if (selection.along_axis && table.columns.empty()) table.shape = {0};
+  if (selection.along_axis) settle_shape(table);
   if (table.columns.empty() && selection.columns.empty()) {
     refuse("{} has no COLUMN.npy file to give the number of rows", table.origin);
   }

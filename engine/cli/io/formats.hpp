@@ -14,6 +14,8 @@ struct Selection {
   Names columns{};  ///< With none, all are read, to count the rows.
   bool all = false;
   std::vector<std::filesystem::path> not_columns{};
+  bool along_axis = false;                ///< Then the columns may broadcast,
+  Names keys{};                           ///< and these have a value for each step of the axis.
   std::optional<std::string> encoding{};  ///< Of CSV. With none, its bytes are taken as they are.
 };
 

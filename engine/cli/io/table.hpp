@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <map>
 #include <memory>
 #include <span>
 #include <string>
@@ -60,7 +61,9 @@ struct Table {
   Names names{};         ///< Of every column there, whether or not it was read.
   Columns columns{};
   std::size_t rows = 0;
-  Shape shape{};                ///< Of each column. Rows are in C order.
+  Shape shape{};  ///< Of each column. Rows are in C order.
+  /// The shapes of those that have another: they are broadcast to it, or are keys along an axis.
+  std::map<std::string, Shape> own_shapes{};
   std::size_t header_line = 0;  ///< Of a CSV file, where names may match after `fold_name`.
   Names warnings{};             ///< On what reading it left out.
 

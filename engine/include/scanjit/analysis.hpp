@@ -1,6 +1,7 @@
 // What scanjit found out about an operator. `scanjit explain` prints this.
 #pragma once
 
+#include <cstddef>
 #include <optional>
 #include <string>
 #include <vector>
@@ -20,6 +21,18 @@ struct ParameterField {
   Type type = Type::Bool;
   std::optional<Scalar> default_value{};
 };
+
+/// Fields that a request may give under one name: the elements of an array, such as `taps_0` to
+/// `taps_7`, or the parts of complex numbers.
+struct ArrayField {
+  std::string name{};
+  Type type = Type::Bool;            ///< Of each scalar.
+  std::vector<std::size_t> shape{};  ///< Empty for one complex number.
+  bool is_complex = false;
+  std::vector<std::string> scalars{};
+};
+
+SCANJIT_API std::vector<ArrayField> arrays_among(const std::vector<Field>& fields);
 
 /// State variables that depend on each other, and otherwise only on earlier stages.
 struct Stage {

@@ -15,7 +15,8 @@
 
 namespace scanjit {
 
-/// How a table divides into segments, by its columns' names. At most one form is given.
+/// How a table divides into segments, by its columns' names. At most one form is given, besides
+/// an `axis`, whose lines it then divides.
 struct Segmentation {
   std::vector<std::string> by{};
   std::optional<std::string> order_by{};  ///< Goes with `by`.
@@ -51,6 +52,10 @@ struct SCANJIT_API ConfigEntry {
 
   struct Origin;
   std::shared_ptr<const Origin> origin{};  ///< Null for an entry that came from no file.
+
+  /// The shape of each list in `set`. Its elements are among the `parameters`, as `taps_0` and so
+  /// on.
+  std::map<std::string, std::vector<std::size_t>> lists{};
 
   /// Also holds `set`, `bind` and `type` to what the operator declares. Errors are `locate`d.
   [[nodiscard]] Scan compile(const Engine& engine) const;

@@ -1,10 +1,13 @@
 // The data for one run of a scan.
 #pragma once
 
+#include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <optional>
 #include <string>
+#include <type_traits>
+#include <utility>
 #include <variant>
 #include <vector>
 
@@ -14,21 +17,53 @@
 
 namespace scanjit {
 
+/// Makes a column an array with a shape of its own. One that is read is broadcast as in NumPy: an
+/// input to the shape of the data, and a setting to that of the segments. For a name such as `taps`
+/// in `float taps[8]`, the shape ends in that of the name.
+struct Dimensions {
+  std::vector<std::size_t> shape{};
+  /// Element `(i, j)` is row `i * strides[0] + j * strides[1]`, by default in C order. Along an
+  /// axis whose stride is negative, the last element comes first in the column.
+  std::vector<std::ptrdiff_t> strides{};
+  /// Whether each of those rows is two of the column's: the parts of a `std::complex`.
+  bool is_complex = false;
+};
+
 struct Input {
   std::string name;
   Column column;
+  Dimensions dimensions{};
 };
 
 struct Output {
   std::string name;
   MutableColumn column;
+  Dimensions dimensions{};
 };
 
 /// One value for every segment, or a column with a value for each.
 struct Setting {
   std::string name;
   std::variant<Scalar, Column> value;
+  Dimensions dimensions{};
 };
+
+/// Each of those three unpacks as a pair: `auto& [name, value] = setting`.
+template <class T>
+concept NamedValue =
+    std::is_same_v<T, Input> || std::is_same_v<T, Output> || std::is_same_v<T, Setting>;
+
+template <std::size_t kIndex, class T>
+  requires NamedValue<std::remove_cvref_t<T>>
+constexpr auto&& get(T&& entry) {
+  if constexpr (kIndex == 0) {
+    return std::forward<T>(entry).name;
+  } else if constexpr (requires { entry.column; }) {
+    return std::forward<T>(entry).column;
+  } else {
+    return std::forward<T>(entry).value;
+  }
+}
 
 enum class Mode : std::uint8_t {
   Inclusive,
@@ -74,3 +109,10 @@ struct Request {
 };
 
 }  // namespace scanjit
+
+template <scanjit::NamedValue T>
+struct std::tuple_size<T> : std::integral_constant<std::size_t, 2> {};
+
+template <std::size_t kIndex, scanjit::NamedValue T>
+struct std::tuple_element<kIndex, T>
+    : std::remove_reference<decltype(scanjit::get<kIndex>(std::declval<T&>()))> {};

@@ -91,6 +91,14 @@ typedef struct scanjit_setting {
   scanjit_column column;
 } scanjit_setting;
 
+/// Makes a column an array with a shape of its own. With a `rank` of 0 it stays a plain column.
+typedef struct scanjit_dimensions {
+  size_t rank;
+  const size_t* shape;
+  const ptrdiff_t* strides;  ///< NULL for C order.
+  int32_t is_complex;
+} scanjit_dimensions;
+
 /// Views the elements of a `DLTensor` in C order; they must be one stride apart. For a managed
 /// tensor, pass the address of its member `dl_tensor`. The tensor stays the caller's.
 scanjit_status scanjit_column_from_dlpack(const void* dl_tensor, scanjit_column* column);
@@ -196,7 +204,9 @@ const scanjit_analysis* scanjit_scan_analysis(const scanjit_scan* scan);
 
 // Runs
 
-/// Each form, and the fields of `scanjit_segments` that it takes. Any other field is refused.
+/// Each form, and the fields of `scanjit_segments` that it takes. With `rank`, `shape`, `axis` and
+/// perhaps `strides`, any form but an axis divides each line of an array. Any other field is
+/// refused.
 enum {
   SCANJIT_SEGMENTS_WHOLE = 0,
   SCANJIT_SEGMENTS_OFFSETS = 1,  ///< `column`.
@@ -220,6 +230,7 @@ typedef struct scanjit_segments {
   size_t rank;
   const size_t* shape;
   const size_t* strides;
+  size_t axis;
 } scanjit_segments;
 
 /// Stream-ordered device memory, aligned to 256 bytes. `allocate` returns NULL if it has none.
@@ -258,6 +269,12 @@ typedef struct scanjit_request {
   /// Anything but 0 ends the run with `SCANJIT_ERROR_SYSTEM` and the code "cancelled".
   int32_t (*cancelled)(void* context);
   void* cancelled_context;
+  /// Each is NULL, or has an entry for each of the columns or settings of its name.
+  const scanjit_dimensions* input_dimensions;
+  const scanjit_dimensions* output_dimensions;
+  const scanjit_dimensions* parameter_dimensions;
+  const scanjit_dimensions* initial_state_dimensions;
+  const scanjit_dimensions* final_state_dimensions;
 } scanjit_request;
 
 enum { SCANJIT_DEVICE_CPU = -1 };  ///< Any other device is a GPU's ordinal.

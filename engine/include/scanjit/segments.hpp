@@ -41,10 +41,7 @@ class Segments {
   /// order over the other axes.
   static Segments axis(std::vector<std::size_t> shape, std::size_t axis,
                        std::vector<std::size_t> strides = {}) {
-    Segments segments(Form::Axis, {}, axis);
-    segments.shape_ = std::move(shape);
-    segments.strides_ = std::move(strides);
-    return segments;
+    return Segments().along(std::move(shape), axis, std::move(strides));
   }
 
   /// The first row starts a segment, and so does each whose flag is not zero.
@@ -69,11 +66,26 @@ class Segments {
     return segments;
   }
 
+  /// The columns are arrays as for `axis`, and these segments divide each line alike. Their keys or
+  /// flags have a value for each step of the axis. Segments are numbered in C order over `shape`,
+  /// with their count in place of the axis' length.
+  [[nodiscard]] Segments along(std::vector<std::size_t> shape, std::size_t axis,
+                               std::vector<std::size_t> strides = {}) const {
+    Segments segments =
+        form_ == Form::Whole || form_ == Form::Axis ? Segments(Form::Axis, {}, axis) : *this;
+    segments.shape_ = std::move(shape);
+    segments.strides_ = std::move(strides);
+    segments.axis_ = axis;
+    return segments;
+  }
+
   [[nodiscard]] Form form() const { return form_; }
   /// The columns that the form was made from, in their order above.
   [[nodiscard]] const std::vector<Column>& columns() const { return columns_; }
   /// The length, the axis or the count of ids.
   [[nodiscard]] std::size_t number() const { return number_; }
+  [[nodiscard]] bool has_axis() const { return axis_.has_value(); }
+  [[nodiscard]] std::size_t axis_number() const { return axis_.value_or(0); }
   [[nodiscard]] const std::vector<std::size_t>& shape() const { return shape_; }
   [[nodiscard]] const std::vector<std::size_t>& strides() const { return strides_; }
 
@@ -86,6 +98,7 @@ class Segments {
   std::size_t number_ = 0;
   std::vector<std::size_t> shape_;
   std::vector<std::size_t> strides_;
+  std::optional<std::size_t> axis_;
 };
 
 }  // namespace scanjit

@@ -33,18 +33,25 @@ class Tensor {
   [[nodiscard]] Tensor transposed(const std::vector<std::size_t>& order) const;
 
   [[nodiscard]] const nb::ndarray<nb::ro>& array() const { return array_; }
+  [[nodiscard]] const std::vector<std::int64_t>& shape() const { return shape_; }
   [[nodiscard]] const std::vector<std::int64_t>& strides() const { return strides_; }
-  [[nodiscard]] Type type() const { return type_; }
+  [[nodiscard]] bool is_complex() const;
+  /// NumPy's name for it.
+  [[nodiscard]] std::string_view type_name() const;
   /// Whether the elements are one stride apart in C order, as a column's are.
   [[nodiscard]] bool is_flat() const { return column_.has_value(); }
   [[nodiscard]] Column column() const;
   [[nodiscard]] MutableColumn mutable_column() const;
+  /// These two give it as a column, or if it is `shaped` or cannot be one, as an array.
+  [[nodiscard]] Input as_input(std::string name, bool shaped) const;
+  [[nodiscard]] Output as_output(std::string name, bool shaped) const;
 
  private:
   nb::ndarray<nb::ro> array_;
   bool writable_;
+  std::vector<std::int64_t> shape_;
   std::vector<std::int64_t> strides_;
-  Type type_ = Type::Bool;
+  Type type_ = Type::Bool;  // Of a complex number, that of its parts.
   std::optional<Column> column_;
 };
 

@@ -38,6 +38,23 @@ Scan compile(const Engine& engine, const std::string& source, std::string file, 
   return engine.compile(source, options);
 }
 
+// The same request, with its inputs and then its outputs elsewhere, and on another stream.
+void run_at(const Scan& scan, const Request& like, const std::vector<std::uintptr_t>& addresses,
+            std::uintptr_t stream) {
+  Request request = like;
+  // NOLINTBEGIN(performance-no-int-to-ptr): Python knows these as numbers.
+  std::size_t next = 0;
+  const auto move = [&](auto& column) {
+    column = {column.type(), reinterpret_cast<void*>(addresses.at(next++)), column.size(),
+              column.stride()};
+  };
+  request.stream = reinterpret_cast<CUstream_st*>(stream);
+  // NOLINTEND(performance-no-int-to-ptr)
+  for (Input& input : request.inputs) move(input.column);
+  for (Output& output : request.outputs) move(output.column);
+  scan.run(request);
+}
+
 void bind_scan(nb::module_& module) {
   nb::class_<Scan>(module, "Scan")
       .def(
@@ -53,6 +70,7 @@ void bind_scan(nb::module_& module) {
           },
           "strategy"_a, "exact"_a, "maps"_a)
       .def("run", &Scan::run, "request"_a, WithoutGil())
+      .def("run_at", run_at, "request"_a, "addresses"_a, "stream"_a, WithoutGil())
       .def(
           "scratch_bytes",
           [](const Scan& scan, const Request& request, int gpu) {

@@ -14,10 +14,10 @@ std::optional<Column> column_if(const Tensor* tensor) {
   return tensor != nullptr ? std::optional(tensor->column()) : std::nullopt;
 }
 
-Setting setting_from(std::string name, nb::handle value) {
-  if (nb::isinstance<Tensor>(value))
-    return {std::move(name), nb::cast<const Tensor&>(value).column()};
-  return {std::move(name), scalar_from(value)};
+Setting setting_from(std::string name, nb::handle value, bool shaped) {
+  if (!nb::isinstance<Tensor>(value)) return {std::move(name), scalar_from(value)};
+  Input array = nb::cast<const Tensor&>(value).as_input(std::move(name), shaped);
+  return {std::move(array.name), array.column, std::move(array.dimensions)};
 }
 
 void bind_segments(nb::module_& module) {
@@ -33,10 +33,10 @@ void bind_segments(nb::module_& module) {
           },
           "begin"_a, "end"_a, "output_begin"_a = nb::none())
       .def_static("length", &Segments::length, "length"_a)
-      .def_static(
-          "axis",
-          [](std::vector<std::size_t> shape, std::size_t axis) {
-            return Segments::axis(std::move(shape), axis);
+      .def(
+          "along",
+          [](const Segments& line, std::vector<std::size_t> shape, std::size_t axis) {
+            return line.along(std::move(shape), axis);
           },
           "shape"_a, "axis"_a)
       .def_static(
@@ -95,36 +95,38 @@ void bind_request(nb::module_& module) {
           "segments"_a, "final"_a, "exclusive"_a, "reverse"_a, "stream"_a)
       .def(
           "add_input",
-          [](Request& request, std::string name, const Tensor& tensor) {
-            request.inputs.push_back({std::move(name), tensor.column()});
+          [](Request& request, std::string name, const Tensor& tensor, bool shaped) {
+            request.inputs.push_back(tensor.as_input(std::move(name), shaped));
           },
-          "name"_a, "tensor"_a)
+          "name"_a, "tensor"_a, "shaped"_a)
       .def(
           "add_output",
-          [](Request& request, std::string name, const Tensor& tensor) {
-            request.outputs.push_back({std::move(name), tensor.mutable_column()});
+          [](Request& request, std::string name, const Tensor& tensor, bool shaped) {
+            request.outputs.push_back(tensor.as_output(std::move(name), shaped));
           },
-          "name"_a, "tensor"_a)
+          "name"_a, "tensor"_a, "shaped"_a)
       .def(
           "add_parameter",
-          [](Request& request, std::string name, nb::handle value) {
-            request.parameters.push_back(setting_from(std::move(name), value));
+          [](Request& request, std::string name, nb::handle value, bool shaped) {
+            request.parameters.push_back(setting_from(std::move(name), value, shaped));
           },
-          "name"_a, "value"_a,
-          nb::sig("def add_parameter(self, name: str, value: Tensor | float) -> None"))
+          "name"_a, "value"_a, "shaped"_a,
+          nb::sig(
+              "def add_parameter(self, name: str, value: Tensor | float, shaped: bool) -> None"))
       .def(
           "add_initial_state",
-          [](Request& request, std::string name, nb::handle value) {
-            request.initial_state.push_back(setting_from(std::move(name), value));
+          [](Request& request, std::string name, nb::handle value, bool shaped) {
+            request.initial_state.push_back(setting_from(std::move(name), value, shaped));
           },
-          "name"_a, "value"_a,
-          nb::sig("def add_initial_state(self, name: str, value: Tensor | float) -> None"))
+          "name"_a, "value"_a, "shaped"_a,
+          nb::sig("def add_initial_state(self, name: str, value: Tensor | float, shaped: bool) -> "
+                  "None"))
       .def(
           "add_final_state",
-          [](Request& request, std::string name, const Tensor& tensor) {
-            request.final_state.push_back({std::move(name), tensor.mutable_column()});
+          [](Request& request, std::string name, const Tensor& tensor, bool shaped) {
+            request.final_state.push_back(tensor.as_output(std::move(name), shaped));
           },
-          "name"_a, "tensor"_a)
+          "name"_a, "tensor"_a, "shaped"_a)
       .def(
           "set_kept_offsets",
           [](Request& request, const Tensor& tensor) {

@@ -1,6 +1,7 @@
 // Arrays in and out through DLPack.
 #include <algorithm>
 #include <cstdint>
+#include <cstdlib>
 #include <memory>
 
 #include "engine/python/binding/binding.hpp"
@@ -24,12 +25,13 @@ std::vector<std::int64_t> strides_of(const nb::ndarray<nb::ro>& array) {
   return strides;
 }
 
-Description description_of(const nb::ndarray<nb::ro>& array, std::vector<std::int64_t>& strides) {
+Description description_of(const nb::ndarray<nb::ro>& array, std::vector<std::int64_t>& shape,
+                           std::vector<std::int64_t>& strides) {
   return {.data = array.data_handle(),
           .device = {array.device_type(), array.device_id()},
           .ndim = static_cast<std::int32_t>(array.ndim()),
           .dtype = array.dtype(),
-          .shape = const_cast<std::int64_t*>(array.shape_ptr()),
+          .shape = shape.data(),
           .strides = strides.data(),
           .byte_offset = array.byte_offset()};
 }
@@ -55,14 +57,16 @@ nb::typed<nb::tuple, int, nb::ellipsis> tuple_of(const std::int64_t* values, std
   return tuple;
 }
 
-nb::dlpack::dtype dtype_of(Type type) {
+nb::dlpack::dtype dtype_of(Type type, bool is_complex) {
   using Code = nb::dlpack::dtype_code;
-  const Code code = type == Type::Bool       ? Code::Bool
+  const Code code = is_complex               ? Code::Complex
+                    : type == Type::Bool     ? Code::Bool
                     : type <= Type::Int64    ? Code::Int
                     : type <= Type::UInt64   ? Code::UInt
                     : type == Type::BFloat16 ? Code::Bfloat
                                              : Code::Float;
-  return {static_cast<std::uint8_t>(code), static_cast<std::uint8_t>(8 * size_of(type)), 1};
+  return {static_cast<std::uint8_t>(code),
+          static_cast<std::uint8_t>((is_complex ? 16 : 8) * size_of(type)), 1};
 }
 
 // For a library whose own arrays must not be written to. `gpu` is none for host memory.
@@ -70,8 +74,11 @@ nb::ndarray<nb::array_api> allocate(const std::vector<std::size_t>& shape,
                                     std::string_view type_name, std::optional<int> gpu,
                                     bool zeroed) {
   constexpr std::size_t kAlignment = 64;  // With less, JAX copies.
-  const Type type = type_from(type_name);
-  std::size_t bytes = size_of(type);
+  const bool is_complex = type_name.starts_with("complex");
+  const Type type = type_from(!is_complex                ? type_name
+                              : type_name == "complex64" ? "float32"
+                                                         : "float64");
+  std::size_t bytes = size_of(type) * (is_complex ? 2 : 1);
   for (const std::size_t extent : shape) {
     if (__builtin_mul_overflow(bytes, extent, &bytes)) throw std::bad_alloc();
   }
@@ -89,7 +96,7 @@ nb::ndarray<nb::array_api> allocate(const std::vector<std::size_t>& shape,
           shape.data(),
           owner,
           nullptr,
-          dtype_of(type),
+          dtype_of(type, is_complex),
           gpu ? nb::device::cuda::value : nb::device::cpu::value,
           gpu.value_or(0)};
 }
@@ -97,33 +104,68 @@ nb::ndarray<nb::array_api> allocate(const std::vector<std::size_t>& shape,
 }  // namespace
 
 Tensor::Tensor(nb::handle source, bool writable)
-    : array_(writable
-                 ? import <nb::ndarray<>>(source, "the array cannot be written through DLPack")
-                 : import <nb::ndarray<nb::ro>>(source, "a column holds real numbers or bools")),
+    : array_(writable ? import <nb::ndarray<>>(source, "the array cannot be written through DLPack")
+                      : import <nb::ndarray<nb::ro>>(source, "a column holds numbers or bools")),
       writable_(writable),
-      strides_(strides_of(array_)),
-      column_(column_of(description_of(array_, strides_))) {
+      shape_(array_.shape_ptr(), array_.shape_ptr() + array_.ndim()),
+      strides_(strides_of(array_)) {
   // The first element alone is flat whatever the strides, so it fails only for its type or device.
-  Description first = description_of(array_, strides_);
-  first.ndim = 0;
+  Description first = description_of(array_, shape_, strides_);
+  if (is_complex()) {
+    first.dtype = {static_cast<std::uint8_t>(nb::dlpack::dtype_code::Float),
+                   static_cast<std::uint8_t>(first.dtype.bits / 2), 1};
+  } else {
+    column_ = column_of(first);
+  }
+  if (array_.size() > 0) first.ndim = 0;
   const std::optional<Column> typed = column_ ? column_ : column_of(first);
   if (!typed) refuse("array", scanjit_error_diagnostic(0)->message);
   type_ = typed->type();
 }
 
+bool Tensor::is_complex() const {
+  return array_.dtype().code == static_cast<std::uint8_t>(nb::dlpack::dtype_code::Complex);
+}
+
+std::string_view Tensor::type_name() const {
+  if (!is_complex()) return to_string(type_);
+  return type_ == Type::Float64 ? "complex128" : type_ == Type::Float32 ? "complex64" : "complex32";
+}
+
 Tensor Tensor::transposed(const std::vector<std::size_t>& order) const {
-  std::vector<std::int64_t> shape;
-  std::vector<std::int64_t> strides;
-  for (const std::size_t axis : order) {
-    if (axis >= array_.ndim() || order.size() != array_.ndim()) throw nb::index_error();
-    shape.push_back(array_.shape_ptr()[axis]);
-    strides.push_back(strides_[axis]);
-  }
-  Description description = description_of(array_, strides);
-  description.shape = shape.data();
+  if (order.size() != shape_.size()) throw nb::index_error();
   Tensor result = *this;
-  result.column_ = column_of(description);
+  for (std::size_t i = 0; i < order.size(); ++i) {
+    result.shape_[i] = shape_.at(order[i]);
+    result.strides_[i] = strides_[order[i]];
+  }
+  result.column_ = column_of(description_of(array_, result.shape_, result.strides_));
   return result;
+}
+
+Input Tensor::as_input(std::string name, bool shaped) const {
+  if (column_ && !shaped) return {std::move(name), *column_};
+  Dimensions dimensions{{shape_.begin(), shape_.end()}, strides_, is_complex()};
+  if (shape_.empty()) dimensions = {{1}, {1}, is_complex()};
+  std::int64_t lowest = 0;
+  std::int64_t count = array_.size() > 0 ? 1 : 0;
+  for (std::size_t i = 0; count > 0 && i < shape_.size(); ++i) {
+    lowest += std::min<std::int64_t>((shape_[i] - 1) * strides_[i], 0);
+    count += (shape_[i] - 1) * std::abs(strides_[i]);
+  }
+  const char* first =
+      static_cast<const char*>(array_.data()) + lowest * std::int64_t(array_.itemsize());
+  return {std::move(name), Column(type_, first, count * (is_complex() ? 2 : 1)),
+          std::move(dimensions)};
+}
+
+Output Tensor::as_output(std::string name, bool shaped) const {
+  if (!writable_) refuse("array", "the array is read-only");
+  Input input = as_input(std::move(name), shaped);
+  const Column rows = input.column;
+  return {std::move(input.name),
+          {rows.type(), const_cast<void*>(rows.data()), rows.size(), rows.stride()},
+          std::move(input.dimensions)};
 }
 
 Column Tensor::column() const {
@@ -132,9 +174,8 @@ Column Tensor::column() const {
 }
 
 MutableColumn Tensor::mutable_column() const {
-  if (!writable_) refuse("array", "the array is read-only");
-  const Column rows = column();
-  return {rows.type(), const_cast<void*>(rows.data()), rows.size(), rows.stride()};
+  static_cast<void>(column());
+  return as_output({}, false).column;
 }
 
 void bind_tensor(nb::module_& module) {
@@ -142,10 +183,11 @@ void bind_tensor(nb::module_& module) {
       .def(nb::init<nb::handle, bool>(), "source"_a, "writable"_a)
       .def("transposed", &Tensor::transposed, "order"_a)
       .def_prop_ro("flat", &Tensor::is_flat)
-      .def_prop_ro("type", [](const Tensor& tensor) { return to_string(tensor.type()); })
+      .def_prop_ro("type", &Tensor::type_name)
+      .def_prop_ro("is_complex", &Tensor::is_complex)
       .def_prop_ro("shape",
                    [](const Tensor& tensor) {
-                     return tuple_of(tensor.array().shape_ptr(), tensor.array().ndim());
+                     return tuple_of(tensor.shape().data(), tensor.shape().size());
                    })
       .def_prop_ro("strides", [](const Tensor& tensor) { return tensor.strides(); });
   module.def("allocate", allocate, "shape"_a, "type"_a, "gpu"_a.none(), "zeroed"_a);

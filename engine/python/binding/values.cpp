@@ -16,6 +16,13 @@ nb::list to_python(const std::vector<Field>& fields) {
   return list;
 }
 
+nb::list arrays_of(const std::vector<Field>& fields) {
+  nb::list list;
+  for (const auto& [name, type, shape, is_complex, scalars] : arrays_among(fields))
+    list.append(nb::make_tuple(name, to_string(type), shape, is_complex, scalars));
+  return list;
+}
+
 }  // namespace
 
 void refuse(std::string code, std::string message) {
@@ -64,9 +71,12 @@ nb::dict to_python(const Analysis& analysis) {
                                  stage.map, stage.encode, stage.compose, stage.decode));
   }
   nb::list parameters;
-  for (const auto& [name, type, value] : analysis.parameters)
+  std::vector<Field> parameter_fields;
+  for (const auto& [name, type, value] : analysis.parameters) {
     parameters.append(
         nb::make_tuple(name, to_string(type), value ? to_python(*value) : nb::none()));
+    parameter_fields.push_back({name, type});
+  }
 
   nb::dict report;
   report["parallel"] = analysis.parallel;
@@ -81,6 +91,8 @@ nb::dict to_python(const Analysis& analysis) {
   report["parameters"] = parameters;
   report["diagnostics"] = to_python(analysis.diagnostics);
   report["advice"] = to_python(analysis.advice);
+  report["arrays"] = nb::make_tuple(arrays_of(analysis.inputs), arrays_of(analysis.outputs),
+                                    arrays_of(analysis.state), arrays_of(parameter_fields));
   return report;
 }
 

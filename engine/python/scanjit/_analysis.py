@@ -1,7 +1,8 @@
 """What scanjit found out about an operator, as data and as text."""
 
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from ._errors import Diagnostic
 
@@ -18,6 +19,40 @@ class Stage:
     encode: str
     compose: str
     decode: str
+
+
+class ArrayName(NamedTuple):
+    """A name that stands for several scalars: an array's elements, or complex numbers' parts."""
+
+    dtype: str
+    shape: tuple[int, ...]
+    is_complex: bool
+    scalars: list[str]
+
+
+def joined(scalars: Iterable[str], arrays: Mapping[str, ArrayName]) -> list[str]:
+    """The names in order, with each of those arrays in place of its own scalars."""
+    owners = {each: name for name, array in arrays.items() for each in array.scalars}
+    return list(dict.fromkeys(owners.get(name, name) for name in scalars))
+
+
+class ArrayNames(NamedTuple):
+    inputs: dict[str, ArrayName]
+    outputs: dict[str, ArrayName]
+    state: dict[str, ArrayName]
+    parameters: dict[str, ArrayName]
+
+    @classmethod
+    def from_library(cls, report: tuple[list[Any], ...]) -> Self:
+        complex = {"float32": "complex64", "float64": "complex128"}
+        return cls._make(
+            {
+                name: ArrayName(complex[type] if parts else type, tuple(shape), parts, scalars)
+                for name, type, shape, parts, scalars in arrays
+                if type in complex or not parts
+            }
+            for arrays in report
+        )
 
 
 @dataclass(frozen=True)

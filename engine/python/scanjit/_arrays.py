@@ -69,8 +69,8 @@ class ExecutionSpace:
         if library == "torch":
             if array.requires_grad:
                 raise BufferError("a scan has no gradient, so call detach() on the tensor")
-            array = array if writable else array.resolve_neg()
-            if self._needs_no_wait_for(array):  # Its `__dlpack__` takes far longer to find that.
+            array = array if writable else array.resolve_conj().resolve_neg()
+            if array.is_cpu and not array.is_conj():
                 return sys.modules["torch"].to_dlpack(array)
         keywords = {}
         if array.__dlpack_device__()[0] in _CUDA_DEVICE_TYPES:
@@ -80,9 +80,6 @@ class ExecutionSpace:
             return array.__dlpack__(max_version=(1, 0), **keywords)
         except TypeError:
             return array.__dlpack__(**keywords)
-
-    def _needs_no_wait_for(self, tensor: Any) -> bool:
-        return bool(tensor.is_cpu)
 
     def new(self, shape: tuple[int, ...], type: str, zeroed: bool = False) -> Any:
         return np.zeros(shape, type) if zeroed else np.empty(shape, type)
@@ -121,18 +118,34 @@ class _Foreign(ExecutionSpace):
 
 
 class _Torch(_Foreign):
+    """PyTorch's own `__dlpack__` and `current_stream` take longer than the rest of a small call."""
+
+    library = "torch"
     has_streams = True
 
-    def _current_stream(self) -> int | None:
-        return _handle_of(sys.modules["torch"].cuda.current_stream(self._like.device))
+    def __init__(self, like: Any, stream: Any) -> None:
+        self._like, self._torch = like, sys.modules["torch"]
+        if like.is_cuda:
+            self.gpu = like.get_device()
+            current = self._torch._C._cuda_getCurrentRawStream(self.gpu)
+            self.stream = current if stream is None else _handle_of(stream)
+            self.ordered = self.stream == current
 
-    def _needs_no_wait_for(self, tensor: Any) -> bool:
-        return bool(tensor.is_cpu or (self.ordered and tensor.device == self._like.device))
+    def _export(self, array: Any, writable: bool) -> Any:
+        is_ready = (
+            self.ordered
+            and type(array) is self._torch.Tensor
+            and array.get_device() == self.gpu
+            and not (array.requires_grad or array.is_neg() or array.is_conj())
+        )
+        return self._torch.to_dlpack(array) if is_ready else super()._export(array, writable)
 
     def new(self, shape: tuple[int, ...], type: str, zeroed: bool = False) -> Any:
-        torch = sys.modules["torch"]
-        make = torch.zeros if zeroed else torch.empty
-        return make(shape, dtype=getattr(torch, type), device=self._like.device)
+        make = self._torch.zeros if zeroed else self._torch.empty
+        return make(shape, dtype=getattr(self._torch, type), device=self._like.device)
+
+    def writable_view(self, new: Any) -> _core.Tensor:
+        return _core.Tensor(self._export(new, True), True)
 
     def transposed(self, array: Any, order: Sequence[int]) -> Any:
         return array.permute(order)
@@ -166,7 +179,7 @@ class _Standard(_Foreign):
     def hand_over(self, new: Any) -> Any:
         type = self.writable_view(new).type
         array = self._like.__array_namespace__().from_dlpack(new)
-        if type.endswith("64") and str(array.dtype).endswith("32"):
+        if type.endswith(("64", "128")) and type != str(array.dtype).rpartition(".")[2]:
             raise ArgumentError(
                 "column-type",
                 f"a result is {type}, which its library would cut to {array.dtype}; enable "

@@ -5,15 +5,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
 from . import _core
 from ._errors import ArgumentError, OperatorError
-from ._inputs import Inputs
+from ._inputs import Inputs, by_array_names
 from ._memory import Memory
-from ._operators import Operator
+from ._operators import Fitted, Operator
 from ._outputs import Outputs
-from ._segments import Layout, axis_of, form_of
+from ._segments import Layout, form_of
 from ._state import State
 from ._table import Table
 
@@ -38,15 +36,17 @@ class Call:
     def __init__(
         self, operator: Operator, data: Any, final: bool, options: Mapping[str, Any]
     ) -> None:
-        self._final, self._options, self._form = final, options, form_of(options)
+        self._final, self._options, form = final, options, form_of(options)
         exclusive, reverse = bool(options.get("exclusive")), bool(options.get("reverse"))
         if final and exclusive:
             raise ArgumentError("combination", "a reduction cannot be exclusive")
-        parameters = {**operator.parameters, **(options.get("parameters") or {})}
+        parameters = operator.parameters_for(options)
 
         self._table = Table(data)
-        wanted = operator.columns(parameters)
-        inputs = self._inputs = Inputs(self._table, wanted, options)
+        wanted, arrays = operator.columns(parameters), operator.arrays().inputs
+        if arrays:
+            wanted = by_array_names(wanted, arrays, self._table, options.get("bind") or {})
+        inputs = self._inputs = Inputs(self._table, wanted, arrays, options)
         self.space = inputs.space
         try:
             fitted = operator.fit(inputs.types, parameters)
@@ -56,26 +56,34 @@ class Call:
                 raise missing from None
             raise
         self.program = fitted.program
-        analysis = self.program.analysis
-        has_state = not options.keys().isdisjoint(_STATE_KEYWORDS)
-        self._layout = self._lay_out(has_state, parameters)
-        memory = self._memory = Memory(self.space, self._layout, math.prod(inputs.shape))
+        layout = self.layout = Layout(form, options, self._table, self.space, inputs.shape)
+        is_complex = any("complex" in type for type in inputs.types.values())
+        memory = self._memory = Memory(self.space, layout, is_complex)
+        names = (
+            {name: name for name in wanted}
+            if arrays
+            else {
+                name: own
+                for name, (own, _) in fitted.by_callers_names(self.program.analysis.inputs).items()
+            }
+        )
+        columns = inputs.columns(list(names))
 
-        request = _core.Request(self._layout.segments, final, exclusive, reverse, self.space.stream)
-        columns = inputs.columns(list(fitted.by_callers_names(analysis.inputs)))
-        for own, tensor in zip(analysis.inputs, columns, strict=True):
-            request.add_input(own, tensor)
-        self._per_row: str | None = None  # A parameter that may have been meant as a column.
-        for own, value in fitted.parameters.items():
-            label = f"parameter {fitted.renamed.get(own, own)!r}"
-            setting = memory.setting(value, label, analysis.parameters.get(own))
-            request.add_parameter(own, setting)
-            if self._layout.shape is None and getattr(setting, "shape", None) == inputs.shape:
-                self._per_row = label
-        # New arrays come last, once the given ones have said how many segments there is room for.
+        # Settings come first, since they can widen the run, and new arrays last, once the given
+        # ones have said how many segments there is room for.
+        settings = self._settings(fitted)
+        has_state = not options.keys().isdisjoint(_STATE_KEYWORDS)
+        self._state = State(fitted, options, memory) if has_state else None
         self._outputs = Outputs(fitted, options, final, inputs, memory)
-        if has_state:
-            self._state = State(fitted, options, memory, request)
+
+        request = _core.Request(layout.segments(), final, exclusive, reverse, self.space.stream)
+        for own, tensor in zip(names.values(), columns, strict=True):
+            request.add_input(own, tensor, own in arrays or tensor.shape != layout.rows)
+        for own, value in settings.items():
+            is_array = own in self.program.arrays.parameters
+            request.add_parameter(own, value, memory.is_shaped(value, is_array))
+        if self._state:
+            self._state.add_to(request)
         self._outputs.add_to(request)
         if options.get("return_offsets"):
             self._offsets, tensor = memory.new((math.prod(memory.segment_shape()) + 1,), "int64")
@@ -86,68 +94,74 @@ class Call:
             self.program.guard(operator, fitted.parameters, data, options, inputs.shape)
         self.request = request
 
-    def _lay_out(self, has_state: bool, parameters: Mapping[str, Any]) -> Layout:
-        options, inputs = self._options, self._inputs
-        if self._form == "axis" and not self.program.analysis.compacts:
-            axis = axis_of(options["axis"], inputs.shape)
-            numbered = self._final or has_state or not all(map(np.isscalar, parameters.values()))
-            inputs.follow_memory(axis, numbered)
-            options = {"axis": inputs.order.index(axis) if inputs.order else axis}
-        return Layout(self._form, options, self._table, self.space, inputs.seen_shape())
+    def _settings(self, fitted: Fitted) -> dict[str, _core.Tensor | float]:
+        settings = {}
+        for own, value in fitted.parameters.items():
+            label = f"parameter {fitted.renamed.get(own, own)!r}"
+            array = self.program.arrays.parameters.get(own)
+            type = array.dtype if array else self.program.analysis.parameters.get(own)
+            settings[own] = self._memory.setting(value, label, type, array)
+            if not array and getattr(settings[own], "shape", None) == self._inputs.shape:
+                self._memory.doubt(value, label)
+        return settings
 
     def run(self) -> Any:
-        options = self._options
+        outputs, more = self.run_unwrapped()
+        result = self.wrap(outputs, self._kept)
+        return (result, *more) if more else result
+
+    def run_unwrapped(self) -> tuple[dict[str, Any], list[Any]]:
+        """The outputs as arrays, and whatever else is to be returned."""
+        options, layout = self._options, self.layout
         result = self.program.scan.run(self.request)
         if self.space.gpu is not None and self._must_wait():
             result.wait()
 
-        # The library lets such an array have room to spare, and would read only its first values.
-        if self._per_row and self.space.gpu is None and result.segments() != self._inputs.shape[0]:
-            raise ArgumentError(
-                "column-length",
-                f"{self._per_row} has a value for each row, not for each of the "
-                f"{result.segments()} segments; pass it as a column",
-            )
+        if self._memory.doubts and (self.space.gpu is None or self._must_wait()):
+            self._memory.check_doubts(result.segments())
 
         counted = self._final or options.get("return_state") or options.get("return_offsets")
-        segments = result.segments() if counted and self._layout.shape is None else None
-        rows = (
-            result.rows() if self.program.analysis.compacts else segments if self._final else None
-        )
-        returned = [self._wrap(self._outputs.arrays(rows), rows)]
-        if options.get("return_state"):
-            returned.append(self._state.final(segments))
+        segments = result.segments() if counted and layout.count is None else None
+        of_line = None if segments is None else segments // max(layout.lines(), 1)
+        self._kept = result.rows() if self.program.analysis.compacts else None
+        outputs = self._outputs.arrays(of_line if self._final else self._kept)
+        more: list[Any] = []
+        if self._state and options.get("return_state"):
+            more.append(self._state.final(of_line))
         if options.get("return_offsets"):
-            returned.append(
+            more.append(
                 self._memory.result(self._offsets, None if segments is None else segments + 1)
             )
         if options.get("return_stats"):
-            returned.append(Stats(*result.stats()))
-        return tuple(returned) if len(returned) > 1 else returned[0]
+            more.append(Stats(*result.stats()))
+        return outputs, more
 
     def _must_wait(self) -> bool:
         if not self.space.has_streams:
             return True
         wait = self._options.get("wait")
         if wait is None:
-            wait = self._layout.checked_late or not self.space.ordered
+            wait = self.layout.checked_late or not self.space.ordered
         return bool(wait)
 
-    def _wrap(self, outputs: dict[str, Any], rows: int | None) -> Any:
-        table, shape = self._table, self._inputs.shape
+    def wrap(self, outputs: dict[str, Any], kept: int | None) -> Any:
+        """As the caller's own type. A frame has no room for results of several dimensions."""
+        table, layout = self._table, self.layout
         if not outputs:
             return None
+        labelled = table.frames or (table.names is not None and self.space.library == "numpy")
+        if table.frames and any(each.ndim > 1 for each in outputs.values()):
+            table = Table({})
         if not self._final:
-            moved = rows is not None or (
-                self._form == "ranges" and len(self._options["ranges"]) == 3
+            moved = kept is not None or (
+                layout.form == "ranges" and len(self._options["ranges"]) == 3
             )
             return table.wrap(
-                outputs, not moved and all(o.shape == shape for o in outputs.values())
+                outputs, not moved and all(o.shape == layout.rows for o in outputs.values())
             )
-        if len(shape) == 1 and self._form in (None, "axis"):
-            values = {name: array.reshape(-1)[0] for name, array in outputs.items()}
+        if len(layout.rows) == 1 and not layout.divided:
+            values = {name: array[0] if array.ndim else array for name, array in outputs.items()}
             return values if len(values) > 1 else values.popitem()[1]
-        labelled = table.frames or (table.names is not None and self.space.library == "numpy")
-        if self._layout.keys and labelled:
-            return table.wrap_groups(outputs, self._layout.keys, self._layout.first_rows())
+        if layout.keys and labelled:
+            return table.wrap_groups(outputs, layout.keys, layout.first_rows())
         return table.wrap(outputs, False)

@@ -7,6 +7,7 @@ from typing import Any
 import dask
 import numpy as np
 
+from ._analysis import ArrayName
 from ._call import Call
 from ._errors import ArgumentError, listed
 from ._operators import Operator
@@ -31,8 +32,13 @@ def run(operator: Operator, data: Any, final: bool, options: Mapping[str, Any]) 
             advice = _ADVICE.get(name, f"it takes {listed(_KEYWORDS)}")
             raise ArgumentError("dask", f"a call on Dask's data has no {name!r}; {advice}")
     form = form_of(options) or "axis"
+    if form != "axis" and options.get("axis") is not None:
+        raise ArgumentError("dask", f"a call on Dask's data takes 'axis' or {form!r}, but not both")
     table = Table(_by_name(data))
-    parameters = {**operator.parameters, **(options.get("parameters") or {})}
+    parameters = operator.parameters_for(options)
+    parameters = _as_scalars(parameters, operator.arrays().parameters)
+    if isinstance(state := options.get("initial_state"), Mapping):
+        options = {**options, "initial_state": _as_scalars(state, operator.arrays().state)}
     _check_single(parameters, "a parameter")
     _check_single(options.get("initial_state"), "the initial state")
 
@@ -73,6 +79,18 @@ def _by_name(data: Any) -> Any:
         raise TypeError(f"scanjit takes Dask's arrays and frames, not {type(data).__name__}")
     names = data.columns if hasattr(data._meta, "columns") else getattr(data.dtype, "names", None)
     return data if names is None else {name: data[name] for name in names}
+
+
+def _as_scalars(values: Mapping[str, Any], arrays: Mapping[str, ArrayName]) -> dict[str, Any]:
+    """With the elements of each array in place of its name."""
+    scalars: dict[str, Any] = {}
+    for name, value in values.items():
+        array = None if dask.is_dask_collection(value) else arrays.get(name)
+        if array and not array.is_complex and np.shape(value) == array.shape:
+            scalars |= zip(array.scalars, np.array(value, object).flat, strict=True)
+        else:
+            scalars[name] = value
+    return scalars
 
 
 def _check_single(values: Any, label: str) -> None:

@@ -5,7 +5,7 @@ import os
 from typing import Any, NamedTuple
 
 from . import _core
-from ._analysis import Analysis
+from ._analysis import Analysis, ArrayNames
 from ._errors import warn
 
 
@@ -29,6 +29,7 @@ class Program(NamedTuple):
     scan: _core.Scan
     analysis: Analysis
     arguments: CompileArguments
+    arrays: ArrayNames
     guard: Any = None  #: For a traced function, what to call on the data before each run.
 
 
@@ -65,11 +66,13 @@ def _compile(engine: _core.Engine, arguments: CompileArguments) -> Program:
     source, file, start, _, strategy, exact, relaxed, types, parameters = arguments
     scan = engine.compile(source, file, start, strategy, exact, relaxed, types, parameters)
     text = scan.explain(strategy, exact, maps=False)
-    analysis = Analysis._from_library(scan.analysis() | {"text": text})
+    report = scan.analysis()
+    arrays = ArrayNames.from_library(report.pop("arrays"))
+    analysis = Analysis._from_library(report | {"text": text})
     for diagnostic in analysis.diagnostics:
         if diagnostic.severity == "warning":
             warn(diagnostic)
-    return Program(scan, analysis, arguments)
+    return Program(scan, analysis, arguments, arrays)
 
 
 def devices() -> list[str]:

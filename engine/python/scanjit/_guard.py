@@ -102,7 +102,7 @@ def _check_columns(
     tested: Tested, operator: Operator, data: Any, options: Mapping[str, Any]
 ) -> None:
     table = Table(data)
-    wanted = operator.columns({**operator.parameters, **(options.get("parameters") or {})})
+    wanted = operator.columns(operator.parameters_for(options))
     keys = () if table.names is None else key_names(options)
     for name, column in table.inputs(wanted, options.get("bind") or {}, keys).items():
         if name in tested.for_python_type and library_of(column) in _OF_PYTHON_NUMBERS:

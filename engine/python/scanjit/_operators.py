@@ -2,12 +2,13 @@
 
 import functools
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, fields
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from . import _core
+from ._analysis import ArrayNames
 from ._arrays import type_name
 from ._engine import CompileArguments, Engine, Program, shared_engine
 from ._errors import ArgumentError, OperatorError
@@ -44,6 +45,14 @@ class Operator:
         """The names that may be input columns, in order."""
         raise NotImplementedError
 
+    def parameters_for(self, options: Mapping[str, Any]) -> dict[str, Any]:
+        """A call's, over those that were given to `compile`."""
+        return {**self.parameters, **(options.get("parameters") or {})}
+
+    def arrays(self) -> ArrayNames:
+        """The names that stand for several scalars."""
+        return ArrayNames({}, {}, {}, {})
+
     def fit(self, columns: dict[str, str], parameters: Mapping[str, Any]) -> Fitted:
         """The program for columns of these types."""
         raise NotImplementedError
@@ -75,15 +84,24 @@ class Source(Operator):
     """C++ that declares its own types."""
 
     text: str
+    _compiled: Program | None = field(default=None, repr=False, compare=False)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Source, tuple(getattr(self, each.name) for each in fields(self) if each.compare)
 
     def columns(self, parameters: Mapping[str, Any]) -> Sequence[str]:
         return tuple(self.untyped().analysis.inputs)
+
+    def arrays(self) -> ArrayNames:
+        return self.untyped().arrays
 
     def fit(self, columns: dict[str, str], parameters: Mapping[str, Any]) -> Fitted:
         return Fitted(self.untyped(), parameters, {})
 
     def untyped(self) -> Program:
-        return self._program(self.text, self.start)
+        if self._compiled is None:
+            self._compiled = self._program(self.text, self.start)
+        return self._compiled
 
 
 @dataclass(slots=True)

@@ -34,9 +34,9 @@ class RunOptions(TypedDict, total=False):
     offsets: Any
     ranges: Sequence[Any] | None
     length: int | None
-    axis: int | None
     order_by: Any  # With `by` or `ids`.
     count: int | None  # With `ids`.
+    axis: int | None  # The segments then divide each line along it.
 
     exclusive: bool
     reverse: bool

@@ -10,6 +10,7 @@ import numpy as np
 from ._analysis import Analysis
 from ._arrays import type_name
 from ._call import Call
+from ._each_column import columns_to_scan, run_each_column
 from ._engine import Engine
 from ._errors import ArgumentError
 from ._functions import Function
@@ -22,21 +23,23 @@ from ._options import (
     Options,
     RunOptions,
 )
-from ._shortcut import is_plain_vector, run_directly
+from ._recipes import Recipes
+from ._shortcut import run_directly
 
 
 def _dispatch(scan: "Scan", data: Any, final: bool, options: Mapping[str, Any]) -> Any:
     """Every scan and every reduction, which is `final`, passes through here."""
     _check_keywords(options, RUN_KEYWORDS)
-    if is_plain_vector(data):
-        result = run_directly(scan._operator, data, final, options)
-        if result is not None:
-            return result
-    elif "dask" in sys.modules and _is_lazy(data):
+    operator = scan._operator
+    if (result := run_directly(operator, scan._recipes, data, final, options)) is not None:
+        return result
+    if "dask" in sys.modules and _is_lazy(data):
         from ._dask import run
 
-        return run(scan._operator, data, final, options)
-    return Call(scan._operator, data, final, options).run()
+        return run(operator, data, final, options)
+    if options.get("axis") == 0 and (names := columns_to_scan(operator, data, options)):
+        return run_each_column(operator, data, final, options, names)
+    return Call(operator, data, final, options).run()
 
 
 def _is_lazy(data: Any) -> bool:
@@ -63,10 +66,12 @@ class Scan:
     It may be used from many threads, and pickled if its functions can be.
     """
 
-    __slots__ = ("_operator",)
+    __slots__ = ("_operator", "_recipes")
 
     def __init__(self, operator: Operator) -> None:
         self._operator = operator
+        # What a function captures can change between calls.
+        self._recipes = None if isinstance(operator, Function) else Recipes()
 
     def scan(self, data: Any, /, **options: Unpack[RunOptions]) -> Any:
         """An output for each row of `data`."""

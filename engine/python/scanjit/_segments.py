@@ -1,5 +1,6 @@
 """The keywords that divide rows into segments, as the library's forms."""
 
+import math
 import operator
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -10,12 +11,15 @@ from . import _core
 from ._arrays import ExecutionSpace
 from ._errors import ArgumentError
 from ._keys import key_columns
+from ._shapes import Shape
 from ._table import Table, array_of
 
-_FORMS = frozenset(["by", "runs", "heads", "ids", "offsets", "ranges", "length", "axis"])
+_FORMS = frozenset(["by", "runs", "heads", "ids", "offsets", "ranges", "length"])
+_WHOLE = _core.Segments()
 
 
 def form_of(options: Mapping[str, Any]) -> str | None:
+    """What divides the rows, or each line of an array."""
     form = None
     for name, value in options.items():
         if name in _FORMS and value is not None:
@@ -49,7 +53,18 @@ def key_names(options: Mapping[str, Any]) -> list[Any]:
 class Layout:
     """The segments of one call."""
 
-    __slots__ = ("form", "segments", "shape", "keys", "checked_late", "_held", "_combined")
+    __slots__ = (
+        "form",
+        "rows",
+        "axis",
+        "count",
+        "divided",
+        "keys",
+        "checked_late",
+        "_line",
+        "_held",
+        "_combined",
+    )
 
     def __init__(
         self,
@@ -57,43 +72,75 @@ class Layout:
         options: Mapping[str, Any],
         table: Table,
         space: ExecutionSpace,
-        shape: tuple[int, ...],
+        rows: Shape,
     ) -> None:
-        self.form = form
-        #: Of an array with a value for each segment; none where the data decides their number.
-        self.shape: tuple[int, ...] | None = None
+        self.form, self.divided = form, form is not None
+        #: Of an array with a value for each row.
+        self.rows = rows
+        #: The segments of each line; none where the data decides their number.
+        self.count: int | None = None
         #: The caller's own key columns, by name.
         self.keys: dict[Any, Any] = {}
         #: Whether only a GPU can tell that the segments are bad.
         self.checked_late = False
         self._held: list[_core.Tensor] = []
 
-        if form != "axis" and len(shape) != 1:
+        axis = options.get("axis")
+        if axis is None and len(rows) != 1:
             raise ArgumentError(
                 "segments",
-                f"the data has {len(shape)} dimensions, so it needs an axis to run along",
+                f"the data has {len(rows)} dimensions, so it needs an axis to run along",
             )
+        self.axis = 0 if axis is None else axis_of(axis, rows)
         if form is None:
-            self.segments, self.shape = _core.Segments(), (1,)
-        elif form == "axis":
-            axis = axis_of(options["axis"], shape)
-            self.segments = _core.Segments.axis(shape, axis)
-            self.shape = shape[:axis] + shape[axis + 1 :] or (1,)
+            self._line, self.count = _WHOLE, 1
         elif form == "length":
             length = _count(options, "length")
-            self.segments = _core.Segments.length(length)
-            self.shape = (-(-shape[0] // max(length, 1)),)
+            self._line = _core.Segments.length(length)
+            self.count = -(-rows[self.axis] // max(length, 1))
         elif form == "offsets":
             offsets = self._bounds(options["offsets"], "offsets", space)
-            self.segments = _core.Segments.offsets(offsets)
-            self.shape = (max(offsets.shape[0] - 1, 0),)
+            self._line, self.count = _core.Segments.offsets(offsets), max(offsets.shape[0] - 1, 0)
         elif form == "ranges":
             if len(options["ranges"]) not in (2, 3):
                 raise ArgumentError("segments", "ranges are (begin, end[, output_begin])")
             bounds = [self._bounds(each, "ranges", space) for each in options["ranges"]]
-            self.segments, self.shape = _core.Segments.ranges(*bounds), bounds[0].shape
+            self._line, self.count = _core.Segments.ranges(*bounds), bounds[0].shape[0]
         else:
             self._from_rows(form, options, table, space)
+
+    def segments(self) -> _core.Segments:
+        return self._line if len(self.rows) == 1 else self._line.along(self.rows, self.axis)
+
+    def lines(self) -> int:
+        return math.prod(self.rows[: self.axis] + self.rows[self.axis + 1 :])
+
+    def segment_shape(self, count: int) -> Shape:
+        """Of an array with a value for each segment, if each line has so many."""
+        before, after = self.rows[: self.axis], self.rows[self.axis + 1 :]
+        return (*before, count, *after) if self.divided else before + after or (1,)
+
+    def segments_text(self) -> str:
+        """Their shape for a message, with `n` for a count that the data decides."""
+        return str(self.segment_shape(-1 if self.count is None else self.count)).replace("-1", "n")
+
+    def sweep(self, shape: Shape, label: str) -> None:
+        """Widens the run to a setting's shape, which may have more dimensions than the segments."""
+        before, after = self.rows[: self.axis], self.rows[self.axis + 1 :]
+        own = (*before, 1, *after) if self.divided else before + after
+        is_flat = shape == (self.lines() * (self.count or 0),) or (self.divided and len(own) == 1)
+        if len(shape) == 1 and is_flat:
+            return
+        try:
+            whole = np.broadcast_shapes(own, shape)
+        except ValueError:
+            raise ArgumentError(
+                "column-length",
+                f"{label} has the shape {shape}, which does not fit the segments', "
+                + self.segments_text(),
+            ) from None
+        length, axis = self.rows[self.axis], self.axis + len(whole) - len(own)
+        self.rows, self.axis = (*whole[:axis], length, *whole[axis + self.divided :]), axis
 
     def _from_rows(
         self, form: str, options: Mapping[str, Any], table: Table, space: ExecutionSpace
@@ -108,10 +155,10 @@ class Layout:
         if form in ("heads", "ids"):
             values = self._column(array_of(table.column(options[form], form), form), form, space)
             if form == "heads":
-                self.segments = _core.Segments.heads(values)
+                self._line = _core.Segments.heads(values)
             else:
                 count = _count(options, "count")
-                self.segments, self.shape = _core.Segments.ids(values, count, order), (count,)
+                self._line, self.count = _core.Segments.ids(values, count, order), count
                 self.checked_late = True
             return
 
@@ -123,7 +170,7 @@ class Layout:
             key_columns(self.keys.values(), "the key", space)
         )
         runs = form == "runs"
-        self.segments = _core.Segments.runs(keys) if runs else _core.Segments.groups(keys, order)
+        self._line = _core.Segments.runs(keys) if runs else _core.Segments.groups(keys, order)
 
     def first_rows(self) -> Any:
         """Of each group or run, where its keys can be read."""

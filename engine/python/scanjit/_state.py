@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from . import _core
+from ._analysis import joined
 from ._errors import ArgumentError, listed
 from ._memory import Memory
 from ._operators import Fitted
@@ -12,55 +13,83 @@ _STARTED = "started"
 
 
 class State:
-    """Adds both to a request."""
+    """An array's variables come back as one array if they were given so."""
 
-    def __init__(
-        self, fitted: Fitted, options: Mapping[str, Any], memory: Memory, request: _core.Request
-    ) -> None:
-        self._memory = memory
-        self._variables = fitted.by_callers_names(fitted.program.analysis.state)
+    def __init__(self, fitted: Fitted, options: Mapping[str, Any], memory: Memory) -> None:
+        self._memory, self._returns = memory, bool(options.get("return_state"))
+        self._arrays = fitted.program.arrays.state
+        self._scalars = fitted.by_callers_names(fitted.program.analysis.state)
         # Beside a variable called `started`, the library takes a second of that name for the flag.
-        self._flag = f"{_STARTED}_" if _STARTED in self._variables else _STARTED
-        self._variables[self._flag] = (_STARTED, "bool")
+        self._flag = f"{_STARTED}_" if _STARTED in self._scalars else _STARTED
+        arrays = {name: (name, array.dtype) for name, array in self._arrays.items()}
+        self._known = {**self._scalars, **arrays, self._flag: (_STARTED, "bool")}
 
-        for name, value in self._by_name(options.get("initial_state")).items():
-            own, type = self._variables[name]
-            request.add_initial_state(own, memory.setting(value, f"initial state {name!r}", type))
-
+        self._initial = {
+            name: memory.setting(
+                value, f"initial state {name!r}", self._known[name][1], self._arrays.get(name)
+            )
+            for name, value in self._by_name(options.get("initial_state")).items()
+        }
+        # A state that an earlier call returned for its only group is not one to broadcast.
+        layout, flags = memory.layout, getattr(self._initial.get(self._flag), "shape", ())
+        if layout.count is None and len(flags) == len(layout.rows) and flags[layout.axis] == 1:
+            memory.expect(1, "the initial state has 1 value")
         self._given = self._by_name(options.get("final_state"))
         self._new: dict[str, Any] = {}
         for name, array in self._given.items():
-            memory.fit_segments(array, f"final state {name!r}")
-        for name, (own, type) in self._variables.items():
+            memory.fit_segments(
+                array, self._arrays.get(name), f"final state {name!r}", written=True
+            )
+
+    def add_to(self, request: _core.Request) -> None:
+        memory = self._memory
+        for name, value in self._initial.items():
+            request.add_initial_state(
+                self._known[name][0], value, memory.is_shaped(value, name in self._arrays)
+            )
+        whole = {
+            name: array
+            for name, array in self._arrays.items()
+            if name in self._given
+            or name in self._initial
+            or (array.is_complex and memory.is_complex)
+            if self._given.keys().isdisjoint(array.scalars)
+        }
+        for name in (*joined(self._scalars, whole), self._flag):
+            own, type = self._known[name]
             if name in self._given:
-                request.add_final_state(
-                    own, memory.borrow(self._given[name], f"final state {name!r}", True)
-                )
-            elif options.get("return_state"):
-                self._new[name], tensor = memory.new(memory.segment_shape(), type)
-                request.add_final_state(own, tensor)
+                tensor = memory.borrow(self._given[name], f"final state {name!r}", True)
+            elif self._returns:
+                elements = self._arrays[name].shape if name in whole else ()
+                self._new[name], tensor = memory.new(memory.segment_shape() + elements, type)
+            else:
+                continue
+            request.add_final_state(own, tensor, name in whole or len(tensor.shape) > 1)
 
     def final(self, segments: int | None) -> dict[str, Any]:
-        new = {name: self._memory.result(array, segments) for name, array in self._new.items()}
-        return new | self._given
+        result, axis = self._memory.result, self._memory.layout.axis
+        return {
+            name: result(array, segments, axis) for name, array in self._new.items()
+        } | self._given
 
     def _by_name(self, state: Any) -> dict[str, Any]:
-        """A mapping, a tuple or one value, in the order of the variables."""
-        variables = self._variables
+        """A mapping, a tuple or one value, in the order of the variables or of their arrays."""
         if state is None:
             return {}
         if not isinstance(state, Mapping):
             values = state if isinstance(state, tuple) else (state,)
-            if len(values) != len(variables) - 1:
-                raise ArgumentError("state", f"the state is {listed(list(variables)[:-1])}")
-            return dict(zip(variables, values, strict=False))
-        if unknown := [name for name in state if name not in variables]:
+            for names in (list(self._scalars), joined(self._scalars, self._arrays)):
+                if len(values) == len(names):
+                    return dict(zip(names, values, strict=True))
+            raise ArgumentError("state", f"the state is {listed(self._scalars)}")
+        if unknown := [name for name in state if name not in self._known]:
             raise ArgumentError(
                 "unknown-name",
-                f"the state has no variable {unknown[0]!r}; it has {listed(variables)}",
+                f"the state has no variable {unknown[0]!r}; "
+                f"it has {listed([*self._scalars, self._flag])}",
             )
         if self._flag in state and _STARTED not in state:
             raise ArgumentError(
                 "state", f"{self._flag!r} needs the variable {_STARTED!r} beside it"
             )
-        return {name: state[name] for name in variables if name in state}
+        return {name: state[name] for name in self._known if name in state}

@@ -22,14 +22,20 @@ class Mover {
   template <class C>
   static typename C::Stored* staged(C /*column*/, int slice, int at) {
     char* const bytes = dynamic_shared() + slice * kSliceBytes + C::kOffset * kRows;
-    return reinterpret_cast<typename C::Stored*>(bytes) + at;
+    return reinterpret_cast<typename C::Stored*>(bytes) + (Op::kMirrored ? kRows - 1 - at : at);
+  }
+
+  /// The last row up to `row` that starts a block of `rows` in memory, which is a power of two.
+  [[nodiscard]] int64_t align(int64_t row, int rows) const {
+    const int lead = Op::kMirrored ? run_.problem.lead : 0;
+    return ((row + lead) & -rows) - lead;
   }
 
   /// Whether the columns hold whole pieces for the rows from `base` up to `end`.
   [[nodiscard]] bool has_room(int64_t base, int64_t end) const {
     int lag = 0;
     Op::Inputs::each([&]<class C>(C) { lag = greater(lag, C::kLag); });
-    return base >= lag && end <= (run_.problem.rows & -kMostPieceRows);
+    return base >= lag && end <= align(run_.problem.rows, kMostPieceRows);
   }
 
   /// Starts to fetch the first `count` slices. With `whole`, each has room.
@@ -63,8 +69,9 @@ class Mover {
 
   template <class C>
   [[nodiscard]] bool is_dense(C column) const {
-    return !Op::kMapped && run_.columns.views[C::kIndex].stride == 1 &&
-           reinterpret_cast<uint64_t>(run_.columns.address(column, 0)) % sizeof(Piece<C>) == 0;
+    const int64_t lowest = lowest_row<Op>(align(0, kPieceRows<C>), kPieceRows<C>);
+    return !Op::kMapped && run_.columns.views[C::kIndex].stride == Columns<Op>::kDense &&
+           reinterpret_cast<uint64_t>(run_.columns.address(column, lowest)) % sizeof(Piece<C>) == 0;
   }
 
   // Nothing that is read from shared memory can be moved past a copy, so slices are looked up a few
@@ -74,8 +81,8 @@ class Mover {
     constexpr int kPieces = kRows / kPieceRows<C>;
     constexpr int kAtOnce = lesser(kPieces, 4);
     const int at = lane_index() % kPieces * kPieceRows<C>;
-    auto* const data =
-        static_cast<typename C::Stored*>(run_.columns.views[C::kIndex].data) + at - C::kLag;
+    const int lowest = lowest_row<Op>(at, kPieceRows<C>);
+    auto* const data = run_.columns.address(column, lowest);
 #pragma unroll 1
     for (int turn = 0; turn * kLanes < count * kPieces; turn += kAtOnce) {
       const auto index = [&](int i) {
@@ -87,8 +94,8 @@ class Mover {
 #pragma unroll
       for (int i = 0; i < kAtOnce; ++i) {
         if (index(i) < count)
-          visit(own[i], at, reinterpret_cast<Piece<C>*>(staged(column, index(i), at)),
-                reinterpret_cast<Piece<C>*>(data + own[i].base));
+          visit(own[i], at, reinterpret_cast<Piece<C>*>(staged(column, index(i), lowest)),
+                reinterpret_cast<Piece<C>*>(data + own[i].base * Columns<Op>::kDense));
       }
     }
   }

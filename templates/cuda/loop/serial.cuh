@@ -1,6 +1,7 @@
 // The `serial` strategy on a GPU: the plain loop, with each segment on one thread.
 #pragma once
 
+#include "templates/common/control.hpp"
 #include "templates/cuda/grid.cuh"
 #include "templates/cuda/loop/direct.cuh"
 #include "templates/cuda/loop/walker.cuh"
@@ -33,7 +34,7 @@ inline Share share_by_length(const Problem& problem) {
 template <SteppedOperator Op, int kSliceRows, int kSliceBytes>
 void run_segments(const Run<Op>& run) {
   const Problem& problem = run.problem;
-  if (problem.control->fault != Fault::None) return;
+  if (has_fault(problem)) return;
   if (problem.all_serial()) {
     const auto [first, end] =
         problem.loop_lanes > 0 ? share_by_length(problem) : share_by_rows(problem);
@@ -45,10 +46,10 @@ void run_segments(const Run<Op>& run) {
     Grid::for_each(problem.live_segments(), [&](int64_t segment) { fill_if_empty(run, segment); });
 }
 
-/// With no staging. Across a strided axis, neighbouring threads are on neighbouring addresses.
+/// With no staging.
 template <SteppedOperator Op>
 void run_directly(const Run<Op>& run) {
-  if (run.problem.control->fault != Fault::None) return;
+  if (has_fault(run.problem)) return;
   const bool all = run.problem.all_serial();
   Grid::for_each(run.problem.live_segments(), [&](int64_t segment) {
     all ? run_segment(run, segment) : fill_if_empty(run, segment);

@@ -29,7 +29,7 @@ class Walker {
       const int lanes = op::popcount(active);
       const int each = 1 << (op::countl_zero(lanes - 1) - 27);
       const int first = op::popcount(active & lanes_below(lane_index())) * each;
-      const int64_t base = row & -kRows;
+      const int64_t base = mover_.align(row, kRows);
       const int from = int(row - base);
       int to = 0;
       const auto slice = [&](int i) {
@@ -68,12 +68,12 @@ class Walker {
   // a lane leaves its first rows to the lane before it, which runs them too. In place, that lane
   // would overwrite rows that this one has yet to read.
   [[nodiscard]] int64_t next_sector(int64_t row) const {
-    if (Op::kMapped || run_.problem.in_place) return row;
+    if (Op::kMapped || run_.problem.in_place || row == 0) return row;
     int rows = 1;
     Op::Outputs::each(
         [&]<class C>(C) { rows = greater<int>(rows, 32 / sizeof(typename C::Stored)); });
     rows = lesser(rows, kRows);
-    return lesser((row + rows - 1) & -rows, run_.problem.rows);
+    return lesser(mover_.align(row + rows - 1, rows), run_.problem.rows);
   }
 
   // Where the GPU has few rows under way, the next wait for memory should end in the cache. Where
@@ -104,13 +104,11 @@ class Walker {
   // The rows are all read first, since no read can be moved past the write of an earlier row.
   template <int kBatches, class IsHead>
   void step_over(int index, int at, IsHead is_head) {
-    const auto staged = [=](int batch) {
-      return [=](auto column) { return Mover::staged(column, index, at + batch * kBatch); };
-    };
+    const auto staged = [=](auto column, int row) { return Mover::staged(column, index, row); };
     typename Op::Row rows[kBatches][kBatch];
 #pragma unroll
     for (int batch = 0; batch < kBatches; ++batch)
-      read_batch<typename Op::Inputs>(staged(batch), rows[batch]);
+      read_batch<Op, typename Op::Inputs>(staged, at + batch * kBatch, rows[batch]);
 #pragma unroll
     for (int batch = 0; batch < kBatches; ++batch) {
       if (batch > 0) stepper_.cut_chain();
@@ -118,7 +116,7 @@ class Walker {
 #pragma unroll
       for (int i = 0; i < kBatch; ++i)
         outputs[i] = stepper_.run_row(rows[batch][i], is_head(i), run_.uniforms);
-      write_batch<typename Op::Outputs>(staged(batch), outputs);
+      write_batch<Op, typename Op::Outputs>(staged, at + batch * kBatch, outputs);
     }
   }
 

@@ -17,8 +17,7 @@ class Repairer {
       : run_(run),
         problem_(run.problem),
         control_(*problem_.control),
-        tiles_(Geometry::kIsSpan ? divide_up<int64_t>(problem_.live_rows(), Shape::kRows)
-                                 : problem_.segments.count * problem_.line_tiles),
+        tiles_(Geometry::count(problem_)),
         abandoned_(control_.abandoned),
         dense_(!Op::kGuesses && control_.failed_warps > many_warps(problem_, Shape::kWarps)) {}
 

@@ -133,11 +133,11 @@ class Rerun {
     const int64_t tile = geometry_.tile();
     if (thread_index() == Shape::kThreads - 1) {
       Level::set(record_.handed, settling.edges().leaving);
-      store_release(problem.handed + tile, levels);
+      store_release(problem.marks + tile, levels);
     }
     sync_warp();
     if (thread_index() != 0 || !manner_.takes) return;
-    await_word(problem.handed + tile - 1, levels);
+    await_word(problem.marks + tile - 1, levels);
     settling.take(Level::blend(guessed, Level::get(record_of<Op>(problem, tile - 1).handed),
                                settling.edges().entering));
   }

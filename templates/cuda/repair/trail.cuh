@@ -81,8 +81,15 @@ class Trail {
           lowest_lane(ballot(unsettled || differences<Op>(before, own_.entering) != 0));
       if (first >= count) return -1;
 
-      // Every lane tries this state, so that a whole flat stretch is crossed in one turn.
       const State state = shuffle(before, first);
+      const bool by_maps = !unsettled && own_.looped == 0 && mode_ != Mode::Runs && lane < count;
+      const int mapped = lowest_lane(ballot(!by_maps && lane >= first));
+      if (mapped > first) {
+        follow_maps(state, first, mapped);
+        continue;
+      }
+
+      // Every lane tries this state, so that a whole flat stretch is crossed in one turn.
       const Stages changed = differences<Op>(state, own_.entering);
       const Stages unknown =
           changed & own_.looped &
@@ -95,6 +102,20 @@ class Trail {
       if (lane >= first && lane <= last && lane < count && changed != 0) revise(state, leaving);
       if (shuffle(runs, first)) return first;
     }
+  }
+
+  // Most of a long trail is tiles whose maps all held, so this does no more for each than it must.
+  void follow_maps(State state, int first, int end) {
+    State entering = own_.entering;
+    State leaving = own_.leaving;
+#pragma unroll 1
+    for (int lane = first; lane < end; ++lane) {
+      const bool changed = differences<Op>(state, own_.entering) != 0;
+      const State after = Op::choose(changed, predict(state, 0), own_.leaving);
+      if (lane == lane_index()) entering = state, leaving = after;
+      state = shuffle(after, lane);
+    }
+    if (differences<Op>(entering, own_.entering) != 0) revise(entering, leaving);
   }
 
   // Of the looped stages, those in `resting` pass through and the rest leave as they did.

@@ -52,6 +52,26 @@ class FiberExecutor final : public engine::HostExecutor {
     return std::memset(HostExecutor::allocate(bytes), -1, bytes);
   }
 
+  // The host's arrangement, in the terms of a GPU's.
+  void arrange(const engine::Arrangement& arrangement, const engine::Arranged& result,
+               void* work) override {
+    if (code_.variant.access.placement != engine::Placement::Sorted)
+      return HostExecutor::arrange(arrangement, result, work);
+    index_.resize(arrangement.rows);
+    HostExecutor::arrange(arrangement, {result.offsets, index_.data(), result.verdict}, work);
+    result.verdict->packed = std::ranges::is_sorted(index_);
+  }
+
+  void permute(const engine::Permutation& permutation) override {
+    const auto& [column, sorted, bytes, arrangement, work, verdict, returns] = permutation;
+    if (verdict->packed || verdict->fault != kernel::Fault::None) return;
+    for (std::int64_t place = 0; place < arrangement->rows; ++place) {
+      char* own = static_cast<char*>(column.data) + index_[place] * column.stride * bytes;
+      char* copy = static_cast<char*>(sorted) + place * bytes;
+      std::memcpy(returns ? own : copy, returns ? copy : own, bytes);
+    }
+  }
+
  private:
   void adapt(kernel::Problem& problem, const engine::Terms& terms) const override {
     engine::adapt_to_gpu(problem, code_, terms, 1);
@@ -61,13 +81,14 @@ class FiberExecutor final : public engine::HostExecutor {
     for (const engine::Call& call : calls) {
       const auto [blocks, threads, shared_bytes] = engine::grid_for(code_, call, 1);
       run_grid(blocks, threads, shared_bytes, shared_bytes > 0 ? ++seed_ : seed_,
-               [&] { kernels_.at(call.entry)(&call.problem, call.views, call.uniforms); });
+               [&] { kernels_.at(call.entry)(&call.problem, call.views->data(), call.uniforms); });
     }
   }
 
   const Generated& code_;
   const std::map<engine::Entry, Kernel*>& kernels_;
   std::uint32_t& seed_;
+  std::vector<std::int64_t> index_;  // Of sorted groups.
 };
 
 class FiberExecutable final : public engine::Executable {
@@ -112,15 +133,13 @@ class FiberBackend final : public engine::CudaBackend {
   [[nodiscard]] Generated generate(const engine::Bound& bound,
                                    const engine::Variant& real) const override {
     Generated code = CudaBackend::generate(bound, real);
-    if (real.tile != engine::choose_tile(bound, real.kernel, real.architecture)) return code;
+    if (real.small) return code;
     const Generated* codes[] = {&code};
     if (!inspect_machine().nvrtc_version.empty()) static_cast<void>(fetch(codes));
     if (real.is_loop()) return code;
 
     engine::Variant shrunk = real;
-    const bool along_axis = real.kernel == engine::Kernel::AxisScan;
-    shrunk.tile.chunks = along_axis ? 128 : 64;
-    shrunk.tile.tiles_per_block = along_axis ? 4 : 1;
+    if (real.tile.tiles_per_block == 1) shrunk.tile.chunks = 64;
     shrunk.tile.batches = 3;
     return CudaBackend::generate(bound, shrunk);
   }
@@ -154,6 +173,7 @@ Runner make_runner(std::string_view source, const Options& options) {
     const analysis::Operator& op = dispatcher->plan().op;
     engine::Job job = engine::make_job(op, request);
     job.host_bounds = false;  // Here host memory is the device's, so the kernels validate.
+    job.sort_groups();
     const engine::Dispatched run = dispatcher->run(backend, job);
     const kernel::Report report = run.wait();
     return {run.stats(), static_cast<std::size_t>(op.keep ? report.kept : report.segments),

@@ -5,6 +5,7 @@
 #include <boost/context/fiber.hpp>
 #include <boost/context/pooled_fixedsize_stack.hpp>
 #include <cstring>
+#include <deque>
 #include <list>
 #include <map>
 #include <random>
@@ -42,7 +43,7 @@ struct Thread {
   Context context;
   Context scheduler;
   unsigned exchanges = 0;
-  std::vector<Copy> copies;
+  std::deque<std::vector<Copy>> stages{1};  // Copies are added to the last.
 };
 
 struct Block {
@@ -97,9 +98,12 @@ void* shared(const void* key, std::size_t bytes) {
   return memory.data();
 }
 
-void await_copies() {
-  for (const auto& [to, from, bytes] : std::exchange(scheduler.current->copies, {}))
-    std::memcpy(to, from, bytes);
+void await_copies(int left) {
+  auto& stages = scheduler.current->stages;
+  for (; std::ssize(stages) > left; stages.pop_front()) {
+    for (const auto& [to, from, bytes] : stages.front()) std::memcpy(to, from, bytes);
+  }
+  stages.emplace_back();
 }
 
 }  // namespace
@@ -115,7 +119,7 @@ Hooks fiber_hooks() {
           .shared = shared,
           .copy_async =
               [](void* to, const void* from, std::size_t bytes) {
-                scheduler.current->copies.push_back({to, from, bytes});
+                scheduler.current->stages.back().push_back({to, from, bytes});
               },
           .await_copies = await_copies};
 }

@@ -19,9 +19,10 @@ struct Hooks {
   const unsigned* (*exchange)(unsigned word);
   /// The block's memory for `key`, full of rubbish at first. A null key is its dynamic memory.
   void* (*shared)(const void* key, unsigned long bytes);
-  /// Happens at some time before the thread's next `await_copies` returns.
+  /// Happens at some time before `await_copies` completes its stage.
   void (*copy_async)(void* to, const void* from, unsigned long bytes);
-  void (*await_copies)();
+  /// Ends a stage of copies, and completes all but the last so many.
+  void (*await_copies)(int left);
 };
 
 }  // namespace scanjit::test

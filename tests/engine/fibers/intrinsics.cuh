@@ -14,6 +14,8 @@ extern "C" void attach(const test::Hooks& given) { hooks = given; }
 
 inline int thread_index() { return hooks.place()->thread; }
 inline int64_t block_index() { return hooks.place()->block; }
+inline int block_size() { return hooks.place()->threads; }
+inline int64_t block_count() { return hooks.place()->blocks; }
 inline int64_t grid_index() {
   return hooks.place()->block * hooks.place()->threads + thread_index();
 }
@@ -29,6 +31,12 @@ inline uint32_t ballot(bool vote) {
   uint32_t mask = 0;
   for (int lane = 0; lane < 32; ++lane) mask |= votes[lane] << lane;
   return mask;
+}
+
+inline uint32_t unite(uint32_t bits) {
+  const uint32_t* all = hooks.exchange(bits);
+  for (int lane = 0; lane < 32; ++lane) bits |= all[lane];
+  return bits;
 }
 
 template <class T>
@@ -78,15 +86,22 @@ inline void load_pair(const uint64_t* from, uint64_t& first, uint64_t& second) {
 }
 
 inline void keep_branch() {}
-inline void forget_origin(uint32_t& /*word*/) {}
+template <class T>
+void forget_origin(T& /*value*/) {}
 inline void prefetch(const void* /*memory*/) {}
 
-template <class T>
+template <bool kWholeLine = false, class T>
 void copy_async(T* to, const T* from) {
+  if ((uint64_t(to) | uint64_t(from)) % sizeof(T) != 0) __builtin_trap();
   hooks.copy_async(to, from, sizeof(T));
 }
 
-inline void await_async_copies() { hooks.await_copies(); }
+template <int kStages>
+void await_older_copies() {
+  hooks.await_copies(kStages);
+}
+
+inline void await_async_copies() { hooks.await_copies(0); }
 
 class Copies {
  public:
@@ -94,7 +109,7 @@ class Copies {
   void fetch(void* to, const void* from, int bytes) {
     if (leads(to, from, bytes)) hooks.copy_async(to, from, bytes);
   }
-  void await() { hooks.await_copies(); }
+  void await() { hooks.await_copies(0); }
   static void store(void* to, const void* from, int bytes) {
     if (leads(to, from, bytes)) __builtin_memcpy(to, from, bytes);
   }

@@ -89,6 +89,22 @@ class Maker {
     return in_place("axis", Segments::axis({outer, time, 5}, 1, {time * 7, 7, 1}), rows_, reads);
   }
 
+  // Ranges that might as well be offsets.
+  Shape abutting() {
+    const Offsets offsets = offsets_from(rows_, [&] { return random_() % 5 == 0 ? 0 : length(); });
+    const std::span<const std::int64_t> all(offsets);
+    const Column begin = store(all.first(all.size() - 1));
+    return packed("abutting ranges", offsets, Segments::ranges(begin, store(all.subspan(1))));
+  }
+
+  Shape together() {
+    const Offsets offsets = offsets_from(rows_, [&] { return length(); });
+    std::vector<int> keys;
+    for (std::size_t i = 1; i < offsets.size(); ++i)
+      keys.resize(offsets[i], int(i * 7919 % 100'003));
+    return packed("groups that lie together", offsets, Segments::groups(store(keys)));
+  }
+
   Shape grouped(bool by_ids) {
     const std::size_t count = rows_ / longest_ + 2;
     std::vector<std::int64_t> keys(rows_);
@@ -124,13 +140,45 @@ class Maker {
   std::vector<Array> storage_;
 };
 
+// So many lines whose rows interleave, each divided as `line` is.
+Shape across(std::size_t lines, const Shape& line) {
+  const std::size_t rows = lines * line.input_rows;
+  Shape shape{std::to_string(lines) + " lines of " + line.name,
+              line.segments.along({lines, line.input_rows}, 1, {1, lines}), line.storage, rows,
+              rows};
+  for (std::size_t i = 0; i < lines; ++i) {
+    for (Offsets segment : line.reads) {
+      for (std::int64_t& row : segment) row = static_cast<std::int64_t>(row * lines + i);
+      shape.reads.push_back(segment);
+    }
+  }
+  shape.writes = shape.reads;
+  return shape;
+}
+
 }  // namespace
 
 std::vector<Shape> shapes(std::size_t rows, std::size_t longest, Random& random) {
   Maker make(rows, longest, random);
-  return {make.whole(),        make.offsets(),     make.fixed(),      make.marked(true),
-          make.marked(false),  make.ranges(false), make.ranges(true), make.axis(),
-          make.grouped(false), make.grouped(true)};
+  Maker wide(rows / 36, longest, random);
+  Maker narrow(rows / 3, longest, random);
+  return {make.whole(),
+          make.offsets(),
+          make.fixed(),
+          make.marked(true),
+          make.marked(false),
+          make.ranges(false),
+          make.ranges(true),
+          make.axis(),
+          make.grouped(false),
+          make.grouped(true),
+          make.abutting(),
+          make.together(),
+          across(36, wide.whole()),
+          across(36, wide.offsets()),
+          across(3, narrow.marked(false)),
+          across(3, narrow.fixed()),
+          across(36, wide.grouped(false))};
 }
 
 }  // namespace scanjit::test

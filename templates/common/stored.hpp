@@ -1,9 +1,17 @@
-// The two 16-bit floating-point types that a column may be stored in. Both round to nearest even.
+// The types that a column may be stored in, besides an operator's own. The two 16-bit
+// floating-point types round to nearest even.
 #pragma once
 
 #include "templates/common/ops.hpp"
 
 namespace scanjit::kernel {
+
+/// A Bool that is read as a number. Any byte that is not zero is 1.
+struct Flag {
+  uint8_t byte;
+
+  operator bool() const { return byte != 0; }
+};
 
 struct Float16 {
   uint16_t bits;
@@ -51,8 +59,12 @@ struct BFloat16 {
   BFloat16() = default;
 
   explicit BFloat16(float value) {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+    asm("cvt.rn.bf16.f32 %0, %1;" : "=h"(bits) : "f"(value));
+#else
     const auto word = op::bit_cast<uint32_t>(value);
-    bits = uint16_t(value != value ? 0x7fc0 : (word + 0x7fff + (word >> 16 & 1)) >> 16);
+    bits = uint16_t(value != value ? 0x7fff : (word + 0x7fff + (word >> 16 & 1)) >> 16);
+#endif
   }
 
   operator float() const { return op::bit_cast<float>(uint32_t{bits} << 16); }
