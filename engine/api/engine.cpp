@@ -6,6 +6,17 @@
 
 namespace scanjit {
 
+std::string_view to_string(Nulls nulls) {
+  return nulls == Nulls::Skip ? "skip" : nulls == Nulls::Hold ? "hold" : "nan";
+}
+
+std::optional<Nulls> nulls_named(std::string_view name) {
+  for (const Nulls nulls : {Nulls::Nan, Nulls::Skip, Nulls::Hold}) {
+    if (name == to_string(nulls)) return nulls;
+  }
+  return std::nullopt;
+}
+
 Engine::Engine(const EngineOptions& options) {
   engine::guarded([&] {
     if (options.threads < 0)

@@ -101,6 +101,12 @@ Stats Scan::prepare_for(std::string_view architecture) const {
   });
 }
 
+std::vector<std::int64_t> Scan::lag_rows(const std::vector<Setting>& /*parameters*/) const {
+  return {};
+}
+
+std::string Scan::window_method() const { return program_->analysis().reason; }
+
 std::string Scan::source(std::string_view architecture) const {
   return guarded([&] { return main_unit(*program_, parse_architecture(architecture)).source; });
 }

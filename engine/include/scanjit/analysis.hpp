@@ -47,6 +47,14 @@ struct Stage {
   std::string decode{};
 };
 
+/// One `lag(input, n)` of an operator. A request may supply it, as two more inputs: `name` has the
+/// input's value `n` rows earlier, and the Bool `flag` says whether the segment had such a row.
+struct LagField {
+  std::string input{};
+  std::string name{};
+  std::string flag{};
+};
+
 struct Analysis {
   bool parallel = false;  ///< Whether the `scan` strategy is possible.
   std::string reason{};   ///< Why not, if it is not.
@@ -66,6 +74,9 @@ struct Analysis {
   /// Notes on what kernels leave out, and on what might make an operator with no monoid faster.
   std::vector<Diagnostic> advice{};
   bool large = false;  ///< Whether the state is too large for any strategy but `serial`.
+  std::vector<LagField> lags{};
+  /// Whether `Options::nulls` lets a row be missing, so that outputs can be null.
+  bool skips_rows = false;
 };
 
 }  // namespace scanjit

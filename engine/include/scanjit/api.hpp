@@ -5,4 +5,4 @@
 
 /// Renames a function in binaries, so that the loader refuses a caller that was built for other
 /// layouts of the public structs. docs/development.md says when to raise the number.
-#define SCANJIT_ABI __attribute__((abi_tag("abi2")))
+#define SCANJIT_ABI __attribute__((abi_tag("abi3")))

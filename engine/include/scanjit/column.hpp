@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <ranges>
 #include <type_traits>
 
@@ -50,5 +51,12 @@ class BasicColumn {
 
 using Column = BasicColumn<const void>;
 using MutableColumn = BasicColumn<void>;
+
+/// Which rows of a column are null, as in Arrow: row `i` is if bit `offset + i` is 0, counting from
+/// the lowest bit of each byte. With no bits, none is. They are on the column's device.
+struct Validity {
+  const std::uint8_t* bits = nullptr;
+  std::size_t offset = 0;
+};
 
 }  // namespace scanjit

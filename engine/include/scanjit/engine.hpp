@@ -19,6 +19,17 @@ namespace scanjit {
 /// As `Options::start`: the first row's input is the first state, as in `std::inclusive_scan`.
 struct FirstRow {};
 
+/// What a null does. For the last two, a row is missing if any input that it reads is null or NaN.
+enum class Nulls : std::uint8_t {
+  Nan,   ///< It is NaN in a floating-point input, and an error in any other.
+  Skip,  ///< A missing row leaves the state alone, and its outputs are null.
+  Hold,  ///< The same, but it repeats the outputs before it, if its segment has had any.
+};
+
+/// In lower case: `skip`.
+SCANJIT_API std::string_view to_string(Nulls nulls);
+SCANJIT_API std::optional<Nulls> nulls_named(std::string_view name);
+
 struct Options {
   std::string file = "<operator>";  ///< What diagnostics call the source.
   /// How segments start, in place of the source's own `init` and `first`.
@@ -37,6 +48,10 @@ struct Options {
   /// Lets an operator with no monoid differ from the loop by rounding, as a scan does. It cannot be
   /// given with `exact`.
   bool relaxed = false;
+
+  Nulls nulls = Nulls::Nan;
+  /// With `FirstRow`: the one input that is the first state, where `step` has others too.
+  std::string start_column{};
 };
 
 struct EngineOptions {

@@ -33,6 +33,7 @@ struct Input {
   std::string name;
   Column column;
   Dimensions dimensions{};
+  Validity validity{};  ///< A bit for each row of `column`, whatever its stride.
 };
 
 struct Output {
@@ -74,6 +75,15 @@ enum class Mode : std::uint8_t {
 /// In reverse, each segment runs from its last row to its first. A row's output stays at that row.
 enum class Direction : std::uint8_t { Forward, Reverse };
 
+/// Each row's output is that of the loop, started afresh, over the last rows of its segment up to
+/// itself.
+struct Window {
+  /// A number of rows. With `on`, the rows whose value there is less than this far from the row's.
+  Scalar width = 1;
+  std::optional<Column> on{};  ///< It must not decrease within a segment.
+  std::size_t min_rows = 1;    ///< With fewer rows that are not missing, the outputs are null.
+};
+
 /// Work runs where the columns are: on their GPU, or on the CPU for host memory.
 ///
 /// Columns with a row for each segment all have one length. Where the data decides the number of
@@ -106,6 +116,11 @@ struct Request {
   /// If it returns true or throws, the run ends with the error `cancelled`, in which any exception
   /// is nested. The values of the outputs and the final state are then unspecified.
   std::function<bool()> cancelled{};
+
+  std::optional<Window> window{};
+  /// A Bool for each row of the outputs, which is set where they are null. There a floating-point
+  /// output is NaN and any other is 0, so a run in which one of those can be null needs this.
+  std::optional<Output> null_flags{};
 };
 
 }  // namespace scanjit

@@ -84,6 +84,11 @@ class SCANJIT_API Scan {
   // NOLINTNEXTLINE(modernize-use-nodiscard)
   SCANJIT_ABI Stats prepare_for(std::string_view architecture) const;
 
+  /// How many rows back each of `Analysis::lags` reads, with parameters that are single values.
+  [[nodiscard]] std::vector<std::int64_t> lag_rows(const std::vector<Setting>& parameters) const;
+  /// A sentence on how a `Window` would run: by maps, or each as the loop, and then why.
+  [[nodiscard]] std::string window_method() const;
+
   /// The generated code, for `cpu` or such as `sm_90`.
   [[nodiscard]] std::string source(std::string_view architecture) const;
   [[nodiscard]] std::string ptx(std::string_view architecture) const;

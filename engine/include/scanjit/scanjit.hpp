@@ -15,4 +15,5 @@
 #include "scanjit/scratch.hpp"     // IWYU pragma: export
 #include "scanjit/segments.hpp"    // IWYU pragma: export
 #include "scanjit/summariser.hpp"  // IWYU pragma: export
+#include "scanjit/times.hpp"       // IWYU pragma: export
 #include "scanjit/types.hpp"       // IWYU pragma: export
