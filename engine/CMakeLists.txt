@@ -6,6 +6,8 @@ scanjit_layer(scanjit_engine ${sources})
 target_include_directories(scanjit_engine PUBLIC include)
 target_link_libraries(scanjit_engine PUBLIC scanjit_frontend scanjit_analysis scanjit_runtime)
 include(segments/arrange.cmake)
+add_subdirectory(files)
+target_link_libraries(scanjit_engine PRIVATE scanjit_files)
 target_link_libraries(scanjit_engine PRIVATE nlohmann_json::nlohmann_json scanjit_llvm)
 target_include_directories(scanjit_engine SYSTEM PRIVATE ${SCANJIT_TOML_INCLUDE_DIR})
 

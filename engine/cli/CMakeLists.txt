@@ -2,7 +2,6 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_executable(scanjit_cli ${sources})
 set_target_properties(scanjit_cli PROPERTIES OUTPUT_NAME scanjit)
-target_include_directories(scanjit_cli PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(scanjit_cli
-  PRIVATE scanjit CLI11::CLI11 scanjit_fmt nlohmann_json::nlohmann_json Threads::Threads)
+  PRIVATE scanjit_files scanjit CLI11::CLI11 nlohmann_json::nlohmann_json Threads::Threads)
 scanjit_strict(scanjit_cli)

@@ -8,9 +8,9 @@
 #include <CLI/CLI.hpp>
 
 #include "engine/cli/commands/commands.hpp"
+#include "engine/cli/console.hpp"
 #include "engine/cli/failure.hpp"
-#include "engine/cli/io/file.hpp"
-#include "engine/cli/wording.hpp"
+#include "engine/files/wording.hpp"
 
 namespace scanjit::cli {
 namespace {

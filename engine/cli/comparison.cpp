@@ -7,7 +7,7 @@
 
 #include <fmt/core.h>
 
-#include "engine/cli/wording.hpp"
+#include "engine/files/wording.hpp"
 
 namespace scanjit::cli {
 namespace {

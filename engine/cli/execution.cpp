@@ -4,8 +4,8 @@
 #include <algorithm>
 
 #include "engine/cli/failure.hpp"
-#include "engine/cli/io/numbers.hpp"
-#include "engine/cli/wording.hpp"
+#include "engine/files/numbers.hpp"
+#include "engine/files/wording.hpp"
 
 namespace scanjit::cli {
 

@@ -4,10 +4,11 @@
 #include <algorithm>
 #include <chrono>
 
+#include "engine/cli/console.hpp"
 #include "engine/cli/execution.hpp"
 #include "engine/cli/failure.hpp"
 #include "engine/cli/progress.hpp"
-#include "engine/cli/wording.hpp"
+#include "engine/files/wording.hpp"
 #include "scanjit/explain.hpp"
 
 namespace scanjit::cli {
@@ -64,7 +65,7 @@ void refuse_unknown_names(const std::vector<ConfigEntry>& entries, const JobOpti
     }
   }
   if (inputs.empty()) return;
-  const Table table = read_table(options.input.value(), selection);
+  const Table table = load_table(options.input.value(), selection);
   for (const auto& [entry, name] : inputs) find_input(table, entry, name);
 }
 
@@ -140,6 +141,12 @@ Selection columns_needed(const Job& job, const JobOptions& options) {
   return selection;
 }
 
+Table input_table(const Job& job, const JobOptions& options, bool all) {
+  Selection selection = columns_needed(job, options);
+  selection.all = all;
+  return load_table(options.input.value(), selection);
+}
+
 std::vector<Field> state_fields(const Analysis& analysis) {
   std::vector<Field> fields = analysis.state;
   fields.push_back({"started", Type::Bool});
@@ -188,7 +195,7 @@ Outcome scan_table(const Operator& op, const Table& table, const TableSegments& 
     request.kept_offsets = MutableColumn(outcome.kept_offsets);
   }
 
-  const Progress progress("Scanning");
+  const Progress progress(on_terminal, "Scanning");
   const auto start = std::chrono::steady_clock::now();
   const Result result = scan.run(request);
   result.wait();

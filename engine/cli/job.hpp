@@ -4,9 +4,9 @@
 #include <filesystem>
 #include <optional>
 
-#include "engine/cli/io/formats.hpp"
 #include "engine/cli/operator.hpp"
 #include "engine/cli/segments.hpp"
+#include "engine/files/formats.hpp"
 
 namespace scanjit::cli {
 
@@ -36,6 +36,8 @@ Job prepare_job(const JobOptions& options);
 
 /// The columns that the job reads.
 Selection columns_needed(const Job& job, const JobOptions& options);
+/// The INPUT, with those columns or with `all`.
+Table input_table(const Job& job, const JobOptions& options, bool all = false);
 
 /// An operator's state variables, and then `started`.
 std::vector<Field> state_fields(const Analysis& analysis);

@@ -5,7 +5,8 @@
 
 #include <nlohmann/json.hpp>
 
-#include "engine/cli/io/numbers.hpp"
+#include "engine/cli/failure.hpp"
+#include "engine/files/numbers.hpp"
 
 namespace scanjit::cli {
 namespace {

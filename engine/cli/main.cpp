@@ -18,15 +18,19 @@ Status report(Status status, const char* message) {
   return status;
 }
 
+Status report_usage(const char* message) {
+  std::fprintf(stderr, "error: %s\nRun with --help for the options.\n", message);
+  return Status::BadUsage;
+}
+
 Status execute(int argc, const char* const* argv) {
   try {
     execute_arguments(argc, argv);
     return Status::Done;
   } catch (const BadUsage& error) {
-    report(Status::BadUsage, error.what());
-    std::fputs("Run with --help for the options.\n", stderr);
-    return Status::BadUsage;
+    return report_usage(error.what());
   } catch (const Error& error) {
+    if (error.code() == "usage") return report_usage(error.diagnostics().front().message.c_str());
     std::fprintf(stderr, "%s\n", error.what());
     const bool bad_input =
         error.kind() == Error::Kind::Operator || error.kind() == Error::Kind::Argument;

@@ -5,10 +5,11 @@
 #include <cmath>
 #include <set>
 
+#include "engine/cli/console.hpp"
 #include "engine/cli/failure.hpp"
-#include "engine/cli/io/file.hpp"
-#include "engine/cli/io/table.hpp"
-#include "engine/cli/wording.hpp"
+#include "engine/files/file.hpp"
+#include "engine/files/table.hpp"
+#include "engine/files/wording.hpp"
 
 namespace scanjit::cli {
 namespace {

@@ -7,6 +7,7 @@
 #include <condition_variable>
 #include <cstdio>
 #include <mutex>
+#include <thread>
 
 namespace scanjit::cli {
 namespace {
@@ -34,9 +35,10 @@ void paint(const std::stop_token& stop, const std::string& activity,
 
 }  // namespace
 
-Progress::Progress(std::string activity, std::size_t total) {
-  if (activity.empty() || isatty(STDERR_FILENO) == 0) return;
-  painter_ = std::jthread(paint, std::move(activity), std::cref(done_), total);
+std::shared_ptr<void> on_terminal(const std::string& activity, const std::atomic<std::size_t>& done,
+                                  std::size_t total) {
+  if (isatty(STDERR_FILENO) == 0) return nullptr;
+  return std::make_shared<std::jthread>(paint, activity, std::cref(done), total);
 }
 
 }  // namespace scanjit::cli

@@ -6,12 +6,12 @@
 #include <unordered_map>
 #include <utility>
 
+#include "engine/cli/console.hpp"
 #include "engine/cli/failure.hpp"
-#include "engine/cli/io/file.hpp"
-#include "engine/cli/io/npy.hpp"
-#include "engine/cli/keys.hpp"
 #include "engine/cli/progress.hpp"
-#include "engine/cli/wording.hpp"
+#include "engine/files/keys.hpp"
+#include "engine/files/npy.hpp"
+#include "engine/files/wording.hpp"
 
 namespace scanjit::cli {
 namespace {
@@ -90,7 +90,7 @@ TableSegments from_groups(const Segmentation& options, const Table& table) {
   if (options.order_by) order = order_of(*table.at(*options.order_by));
 
   const auto [ids, firsts] = [&] {
-    const Progress progress("Grouping");
+    const Progress progress(on_terminal, "Grouping");
     return find_groups(as_keys(keys));
   }();
   // Groups that already lie end to end need no sorting.
@@ -116,7 +116,7 @@ TableSegments divide_rows(const Segmentation& options, const Table& table) {
     const std::size_t count = (table.rows + *options.length - 1) / *options.length;
     return {.segments = Segments::length(*options.length), .count = count, .shape = {count}};
   }
-  return {.shape = {1}};
+  return {.shape = {1}, .whole = true};
 }
 
 TableSegments from_axis(const Segmentation& options, int number, const Table& table) {

@@ -1,7 +1,8 @@
 // Divides a table's rows into segments, as the options say.
 #pragma once
 
-#include "engine/cli/io/table.hpp"
+#include "engine/cli/failure.hpp"
+#include "engine/files/table.hpp"
 #include "scanjit/config.hpp"
 
 namespace scanjit::cli {
@@ -15,8 +16,9 @@ struct TableSegments {
   Segments segments{};          ///< Its columns are in host memory.
   std::vector<Array> memory{};  ///< Those columns.
   std::size_t count = 1;
-  Columns keys{};  ///< With a row for each segment of a line.
-  Shape shape{};   ///< Of a column with a row for each segment.
+  Columns keys{};      ///< With a row for each segment of a line.
+  Shape shape{};       ///< Of a column with a row for each segment.
+  bool whole = false;  ///< Whether no option divides the rows, though one may order them.
 
   /// Whether each of the keys stands for a segment of every one of several lines.
   [[nodiscard]] bool shares_keys() const { return !keys.empty() && keys.front()->size() != count; }

@@ -5,10 +5,10 @@
 #include <cstring>
 #include <numeric>
 
+#include "engine/cli/console.hpp"
 #include "engine/cli/failure.hpp"
-#include "engine/cli/io/file.hpp"
-#include "engine/cli/io/text.hpp"
-#include "engine/cli/wording.hpp"
+#include "engine/files/text.hpp"
+#include "engine/files/wording.hpp"
 
 namespace scanjit::cli {
 namespace {
@@ -68,7 +68,7 @@ void SavedState::read(const std::filesystem::path& path) {
   }
   Names expected = key_names_;
   for (const Field& field : fields_) expected.push_back(field.name);
-  Table table = read_table(path, {.columns = expected, .all = true});
+  Table table = load_table(path, {.columns = expected, .all = true});
   table.header_line = 0;  // Two state variables may differ in case alone.
   for (const std::string& name : table.names) {
     if (std::ranges::count(expected, name) == 1 && std::ranges::count(table.names, name) == 1) {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "engine/cli/job.hpp"
-#include "engine/cli/keys.hpp"
+#include "engine/files/keys.hpp"
 
 namespace scanjit::cli {
 

@@ -16,7 +16,7 @@ TIERS = {
     "templates": ["common", "placement", "cpu cuda"],
     "engine": [
         "include",
-        "core",
+        "core files",
         "request",
         "segments",
         "codegen",
@@ -40,6 +40,8 @@ def allowed_includes():
             below = below | folders
     for user in ("engine", "engine/cli", "engine/python", "examples", PUBLIC):
         allowed[user] = {user, PUBLIC}
+    allowed["engine/files"] = {"engine/files", PUBLIC}
+    allowed["engine/cli"].add("engine/files")
     return allowed
 
 
@@ -89,6 +91,8 @@ def test_includes_run_one_way():
         ("engine/backend/schedule.cpp", "engine/backend/cuda/grid.hpp"),
         ("engine/backend/cpu/cost.cpp", "engine/dispatch/choose.hpp"),
         ("engine/cli/main.cpp", "engine/core/convert.hpp"),
+        ("engine/files/table.cpp", "engine/cli/console.hpp"),
+        ("engine/files/table.cpp", "runtime/unit.hpp"),
         ("engine/api/scan.cpp", "tests/support/catch.hpp"),
     ],
 )

@@ -2,7 +2,7 @@
 #include <fmt/core.h>
 
 #include "engine/cli/commands/commands.hpp"
-#include "engine/cli/io/file.hpp"
+#include "engine/cli/console.hpp"
 
 namespace scanjit::cli {
 

@@ -5,10 +5,10 @@
 
 #include "engine/cli/commands/commands.hpp"
 #include "engine/cli/comparison.hpp"
+#include "engine/cli/console.hpp"
 #include "engine/cli/failure.hpp"
-#include "engine/cli/io/file.hpp"
 #include "engine/cli/state.hpp"
-#include "engine/cli/wording.hpp"
+#include "engine/files/wording.hpp"
 
 namespace scanjit::cli {
 namespace {
@@ -136,7 +136,7 @@ void check(const JobOptions& options) {
   const Job job = prepare_job(options);
   bool passed = true;
   if (options.input) {
-    const Table table = read_table(*options.input, columns_needed(job, options));
+    const Table table = input_table(job, options);
     for (const OperatorSet& set : operators_by_state(job)) {
       const ConfigEntry& entry = set.front()->entry;
       const Data data{table, within(entry, [&] { return divide(entry.segments, table); })};

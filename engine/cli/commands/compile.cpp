@@ -1,7 +1,7 @@
 // `scanjit compile`: fills the cache ahead of a run, and shows the generated code.
 #include "engine/cli/commands/commands.hpp"
+#include "engine/cli/console.hpp"
 #include "engine/cli/failure.hpp"
-#include "engine/cli/io/file.hpp"
 #include "engine/cli/json.hpp"
 
 namespace scanjit::cli {

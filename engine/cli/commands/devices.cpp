@@ -2,8 +2,8 @@
 #include <fmt/core.h>
 
 #include "engine/cli/commands/commands.hpp"
-#include "engine/cli/io/file.hpp"
-#include "engine/cli/wording.hpp"
+#include "engine/cli/console.hpp"
+#include "engine/files/wording.hpp"
 
 namespace scanjit::cli {
 namespace {

@@ -4,7 +4,7 @@
 #include <fmt/format.h>
 
 #include "engine/cli/commands/commands.hpp"
-#include "engine/cli/io/file.hpp"
+#include "engine/cli/console.hpp"
 #include "engine/cli/json.hpp"
 
 namespace scanjit::cli {

@@ -1,6 +1,6 @@
 // `scanjit export`: prints the operator's monoid as a header for Thrust and CUB.
 #include "engine/cli/commands/commands.hpp"
-#include "engine/cli/io/file.hpp"
+#include "engine/cli/console.hpp"
 
 namespace scanjit::cli {
 

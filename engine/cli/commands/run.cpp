@@ -2,11 +2,11 @@
 #include <algorithm>
 
 #include "engine/cli/commands/commands.hpp"
+#include "engine/cli/console.hpp"
 #include "engine/cli/failure.hpp"
-#include "engine/cli/io/file.hpp"
 #include "engine/cli/json.hpp"
 #include "engine/cli/state.hpp"
-#include "engine/cli/wording.hpp"
+#include "engine/files/wording.hpp"
 
 namespace scanjit::cli {
 namespace {
@@ -108,7 +108,7 @@ void run(const RunOptions& options) {
 
   Selection selection = columns_needed(job, options.job);
   selection.all = is_csv(options.output) && keeps_rows(first);
-  const Table table = read_table(options.job.input.value(), selection);
+  const Table table = load_table(options.job.input.value(), selection);
 
   std::vector<Outcome> outcomes(job.operators.size());
   std::vector<OutputTable> tables;
@@ -127,7 +127,7 @@ void run(const RunOptions& options) {
     if (entry.final_state) tables.push_back(state.updated(finals));
   }
   tables.insert(tables.begin(), result_table(options.output, table, first, divided, outcomes));
-  write_tables(tables);
+  save_tables(tables);
 
   for (std::size_t i = 0; i < outcomes.size(); ++i) {
     const Operator& op = job.operators[i];

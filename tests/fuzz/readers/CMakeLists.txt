@@ -1,11 +1,6 @@
-# fuzz_csv, fuzz_npy and fuzz_config. The command is no library, so its readers are compiled again.
-set(cli ${PROJECT_SOURCE_DIR}/engine/cli)
-file(GLOB io CONFIGURE_DEPENDS ${cli}/io/*.cpp)
-add_library(fuzz_readers STATIC ${io} ${cli}/keys.cpp ${cli}/progress.cpp ${cli}/wording.cpp)
-target_include_directories(fuzz_readers PUBLIC ${PROJECT_SOURCE_DIR})
-target_link_libraries(fuzz_readers PUBLIC scanjit_engine Threads::Threads)
+# fuzz_csv, fuzz_npy and fuzz_config.
 foreach(reader IN ITEMS csv npy config)
   add_executable(fuzz_${reader} ${reader}.cpp)
-  target_link_libraries(fuzz_${reader} PRIVATE fuzz_readers)
+  target_link_libraries(fuzz_${reader} PRIVATE scanjit_files scanjit_engine)
   target_link_options(fuzz_${reader} PRIVATE -fsanitize=fuzzer)
 endforeach()

@@ -1,6 +1,6 @@
 // A libFuzzer target: any bytes are either a .npy column, every row of which can be read, or
 // refused.
-#include "engine/cli/io/npy.hpp"
+#include "engine/files/npy.hpp"
 
 #include <sys/mman.h>
 #include <unistd.h>
@@ -17,8 +17,9 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   if (ftruncate(file, 0) != 0 || std::cmp_not_equal(pwrite(file, data, size, 0), size))
     std::abort();
   try {
-    const cli::SharedSeries column = cli::read_npy("/proc/self/fd/" + std::to_string(file)).series;
-    cli::NumberBuffer buffer{};
+    const files::SharedSeries column =
+        files::read_npy("/proc/self/fd/" + std::to_string(file)).series;
+    files::NumberBuffer buffer{};
     for (std::size_t row = 0; row < column->size(); ++row) {
       static_cast<void>(column->key(row, buffer));
     }

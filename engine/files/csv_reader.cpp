@@ -2,12 +2,11 @@
 #include <algorithm>
 #include <tuple>
 
-#include "engine/cli/io/csv.hpp"
-#include "engine/cli/io/csv_splitter.hpp"
-#include "engine/cli/progress.hpp"
-#include "engine/cli/wording.hpp"
+#include "engine/files/csv.hpp"
+#include "engine/files/csv_splitter.hpp"
+#include "engine/files/wording.hpp"
 
-namespace scanjit::cli {
+namespace scanjit::files {
 namespace {
 
 std::size_t filled(const Cells& record) {
@@ -94,7 +93,7 @@ Names read_header(Splitter& splitter, Table& table) {
 }
 
 std::vector<Cells> read_rows(Splitter& splitter, Document& document, Table& table) {
-  Progress progress("Splitting rows", document.text.size());
+  Progress progress(document.watcher, "Splitting rows", document.text.size());
   std::vector<Cells> columns(table.names.size());
   std::vector<std::size_t> dropped;
   for (Cells record; !splitter.done();) {
@@ -136,7 +135,7 @@ void warn_of_blank_ending(std::string_view ending, std::size_t last_line, Table&
 
 }  // namespace
 
-Table parse_csv(std::string name, std::string text, const Names& wanted) {
+Table parse_csv(std::string name, std::string text, const Names& wanted, const Watcher& watcher) {
   if (text.find('\0') != std::string::npos) {
     refuse(
         "{} is UTF-16 or binary. For UTF-16, give --encoding utf-16. INPUT is a CSV file, or a "
@@ -145,8 +144,10 @@ Table parse_csv(std::string name, std::string text, const Names& wanted) {
   }
   const Layout layout = find_layout(text, wanted);
   const std::string ending = text.substr(text.find_last_not_of("\r\n") + 1);
-  const auto document = std::make_shared<Document>(
-      Document{.name = name, .text = std::move(text), .semicolons = layout.delimiter == ';'});
+  const auto document = std::make_shared<Document>(Document{.name = name,
+                                                            .text = std::move(text),
+                                                            .semicolons = layout.delimiter == ';',
+                                                            .watcher = watcher});
   Splitter splitter(document->name, document->text, layout.delimiter);
   Table table{.origin = std::move(name), .header_line = layout.header_line};
   table.names = read_header(splitter, table);
@@ -160,4 +161,4 @@ Table parse_csv(std::string name, std::string text, const Names& wanted) {
   return table;
 }
 
-}  // namespace scanjit::cli
+}  // namespace scanjit::files

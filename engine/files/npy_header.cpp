@@ -1,13 +1,13 @@
 // Parses the little of Python's syntax that a .npy header uses.
-#include "engine/cli/io/npy_header.hpp"
+#include "engine/files/npy_header.hpp"
 
 #include <algorithm>
 #include <charconv>
 #include <set>
 
-#include "engine/cli/failure.hpp"
+#include "engine/files/failure.hpp"
 
-namespace scanjit::cli {
+namespace scanjit::files {
 namespace {
 
 class Parser {
@@ -91,4 +91,4 @@ NpyHeader parse_npy_header(std::string_view text, std::string_view file) {
   return Parser(text, file).header();
 }
 
-}  // namespace scanjit::cli
+}  // namespace scanjit::files

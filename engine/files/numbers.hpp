@@ -12,7 +12,7 @@
 
 #include "scanjit/types.hpp"
 
-namespace scanjit::cli {
+namespace scanjit::files {
 
 /// Whether `type` only stores values, which are computed with as `float`.
 inline bool is_half(Type type) { return type == Type::Float16 || type == Type::BFloat16; }
@@ -72,4 +72,4 @@ std::string_view format_number(T value, NumberBuffer& buffer) {
   }
 }
 
-}  // namespace scanjit::cli
+}  // namespace scanjit::files

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-namespace scanjit::cli {
+namespace scanjit::files {
 
 struct NpyHeader {
   std::string descr{};
@@ -17,4 +17,4 @@ struct NpyHeader {
 /// Refuses anything else, naming `file`.
 NpyHeader parse_npy_header(std::string_view text, std::string_view file);
 
-}  // namespace scanjit::cli
+}  // namespace scanjit::files

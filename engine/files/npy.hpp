@@ -3,10 +3,10 @@
 
 #include <filesystem>
 
-#include "engine/cli/io/file.hpp"
-#include "engine/cli/io/table.hpp"
+#include "engine/files/file.hpp"
+#include "engine/files/table.hpp"
 
-namespace scanjit::cli {
+namespace scanjit::files {
 
 struct NpyColumn {
   SharedSeries series;  ///< In C order, whichever the file has. It is named after the file.
@@ -23,4 +23,4 @@ void write_npy(OutputFile file, const Series& series, const Shape& shape);
 /// As Python writes it: `(3,)`, `(2, 4)`.
 std::string shape_text(const Shape& shape);
 
-}  // namespace scanjit::cli
+}  // namespace scanjit::files

@@ -2,15 +2,15 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <vector>
 
-namespace scanjit::cli {
+namespace scanjit::files {
 
-/// Whatever was not committed is removed. An interrupt that arrives meanwhile stops the commit,
-/// and takes effect after the removal. Only one may exist at a time.
+/// Whatever was not committed is removed.
 class Staging {
  public:
-  Staging();
+  Staging() = default;
   ~Staging();
   Staging(const Staging&) = delete;
   Staging& operator=(const Staging&) = delete;
@@ -18,7 +18,8 @@ class Staging {
   /// Where to create the file, or the new folder, that is to become `destination`. If that is a
   /// link, it is the link's target that is replaced.
   std::filesystem::path stage(const std::filesystem::path& destination);
-  void commit();
+  /// Calls `before`, if there is one, when only the renaming is left.
+  void commit(const std::function<void()>& before);
 
  private:
   struct Entry {
@@ -29,4 +30,4 @@ class Staging {
   std::vector<Entry> entries_;
 };
 
-}  // namespace scanjit::cli
+}  // namespace scanjit::files

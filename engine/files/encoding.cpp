@@ -1,18 +1,18 @@
 // One call of iconv.
-#include "engine/cli/io/encoding.hpp"
+#include "engine/files/encoding.hpp"
 
 #include <iconv.h>
 
 #include <cstdint>
 
-#include "engine/cli/failure.hpp"
+#include "engine/files/failure.hpp"
 
-namespace scanjit::cli {
+namespace scanjit::files {
 
 Recoder::Recoder(std::string from, const char* to) : from_(std::move(from)) {
   iconv_t converter = iconv_open(to, from_.c_str());
   if (reinterpret_cast<std::intptr_t>(converter) == -1) {
-    throw BadUsage(fmt::format("there is no encoding '{}'; `iconv -l` lists them", from_));
+    refuse_usage(fmt::format("there is no encoding '{}'; `iconv -l` lists them", from_));
   }
   converter_.reset(converter, iconv_close);
 }
@@ -29,4 +29,4 @@ std::string Recoder::operator()(std::string_view bytes, std::string_view source)
   return text;
 }
 
-}  // namespace scanjit::cli
+}  // namespace scanjit::files

@@ -1,10 +1,10 @@
 // Splits CSV text into records, whose cells stay views of that text.
 #pragma once
 
-#include "engine/cli/failure.hpp"
-#include "engine/cli/io/text.hpp"
+#include "engine/files/failure.hpp"
+#include "engine/files/text.hpp"
 
-namespace scanjit::cli {
+namespace scanjit::files {
 
 /// Quoted cells are unquoted in place. Errors call the text `name`.
 class Splitter {
@@ -82,4 +82,4 @@ class Splitter {
   std::size_t line_ = 1;
 };
 
-}  // namespace scanjit::cli
+}  // namespace scanjit::files

@@ -1,31 +1,18 @@
 // Staged files live in hidden folders next to their destinations, so on the same file system.
-#include "engine/cli/io/staging.hpp"
+#include "engine/files/staging.hpp"
 
 #include <fcntl.h>
 #include <unistd.h>
 
-#include <atomic>
-#include <csignal>
 #include <cstdio>
 #include <cstdlib>
 
-#include "engine/cli/failure.hpp"
+#include "engine/files/failure.hpp"
 
-namespace scanjit::cli {
+namespace scanjit::files {
 namespace {
 
 namespace fs = std::filesystem;
-
-std::atomic<int> pending_interrupt = 0;
-
-void defer(int signal) { pending_interrupt = signal; }
-
-/// Leaves alone a signal that the caller chose to ignore, as `nohup` does.
-void handle_interrupts(void (*handler)(int)) {
-  for (const int signal : {SIGHUP, SIGINT, SIGTERM}) {
-    if (std::signal(signal, handler) == SIG_IGN) std::signal(signal, SIG_IGN);
-  }
-}
 
 /// Renaming would replace what plain writing refuses to, or fail when other files are in place.
 void require_replaceable(const fs::path& destination) {
@@ -33,8 +20,8 @@ void require_replaceable(const fs::path& destination) {
   const fs::file_status status = fs::status(destination, unknown);
   if (!fs::exists(status)) return;
   if (!fs::is_regular_file(status)) {
-    throw std::runtime_error(
-        fmt::format("cannot write {}: it is not a regular file", destination.string()));
+    throw Error(Error::Kind::System, "write",
+                fmt::format("cannot write {}: it is not a regular file", destination.string()));
   }
   if (access(destination.c_str(), W_OK) != 0) cannot_write(destination);
 }
@@ -51,13 +38,9 @@ void prepare_to_replace(const fs::path& staged, const fs::path& old) {
 
 }  // namespace
 
-Staging::Staging() { handle_interrupts(defer); }
-
 Staging::~Staging() {
   std::error_code ignored;
   for (const Entry& entry : entries_) fs::remove_all(entry.staged.parent_path(), ignored);
-  handle_interrupts(SIG_DFL);
-  if (const int signal = pending_interrupt.exchange(0)) std::raise(signal);
 }
 
 fs::path Staging::stage(const fs::path& destination) {
@@ -70,14 +53,14 @@ fs::path Staging::stage(const fs::path& destination) {
   return entries_.back().staged;
 }
 
-void Staging::commit() {
+void Staging::commit(const std::function<void()>& before) {
   for (const auto& [staged, destination] : entries_) {
     if (fs::exists(destination)) prepare_to_replace(staged, destination);
   }
-  if (pending_interrupt != 0) throw std::runtime_error("interrupted");
+  if (before) before();
   for (const auto& [staged, destination] : entries_) {
     if (std::rename(staged.c_str(), destination.c_str()) != 0) cannot_write(destination);
   }
 }
 
-}  // namespace scanjit::cli
+}  // namespace scanjit::files

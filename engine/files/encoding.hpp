@@ -5,11 +5,11 @@
 #include <string>
 #include <string_view>
 
-namespace scanjit::cli {
+namespace scanjit::files {
 
 class Recoder {
  public:
-  /// The names are iconv's. One that it does not know is `BadUsage`.
+  /// The names are iconv's. One that it does not know is refused.
   Recoder(std::string from, const char* to);
 
   /// Refuses bytes that are not in the encoding, naming their `source`.
@@ -20,4 +20,4 @@ class Recoder {
   std::shared_ptr<void> converter_;
 };
 
-}  // namespace scanjit::cli
+}  // namespace scanjit::files

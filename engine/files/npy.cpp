@@ -1,5 +1,5 @@
 // A .npy file is a magic string, a version, a header's length, that header, and the values.
-#include "engine/cli/io/npy.hpp"
+#include "engine/files/npy.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -10,13 +10,13 @@
 
 #include <fmt/format.h>
 
-#include "engine/cli/failure.hpp"
-#include "engine/cli/io/encoding.hpp"
-#include "engine/cli/io/npy_header.hpp"
-#include "engine/cli/io/text.hpp"
-#include "engine/cli/wording.hpp"
+#include "engine/files/encoding.hpp"
+#include "engine/files/failure.hpp"
+#include "engine/files/npy_header.hpp"
+#include "engine/files/text.hpp"
+#include "engine/files/wording.hpp"
 
-namespace scanjit::cli {
+namespace scanjit::files {
 namespace {
 
 static_assert(std::endian::native == std::endian::little);
@@ -220,4 +220,4 @@ std::string shape_text(const Shape& shape) {
   return fmt::format("({}{})", fmt::join(shape, ", "), shape.size() == 1 ? "," : "");
 }
 
-}  // namespace scanjit::cli
+}  // namespace scanjit::files

@@ -1,9 +1,10 @@
 // Columns of text, which become numbers when they are asked for as a type.
 #pragma once
 
-#include "engine/cli/io/table.hpp"
+#include "engine/files/progress.hpp"
+#include "engine/files/table.hpp"
 
-namespace scanjit::cli {
+namespace scanjit::files {
 
 using Cells = std::vector<std::string_view>;
 
@@ -14,6 +15,7 @@ struct Document {
   std::vector<std::size_t> lines{};  ///< The line on which each row starts, if it has lines.
   bool semicolons = false;           ///< As the delimiter, which goes with decimal commas.
   bool decimal_commas = false;       ///< Whether a file with semicolons has one anywhere.
+  Watcher watcher{};
 };
 
 /// `cells` are views of the document's text.
@@ -23,4 +25,4 @@ SharedSeries text_series(std::string name, const Names& cells, std::string origi
 /// Whether `cell` is a number once its comma is read as a decimal point.
 bool has_decimal_comma(std::string_view cell);
 
-}  // namespace scanjit::cli
+}  // namespace scanjit::files

@@ -1,10 +1,10 @@
 // A table's columns as the library's keys and orders, and picking rows out.
 #pragma once
 
-#include "engine/cli/io/table.hpp"
+#include "engine/files/table.hpp"
 #include "scanjit/keys.hpp"
 
-namespace scanjit::cli {
+namespace scanjit::files {
 
 using Rows = std::vector<std::size_t>;
 
@@ -17,4 +17,4 @@ Array order_of(const Series& column);
 /// These `rows` of `parts`, which are laid end to end. It is text unless they all have one type.
 SharedSeries gather(const Columns& parts, const Rows& rows);
 
-}  // namespace scanjit::cli
+}  // namespace scanjit::files

@@ -1,10 +1,9 @@
 // Writes CSV, quoting only the cells that need it.
 #include <algorithm>
 
-#include "engine/cli/io/csv.hpp"
-#include "engine/cli/progress.hpp"
+#include "engine/files/csv.hpp"
 
-namespace scanjit::cli {
+namespace scanjit::files {
 namespace {
 
 /// Each cell is followed by a comma; the row's last one then becomes the end of the line.
@@ -23,8 +22,8 @@ void append_cell(std::string& text, std::string_view cell) {
 }  // namespace
 
 void write_csv(OutputFile file, std::span<const std::string> header, const Columns& columns,
-               std::size_t rows) {
-  Progress progress(file.is_terminal() ? "" : "Writing", rows);
+               std::size_t rows, const Watcher& watcher) {
+  Progress progress(file.is_terminal() ? Watcher() : watcher, "Writing", rows);
   constexpr std::size_t kBlock = 1 << 16;
   std::string text;
   for (const std::string& name : header) append_cell(text, name);
@@ -44,4 +43,4 @@ void write_csv(OutputFile file, std::span<const std::string> header, const Colum
   file.close();
 }
 
-}  // namespace scanjit::cli
+}  // namespace scanjit::files

@@ -1,14 +1,14 @@
 // Checked reads and writes, on C streams.
-#include "engine/cli/io/file.hpp"
+#include "engine/files/file.hpp"
 
 #include <unistd.h>
 
 #include <cerrno>
 #include <utility>
 
-#include "engine/cli/failure.hpp"
+#include "engine/files/failure.hpp"
 
-namespace scanjit::cli {
+namespace scanjit::files {
 
 InputFile::InputFile(std::string name, FileHandle file)
     : name_(std::move(name)), file_(std::move(file)) {}
@@ -68,12 +68,4 @@ void OutputFile::close() {
   if (file_.get_deleter()(file_.release()) != 0) cannot_write(name_);
 }
 
-void print(std::string_view text) {
-  OutputFile file = OutputFile::standard_output();
-  file.write(text);
-  file.close();
-}
-
-void print_aside(const std::string& line) { std::fprintf(stderr, "%s\n", line.c_str()); }
-
-}  // namespace scanjit::cli
+}  // namespace scanjit::files

@@ -8,7 +8,7 @@
 #include <string>
 #include <string_view>
 
-namespace scanjit::cli {
+namespace scanjit::files {
 
 using FileHandle = std::unique_ptr<std::FILE, int (*)(std::FILE*)>;
 
@@ -51,9 +51,4 @@ class OutputFile {
   FileHandle file_;
 };
 
-/// To standard output.
-void print(std::string_view text);
-/// A line to standard error. Losing it does not fail the command.
-void print_aside(const std::string& line);
-
-}  // namespace scanjit::cli
+}  // namespace scanjit::files

@@ -1,15 +1,15 @@
 // Reads order columns, which may hold times as text, and copies cells.
-#include "engine/cli/keys.hpp"
+#include "engine/files/keys.hpp"
 
 #include <algorithm>
 #include <cstring>
 
-#include "engine/cli/failure.hpp"
-#include "engine/cli/io/text.hpp"
-#include "engine/cli/io/times.hpp"
-#include "engine/cli/wording.hpp"
+#include "engine/files/failure.hpp"
+#include "engine/files/text.hpp"
+#include "engine/files/times.hpp"
+#include "engine/files/wording.hpp"
 
-namespace scanjit::cli {
+namespace scanjit::files {
 namespace {
 
 [[noreturn]] void refuse_order(const Series& column, std::size_t row, std::string_view why) {
@@ -109,4 +109,4 @@ SharedSeries gather(const Columns& parts, const Rows& rows) {
   return array_series(parts.front()->name(), values);
 }
 
-}  // namespace scanjit::cli
+}  // namespace scanjit::files

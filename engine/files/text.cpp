@@ -1,14 +1,13 @@
 // Reads a column of text as numbers. Where `1,234` or `1.234` could be two numbers, it refuses.
-#include "engine/cli/io/text.hpp"
+#include "engine/files/text.hpp"
 
 #include <algorithm>
 #include <cstring>
 
-#include "engine/cli/failure.hpp"
-#include "engine/cli/progress.hpp"
-#include "engine/cli/wording.hpp"
+#include "engine/files/failure.hpp"
+#include "engine/files/wording.hpp"
 
-namespace scanjit::cli {
+namespace scanjit::files {
 namespace {
 
 bool holds(std::string_view cell, char mark) { return cell.find(mark) != std::string_view::npos; }
@@ -36,7 +35,7 @@ class TextSeries final : public Series {
         document_(std::move(document)) {}
 
   [[nodiscard]] Array as(Type type) const override {
-    Progress progress("Reading column " + quote(name()), size());
+    Progress progress(document_->watcher, "Reading column " + quote(name()), size());
     const bool commas = decimal_mark() == ',';
     Array result(type, size());
     const std::size_t width = size_of(type);
@@ -140,4 +139,4 @@ bool has_decimal_comma(std::string_view cell) {
   return holds(cell, ',') && parse_number<double>(with_point(cell));
 }
 
-}  // namespace scanjit::cli
+}  // namespace scanjit::files

@@ -1,4 +1,4 @@
-// Pieces of the command's messages.
+// Pieces of messages.
 #pragma once
 
 #include <cstddef>
@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-namespace scanjit::cli {
+namespace scanjit::files {
 
 /// In quotes, shortened and without control characters, since the text may come from any file.
 std::string quote(std::string_view text);
@@ -19,4 +19,4 @@ std::string alternatives(std::string_view name, std::span<const std::string> kno
 /// `1 row`, `2 rows`.
 std::string count_of(std::size_t count, std::string_view noun);
 
-}  // namespace scanjit::cli
+}  // namespace scanjit::files

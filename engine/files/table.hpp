@@ -10,11 +10,11 @@
 #include <utility>
 #include <vector>
 
-#include "engine/cli/io/numbers.hpp"
+#include "engine/files/numbers.hpp"
 #include "scanjit/array.hpp"
 #include "scanjit/keys.hpp"
 
-namespace scanjit::cli {
+namespace scanjit::files {
 
 using Names = std::vector<std::string>;
 using Shape = std::vector<std::size_t>;
@@ -76,4 +76,4 @@ struct Table {
   [[nodiscard]] std::string lacks(std::string_view name) const;
 };
 
-}  // namespace scanjit::cli
+}  // namespace scanjit::files

@@ -1,11 +1,11 @@
 // Reads a time field by field. The calendar is the standard library's.
-#include "engine/cli/io/times.hpp"
+#include "engine/files/times.hpp"
 
 #include <chrono>
 
-#include "engine/cli/io/numbers.hpp"
+#include "engine/files/numbers.hpp"
 
-namespace scanjit::cli {
+namespace scanjit::files {
 namespace {
 
 class TimeReader {
@@ -83,4 +83,4 @@ class TimeReader {
 
 std::optional<Time> parse_time(std::string_view text) { return TimeReader(text).read(); }
 
-}  // namespace scanjit::cli
+}  // namespace scanjit::files

@@ -1,5 +1,5 @@
 // Quotes and counts for messages.
-#include "engine/cli/wording.hpp"
+#include "engine/files/wording.hpp"
 
 #include <algorithm>
 #include <cctype>
@@ -9,7 +9,7 @@
 
 #include <fmt/core.h>
 
-namespace scanjit::cli {
+namespace scanjit::files {
 namespace {
 
 /// Levenshtein's, ignoring case.
@@ -68,4 +68,4 @@ std::string count_of(std::size_t count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
-}  // namespace scanjit::cli
+}  // namespace scanjit::files

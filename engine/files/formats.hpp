@@ -4,10 +4,11 @@
 #include <filesystem>
 #include <optional>
 
-#include "engine/cli/io/table.hpp"
+#include "engine/files/progress.hpp"
+#include "engine/files/table.hpp"
 #include "scanjit/analysis.hpp"
 
-namespace scanjit::cli {
+namespace scanjit::files {
 
 /// What to read. A folder may hold files that have nothing to do with this run.
 struct Selection {
@@ -17,14 +18,16 @@ struct Selection {
   bool along_axis = false;                ///< Then the columns may broadcast,
   Names keys{};                           ///< and these have a value for each step of the axis.
   std::optional<std::string> encoding{};  ///< Of CSV. With none, its bytes are taken as they are.
+  Watcher watcher{};
 };
 
-/// Prints the table's warnings.
 Table read_table(const std::filesystem::path& input, const Selection& selection);
 /// The types of a folder's columns of numbers. Text has none.
 std::vector<Field> stored_types(const std::filesystem::path& input);
 
 bool is_csv(const std::filesystem::path& output);
+/// Whether it is standard output, a pipe or the like, which cannot be replaced as a whole.
+bool is_stream(const std::filesystem::path& output);
 /// Whether two paths lead to one place, which need not exist yet.
 bool same_place(const std::filesystem::path& a, const std::filesystem::path& b);
 /// Adds `_out` to each name that is `taken` or repeats an earlier one, until it is unique.
@@ -39,7 +42,8 @@ struct OutputTable {
   Shape shape{};
 };
 
-/// Writes all of them or, except to a stream, nothing.
-void write_tables(std::span<const OutputTable> tables);
+/// Writes all of them or, except to a stream, nothing. `before_commit` is the last chance to throw.
+void write_tables(std::span<const OutputTable> tables, const Watcher& watcher = {},
+                  const std::function<void()>& before_commit = {});
 
-}  // namespace scanjit::cli
+}  // namespace scanjit::files

@@ -5,7 +5,7 @@
 #include <optional>
 #include <string_view>
 
-namespace scanjit::cli {
+namespace scanjit::files {
 
 struct Time {
   std::int64_t seconds = 0;  ///< From 1970; in UTC if the time is `zoned`.
@@ -17,4 +17,4 @@ struct Time {
 /// and then perhaps `Z`, `+01`, `+0100` or `+01:00`.
 std::optional<Time> parse_time(std::string_view text);
 
-}  // namespace scanjit::cli
+}  // namespace scanjit::files

@@ -1,14 +1,14 @@
 // Reads numbers. `std::from_chars` does the work; this adds the spellings that other programs use.
-#include "engine/cli/io/numbers.hpp"
+#include "engine/files/numbers.hpp"
 
 #include <algorithm>
 #include <cctype>
 
 #include <fmt/core.h>
 
-#include "engine/cli/wording.hpp"
+#include "engine/files/wording.hpp"
 
-namespace scanjit::cli {
+namespace scanjit::files {
 namespace {
 
 std::string_view without_plus(std::string_view text) {
@@ -110,4 +110,4 @@ std::string why_unreadable(std::string_view text, Type type) {
   return fmt::format("{} does not fit in {}", quote(text), to_string(type));
 }
 
-}  // namespace scanjit::cli
+}  // namespace scanjit::files

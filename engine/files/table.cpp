@@ -1,5 +1,5 @@
 // Finding a table's columns, and the columns that are arrays.
-#include "engine/cli/io/table.hpp"
+#include "engine/files/table.hpp"
 
 #include <algorithm>
 #include <cctype>
@@ -7,10 +7,10 @@
 #include <limits>
 #include <optional>
 
-#include "engine/cli/failure.hpp"
-#include "engine/cli/wording.hpp"
+#include "engine/files/failure.hpp"
+#include "engine/files/wording.hpp"
 
-namespace scanjit::cli {
+namespace scanjit::files {
 namespace {
 
 template <class To, class From>
@@ -141,4 +141,4 @@ std::string Table::lacks(std::string_view name) const {
       ascii || header_line == 0 ? "" : " If it is not UTF-8, give --encoding, as in windows-1252.");
 }
 
-}  // namespace scanjit::cli
+}  // namespace scanjit::files

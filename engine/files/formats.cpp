@@ -1,20 +1,19 @@
 // Chooses the reader and the writer for a path, and handles folders of columns.
-#include "engine/cli/io/formats.hpp"
+#include "engine/files/formats.hpp"
 
 #include <algorithm>
 #include <functional>
 #include <numeric>
 #include <set>
 
-#include "engine/cli/failure.hpp"
-#include "engine/cli/io/csv.hpp"
-#include "engine/cli/io/encoding.hpp"
-#include "engine/cli/io/npy.hpp"
-#include "engine/cli/io/staging.hpp"
-#include "engine/cli/progress.hpp"
-#include "engine/cli/wording.hpp"
+#include "engine/files/csv.hpp"
+#include "engine/files/encoding.hpp"
+#include "engine/files/failure.hpp"
+#include "engine/files/npy.hpp"
+#include "engine/files/staging.hpp"
+#include "engine/files/wording.hpp"
 
-namespace scanjit::cli {
+namespace scanjit::files {
 namespace {
 
 namespace fs = std::filesystem;
@@ -26,10 +25,6 @@ fs::file_status status_of(const fs::path& path) {
 }
 
 bool is_folder(const fs::path& input) { return input != "-" && fs::is_directory(status_of(input)); }
-
-bool is_stream(const fs::path& output) {
-  return output == "-" || (is_csv(output) && fs::is_other(status_of(output)));
-}
 
 Names columns_in(const fs::path& folder) {
   std::error_code error;
@@ -83,7 +78,7 @@ void settle_shape(Table& table) {
 }
 
 Table read_folder(const fs::path& folder, const Selection& selection) {
-  const Progress progress("Reading");
+  const Progress progress(selection.watcher, "Reading");
   Table table{.origin = folder,
               .names = columns_in(folder),
               .shape = selection.along_axis ? Shape{} : Shape{0}};
@@ -116,7 +111,7 @@ void stage_folder(Staging& staging, const OutputTable& table) {
   const fs::path& folder = table.path;
   const fs::file_status status = status_of(folder);
   if (fs::exists(status) && !fs::is_directory(status)) {
-    throw BadUsage(fmt::format("{} is not a folder, and does not end in .csv", folder.string()));
+    refuse_usage(fmt::format("{} is not a folder, and does not end in .csv", folder.string()));
   }
   fs::path fresh;
   if (!fs::exists(status)) {
@@ -142,13 +137,11 @@ Table read_table(const fs::path& input, const Selection& selection) {
   if (is_folder(input)) return read_folder(input, selection);
   InputFile file = input == "-" ? InputFile::standard_input() : InputFile(input);
   std::string text = [&] {
-    const Progress progress(file.is_terminal() ? "" : "Reading");
+    const Progress progress(file.is_terminal() ? Watcher() : selection.watcher, "Reading");
     return file.read_rest();
   }();
   if (selection.encoding) text = Recoder(*selection.encoding, "UTF-8")(text, file.name());
-  Table table = parse_csv(file.name(), std::move(text), selection.columns);
-  for (const std::string& warning : table.warnings) print_aside(warning);
-  return table;
+  return parse_csv(file.name(), std::move(text), selection.columns, selection.watcher);
 }
 
 std::vector<Field> stored_types(const fs::path& input) {
@@ -161,6 +154,10 @@ std::vector<Field> stored_types(const fs::path& input) {
 
 bool is_csv(const fs::path& output) {
   return output == "-" || fold_name(output.extension().string()) == ".csv";
+}
+
+bool is_stream(const fs::path& output) {
+  return output == "-" || (is_csv(output) && fs::is_other(status_of(output)));
 }
 
 bool same_place(const fs::path& a, const fs::path& b) {
@@ -181,19 +178,18 @@ Names unique_names(Names names, const Names& taken) {
   return names;
 }
 
-void write_tables(std::span<const OutputTable> tables) {
-  const auto write = [](const OutputTable& table, OutputFile file) {
-    write_csv(std::move(file), table.header, table.columns, rows_of(table));
+void write_tables(std::span<const OutputTable> tables, const Watcher& watcher,
+                  const std::function<void()>& before_commit) {
+  const auto write = [&](const OutputTable& table, OutputFile file) {
+    write_csv(std::move(file), table.header, table.columns, rows_of(table), watcher);
   };
-  // Staging defers interrupts, so it starts only if there is a file to protect.
-  std::optional<Staging> staging;
+  Staging staging;
   for (const OutputTable& table : tables) {
     if (is_stream(table.path)) continue;
-    if (!staging) staging.emplace();
     if (is_csv(table.path)) {
-      write(table, {staging->stage(table.path), table.path});
+      write(table, {staging.stage(table.path), table.path});
     } else {
-      stage_folder(*staging, table);
+      stage_folder(staging, table);
     }
   }
   // Before the commit, so that a saved state never gets ahead of the rows that were delivered.
@@ -202,7 +198,7 @@ void write_tables(std::span<const OutputTable> tables) {
     write(table,
           table.path == "-" ? OutputFile::standard_output() : OutputFile(table.path, table.path));
   }
-  if (staging) staging->commit();
+  staging.commit(before_commit);
 }
 
-}  // namespace scanjit::cli
+}  // namespace scanjit::files
