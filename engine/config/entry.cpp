@@ -4,6 +4,7 @@
 #include "engine/config/origin.hpp"
 #include "engine/core/convert.hpp"
 #include "engine/request/operand.hpp"
+#include "scanjit/times.hpp"
 
 namespace scanjit {
 namespace {
@@ -119,6 +120,12 @@ Scan compile_source(const ConfigEntry& entry, const Engine& engine) {
   std::erase_if(options.types, [&](const Field& hint) { return entry.types.contains(hint.name); });
   for (const auto& [name, type] : entry.types) options.types.push_back({name, type});
   for (const Setting& parameter : entry.parameters) options.parameters.push_back(parameter.name);
+  // The start may be named as the table names it.
+  for (const auto& [input, column] : entry.bindings) {
+    const std::string& start = entry.options.start_column;
+    if (!start.empty() && column == start && !entry.bindings.contains(start))
+      options.start_column = input;
+  }
   try {
     return engine.compile(entry.source, options);
   } catch (const Error& error) {
@@ -129,6 +136,17 @@ Scan compile_source(const ConfigEntry& entry, const Engine& engine) {
 }
 
 }  // namespace
+
+std::vector<std::string> Segmentation::order_columns() const {
+  std::vector<std::string> columns = then_by;
+  if (order_by) columns.insert(columns.begin(), *order_by);
+  return columns;
+}
+
+void Segmentation::set_order(const std::vector<std::string>& columns) {
+  order_by = columns.empty() ? std::nullopt : std::optional(columns.front());
+  then_by.assign(columns.begin() + (order_by ? 1 : 0), columns.end());
+}
 
 Scan ConfigEntry::compile(const Engine& engine) const {
   return engine::guarded([&] {
@@ -141,6 +159,30 @@ Scan ConfigEntry::compile(const Engine& engine) const {
 std::string ConfigEntry::column_for(const std::string& input) const {
   const auto found = bindings.find(input);
   return found == bindings.end() ? input : found->second;
+}
+
+std::optional<Window> ConfigEntry::window_over(std::optional<Column> values,
+                                               std::string_view unit) const {
+  if (!window) return std::nullopt;
+  Window result{.on = values, .min_rows = min_rows.value_or(1)};
+  if (const auto* number = std::get_if<Scalar>(&*window)) {
+    if (!unit.empty()) {
+      engine::refuse("window",
+                     "column '{0}' holds times, so the window needs a unit, as in {1}s or {1}D",
+                     on.value_or(""), to_string(*number));
+    }
+    result.width = *number;
+  } else {
+    const auto& duration = std::get<std::string>(*window);
+    if (unit.empty()) {
+      engine::refuse(
+          "window", "a window of {} needs times to be measured on{}", duration,
+          on ? fmt::format(", but column '{}' holds numbers; give the width as a number", *on)
+             : "");
+    }
+    result.width = ticks_in(duration, unit);
+  }
+  return result;
 }
 
 std::vector<std::string> ConfigEntry::names_for(const std::vector<Field>& fields) const {

@@ -8,6 +8,7 @@
 #include "engine/config/origin.hpp"
 #include "engine/config/value.hpp"
 #include "engine/core/convert.hpp"
+#include "scanjit/times.hpp"
 
 namespace scanjit {
 namespace config {
@@ -80,7 +81,47 @@ void set_types(Entry& entry, const Value& value) {
 
 void set_start(Entry& entry, const Value& value) {
   entry.options.start = FirstRow{};
-  if (!value.is("first")) entry.options.start = value.number("\"first\" or a number");
+  if (value.is("first")) return;
+  const bool named = value.node.kind == Node::Kind::Text && !value.text().empty() &&
+                     value.text().find_first_of("+-.0123456789") != 0;
+  if (named && !value.is("inf") && !value.is("nan")) {
+    entry.options.start_column = value.text();
+  } else {
+    entry.options.start = value.number("\"first\", a number or a column");
+  }
+}
+
+void set_nulls(Entry& entry, const Value& value) {
+  const std::optional<Nulls> nulls = nulls_named(value.text());
+  if (!nulls) value.expect("nan, skip or hold");
+  entry.options.nulls = *nulls;
+}
+
+void set_window(Entry& entry, const Value& value) {
+  constexpr std::string_view kExpected = "a number above 0, or a duration such as \"30min\"";
+  if (value.node.kind != Node::Kind::Text) {
+    const Scalar width = value.number(kExpected);
+    if (width.type() == Type::Bool || !(width.as<double>() > 0)) value.expect(kExpected);
+    entry.window = width;
+    return;
+  }
+  try {
+    ticks_in(value.text(), "s");
+  } catch (const Error& error) {
+    value.refuse(error.diagnostics().front().message);
+  }
+  entry.window = value.text();
+}
+
+void set_meanings(Entry& entry, const Value& value) {
+  for (const Value& item : value.members()) {
+    using enum Entry::Meaning;
+    if (!item.is("number") && !item.is("time") && !item.is("duration"))
+      item.expect("time, duration or number");
+    entry.meanings[item.node.key] = item.is("time")       ? Time
+                                    : item.is("duration") ? Duration
+                                                          : Number;
+  }
 }
 
 void set_strategy(Entry& entry, const Value& value) {
@@ -129,7 +170,7 @@ constexpr Key kKeys[] = {
     {"type",          "type",          set_types},
     {"start",         "start",         set_start},
     {"by",            "segments",      [](Entry& e, const Value& v) { e.segments.by = v.texts(); }},
-    {"order-by",      "order",         [](Entry& e, const Value& v) { e.segments.order_by = v.text(); }},
+    {"order-by",      "order",         [](Entry& e, const Value& v) { e.segments.set_order(v.texts()); }},
     {"runs",          "segments",      [](Entry& e, const Value& v) { e.segments.runs = v.text(); }},
     {"heads",         "segments",      [](Entry& e, const Value& v) { e.segments.heads = v.text(); }},
     {"offsets",       "segments",      [](Entry& e, const Value& v) { e.segments.offsets = v.path(); }},
@@ -146,6 +187,11 @@ constexpr Key kKeys[] = {
     {"relaxed",       "relaxed",       [](Entry& e, const Value& v) { e.options.relaxed = v.flag(); }},
     {"strategy",      "strategy",      set_strategy},
     {"stats",         "stats",         [](Entry& e, const Value& v) { e.stats = v.flag(); }},
+    {"nulls",         "nulls",         set_nulls},
+    {"window",        "window",        set_window},
+    {"on",            "on",            [](Entry& e, const Value& v) { e.on = v.text(); }},
+    {"min-rows",      "min-rows",      [](Entry& e, const Value& v) { e.min_rows = v.integer(1, kLongest); }},
+    {"as",            "as",            set_meanings},
 };
 // clang-format on
 
@@ -184,7 +230,17 @@ Entry read_entry(const std::shared_ptr<const Document>& document, const Node& ta
     key.set(entry, value);
   }
   if (!chosen.contains("operator")) whole.refuse("give the operator, as 'source' or as 'file'");
-  if (entry.segments.order_by && entry.segments.by.empty()) whole.refuse("'order-by' needs 'by'");
+  if (chosen.contains("order") && chosen.contains("segments") && entry.segments.by.empty()) {
+    whole.refuse(
+        fmt::format("'order-by' goes with 'by' or alone, not with '{}'", chosen["segments"]));
+  }
+  for (const std::string_view key : {"on", "min-rows"}) {
+    if (chosen.contains(key) && !entry.window)
+      whole.refuse(fmt::format("'{}' needs 'window'", key));
+  }
+  if (entry.window && std::holds_alternative<std::string>(*entry.window) && !entry.on) {
+    whole.refuse("a 'window' that is a duration needs 'on', the column of times");
+  }
   return entry;
 }
 

@@ -77,7 +77,7 @@ TEST_CASE("a bad key or value names its line and its entry") {
   const std::pair<std::string, std::string> cases[] = {
       {"strt = 1", "an entry has no key 'strt'; did you mean 'start'?"},
       {"file = 'a.cpp'", "give 'source' or 'file', not both"},
-      {"start = 'last'", "'start' takes \"first\" or a number, not the string \"last\""},
+      {"start = '1,5'", "'start' takes \"first\", a number or a column, not the string \"1,5\""},
       {"by = [1]", "'by' takes one or more strings, not a list"},
       {"length = 0", "'length' takes an integer from 1 to 9223372036854775807, not 0"},
       {"final = 1", "'final' takes true or false, not 1"},
