@@ -18,18 +18,26 @@ Strategy strategy_from(std::string_view name) {
   refuse("strategy", "there is no strategy '" + std::string(name) + "'; there are " + known);
 }
 
-// `start` is none, a number, or for the first row any text.
+Nulls nulls_from(const std::string& name) {
+  if (const std::optional<Nulls> nulls = nulls_named(name)) return *nulls;
+  refuse("nulls", "nulls is 'nan', 'skip' or 'hold', not '" + name + "'");
+}
+
+// `start` is none, a number, "first" or the name of an input.
 Scan compile(const Engine& engine, const std::string& source, std::string file, nb::handle start,
              std::string_view strategy, bool exact, bool relaxed,
              const std::vector<std::pair<std::string, std::string>>& types,
-             std::vector<std::string> parameters) {
+             std::vector<std::string> parameters, const std::string& nulls) {
   Options options{.file = std::move(file),
                   .strategy = strategy_from(strategy),
                   .exact = exact,
                   .parameters = std::move(parameters),
-                  .relaxed = relaxed};
+                  .relaxed = relaxed,
+                  .nulls = nulls_from(nulls)};
   if (nb::isinstance<nb::str>(start)) {
     options.start = FirstRow{};
+    if (auto name = nb::cast<std::string>(start); name != "first")
+      options.start_column = std::move(name);
   } else if (!start.is_none()) {
     options.start = scalar_from(start);
   }
@@ -69,6 +77,7 @@ void bind_scan(nb::module_& module) {
             return text(lines);
           },
           "strategy"_a, "exact"_a, "maps"_a)
+      .def("window_method", [](const Scan& scan) { return text(scan.window_method()); })
       .def("run", &Scan::run, "request"_a, WithoutGil())
       .def("run_at", run_at, "request"_a, "addresses"_a, "stream"_a, WithoutGil())
       .def(
@@ -92,7 +101,7 @@ void bind_engine(nb::module_& module) {
           },
           "threads"_a, "cache_folder"_a.none(), "cache_max_bytes"_a.none())
       .def("compile", compile, "source"_a, "file"_a, "start"_a.none(), "strategy"_a, "exact"_a,
-           "relaxed"_a, "types"_a, "parameters"_a);
+           "relaxed"_a, "types"_a, "parameters"_a, "nulls"_a);
 
   module.def("expression_names", expression_names, "source"_a, WithoutGil());
   module.def("version", version);

@@ -21,6 +21,14 @@ class Stage:
     decode: str
 
 
+class Lag(NamedTuple):
+    """One `lag` of an input, and the two columns by which a caller may supply it."""
+
+    input: str
+    name: str
+    flag: str
+
+
 class ArrayName(NamedTuple):
     """A name that stands for several scalars: an array's elements, or complex numbers' parts."""
 
@@ -73,6 +81,8 @@ class Analysis:
     text: str = field(default="", repr=False, compare=False)  #: As `Scan.explain` gives it.
     #: Notes on what kernels leave out, and on what might make an operator with no monoid faster.
     advice: list[Diagnostic] = field(default_factory=list)
+    lags: list[Lag] = field(default_factory=list)
+    skips_rows: bool = False  #: Whether `nulls` lets a row be missing, so that outputs can be null.
 
     @classmethod
     def _from_library(cls, report: dict[str, Any]) -> Self:
@@ -84,6 +94,7 @@ class Analysis:
             "stages": [Stage(*each) for each in report["stages"]],
             "diagnostics": [Diagnostic(*each) for each in report["diagnostics"]],
             "advice": [Diagnostic(*each) for each in report["advice"]],
+            "lags": [Lag(*each) for each in report.get("lags", ())],
         }
         return cls(**report | converted)
 

@@ -2,6 +2,8 @@
 
 import functools
 import os
+from collections.abc import Mapping
+from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from . import _core
@@ -21,6 +23,7 @@ class CompileArguments(NamedTuple):
     relaxed: bool = False
     types: tuple[tuple[str, str], ...] = ()
     parameters: tuple[str, ...] = ()
+    nulls: str = "nan"
 
 
 class Program(NamedTuple):
@@ -31,6 +34,9 @@ class Program(NamedTuple):
     arguments: CompileArguments
     arrays: ArrayNames
     guard: Any = None  #: For a traced function, what to call on the data before each run.
+    #: NumPy's type for each output, and each state variable, that is a time. By the caller's names.
+    times: Mapping[str, str] = MappingProxyType({})
+    state_times: Mapping[str, str] = MappingProxyType({})
 
 
 class Engine:
@@ -63,8 +69,8 @@ def shared_engine(threads: int = 0, folder: str | None = None, budget: int | Non
 
 
 def _compile(engine: _core.Engine, arguments: CompileArguments) -> Program:
-    source, file, start, _, strategy, exact, relaxed, types, parameters = arguments
-    scan = engine.compile(source, file, start, strategy, exact, relaxed, types, parameters)
+    source, file, start, _, strategy, exact, relaxed, types, parameters, nulls = arguments
+    scan = engine.compile(source, file, start, strategy, exact, relaxed, types, parameters, nulls)
     text = scan.explain(strategy, exact, maps=False)
     report = scan.analysis()
     arrays = ArrayNames.from_library(report.pop("arrays"))

@@ -48,14 +48,8 @@ class Function(Operator):
         else:
             key = (
                 same,
-                *(
-                    repr(self.start),
-                    self.file,
-                    self.strategy,
-                    self.exact,
-                    self.relaxed,
-                    self.engine,
-                ),
+                repr(self.start),
+                self._options(),
                 (*columns.items(),),
                 (*self.types.items(),) if self.types else (),
                 _described(parameters) if parameters else (),
@@ -71,6 +65,10 @@ class Function(Operator):
         if renamed:
             parameters = {spelled(name): value for name, value in parameters.items()}
         return Fitted(program, {**parameters, **captured}, renamed)
+
+    def _options(self) -> tuple[Any, ...]:
+        """What decides the program, apart from its source."""
+        return self.file, self.strategy, self.exact, self.relaxed, self.engine, self.nulls
 
     def _trace(self, columns: dict[str, str], parameters: Mapping[str, Any]) -> Fitted:
         """Of the parameters' values, this gives only the captured ones."""
@@ -117,7 +115,7 @@ class Function(Operator):
         except Misfit as misfit:
             raise _misfit_error(tracer, misfit, values[misfit.name]) from None
         tested = lowered.vetting.check(tracer)
-        key = (self.file, self.strategy, self.exact, self.relaxed, self.engine, tested)
+        key = (self._options(), tested)
         if not (program := lowered.programs.get(key)):
             program = self._program(lowered.source, None)
             if tested or lowered.guard.safe_rows is not None:

@@ -67,6 +67,7 @@ class Guard:
         audit = _Audit(
             *(operator.file, None, {}, operator.parameters, "auto", operator.exact),
             *(operator.relaxed, operator.engine, operator, self._source, settings, self._renamed),
+            nulls=operator.nulls,
         )
         verdicts = array_of(Call(audit, data, False, own).run(), "the audit")
         if (verdicts == TOO_WIDE).any():
@@ -111,11 +112,11 @@ def _check_columns(
                 "numbers, but a traced value is none. Decide by the column's dtype outside the "
                 "function"
             )
-        if name in tested.for_null and _has_nulls(column):
+        if name in tested.for_null and operator.nulls == "nan" and _has_nulls(column):
             refuse(
                 f"the operator asks whether {name!r} is None or NA, which a traced value never is: "
-                f"this column's nulls reach it as NaN. Write scanjit.where(np.isnan({name}), a, "
-                "b), or fill or drop the nulls first"
+                "this column's nulls reach it as NaN. Pass nulls='skip' or nulls='hold' to leave "
+                f"those rows out, or write scanjit.where(np.isnan({name}), a, b)"
             )
 
 

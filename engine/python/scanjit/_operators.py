@@ -13,6 +13,7 @@ from ._arrays import type_name
 from ._engine import CompileArguments, Engine, Program, shared_engine
 from ._errors import ArgumentError, OperatorError
 from ._tape import WEAK
+from ._times import as_ticks
 
 #: Each call asks, and reading the tokens would take longer than a small scan does.
 expression_names = functools.lru_cache(256)(_core.expression_names)
@@ -22,6 +23,14 @@ class Fitted(NamedTuple):
     program: Program
     parameters: Mapping[str, Any]  #: By the program's names.
     renamed: Mapping[str, str]  #: The caller's name for each of the program's that differs.
+
+    @property
+    def times(self) -> Mapping[str, str]:
+        return self.program.times
+
+    @property
+    def state_times(self) -> Mapping[str, str]:
+        return self.program.state_times
 
     def by_callers_names(self, types: Mapping[str, str]) -> dict[str, tuple[str, str]]:
         """The program's own name, and the type, for each of its inputs, outputs or variables."""
@@ -40,6 +49,7 @@ class Operator:
     exact: bool
     relaxed: bool
     engine: Engine | None
+    nulls: str = field(default="nan", kw_only=True)
 
     def columns(self, parameters: Mapping[str, Any]) -> Sequence[str]:
         """The names that may be input columns, in order."""
@@ -74,9 +84,14 @@ class Operator:
     ) -> Program:
         plans = (self.strategy, self.exact, self.relaxed)
         arguments = CompileArguments(
-            source, self.file, start, repr(start), *plans, types, parameters
+            source, self.file, start, repr(start), *plans, types, parameters, self.nulls
         )
-        return (self.engine or shared_engine())._program(arguments)
+        try:
+            return (self.engine or shared_engine())._program(arguments)
+        except OperatorError as error:
+            if error.code == "start" and isinstance(start, str) and start != "first":
+                raise start_error(str(error)) from None
+            raise
 
 
 @dataclass(slots=True)
@@ -87,7 +102,8 @@ class Source(Operator):
     _compiled: Program | None = field(default=None, repr=False, compare=False)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Source, tuple(getattr(self, each.name) for each in fields(self) if each.compare)
+        given = {each.name: getattr(self, each.name) for each in fields(self) if each.compare}
+        return functools.partial(Source, **given), ()
 
     def columns(self, parameters: Mapping[str, Any]) -> Sequence[str]:
         return tuple(self.untyped().analysis.inputs)
@@ -114,7 +130,7 @@ class Expression(Operator):
         return [name for name in expression_names(self.text) or () if name not in parameters]
 
     def fit(self, columns: dict[str, str], parameters: Mapping[str, Any]) -> Fitted:
-        types = columns | self.types
+        types = {name: as_ticks(type) for name, type in (columns | self.types).items()}
         # The library would make an untyped parameter among integers a double.
         whole = "acc" not in types and "float" not in "".join(types.values())
         for name, value in parameters.items():
@@ -125,6 +141,10 @@ class Expression(Operator):
                 types.setdefault(name, type)
         program = self._program(self.text, self.start, tuple(types.items()), tuple(parameters))
         return Fitted(program, parameters, {})
+
+
+def start_error(reason: str) -> ArgumentError:
+    return ArgumentError("start", f"start is a value, 'first' or the name of an input: {reason}")
 
 
 def type_of(value: Any) -> str:

@@ -28,7 +28,7 @@ WEAK = {int: "int", float: "float", bool: "bool"}
 KINDS = {**WEAK, bool: "pybool"}
 
 _BIT_OPERATIONS = ("bitwise_and", "bitwise_or", "bitwise_xor", "left_shift", "right_shift", "power")
-_NO_NONE = "; for a missing value or for nulls, use np.nan and np.isnan"
+_NO_NONE = "; for a missing value use np.nan and np.isnan, or pass nulls='skip' to leave out nulls"
 
 
 def refuse(message: str) -> NoReturn:

@@ -7,6 +7,8 @@ from typing import Any
 
 import numpy as np
 
+from ._errors import listed
+from ._operators import start_error
 from ._tape import Node, Tape, refuse
 from ._typed import Traced
 
@@ -41,6 +43,10 @@ class Tracer:
             start = self._trace("first", start)
         elif isinstance(start, str):
             columns = tuple([n for n in arguments_of(step)[0][1:] if n not in self._parameters])
+            if start != "first":
+                if start not in columns:
+                    raise start_error(f"{start!r} is not among the step's, {listed(columns)}")
+                columns = (start,)
             if not columns:
                 refuse("start='first' needs a step that takes a column")
             values = tuple([self.tape.add(("column", name)) for name in columns])

@@ -1,0 +1,65 @@
+"""Times and durations, which go by NumPy's names for their types and are computed as ticks."""
+
+import datetime
+import sys
+from typing import Any
+
+import numpy as np
+
+from ._errors import ArgumentError
+
+#: The ticks of NaT, in every unit.
+NAT = -(2**63)
+
+
+def is_time(type: str) -> bool:
+    """Whether it is such as `datetime64[ns]` or `timedelta64[D]`."""
+    return type.startswith(("datetime64", "timedelta64"))
+
+
+def as_ticks(type: str) -> str:
+    """The type that the library sees."""
+    return "int64" if is_time(type) else type
+
+
+def time_of(value: Any) -> Any:
+    """Any library's times or durations as NumPy's, and in UTC; none if it is anything else."""
+    if isinstance(value, datetime.date | datetime.timedelta):
+        return _scalar_of(value)
+    if isinstance(value, list | tuple):
+        if not value or time_of(value[0]) is None:
+            return None
+        times = [time_of(each) for each in value]
+        kinds = {None if each is None else each.dtype.kind for each in times}
+        return np.array(times) if len(kinds) == 1 else None
+    if isinstance(value, np.ndarray | np.generic):
+        return value if value.dtype.kind in "mM" else None
+    own = getattr(value, "dtype", getattr(value, "type", ""))
+    if not str(own).lower().startswith(("date", "timedelta", "timestamp", "duration")):
+        return None
+    # With a zone, pandas would give objects.
+    array = np.asarray(value, f"datetime64[{own.unit}]" if getattr(own, "tz", None) else None)
+    return array if array.dtype.kind in "mM" else time_of(array.tolist())
+
+
+def _scalar_of(value: datetime.date | datetime.timedelta) -> Any:
+    if "pandas" in sys.modules and hasattr(value, "asm8"):  # Which keeps the nanoseconds.
+        return np.datetime64("NaT") if value is sys.modules["pandas"].NaT else value.asm8
+    if isinstance(value, datetime.timedelta):
+        return np.timedelta64(value)
+    if isinstance(value, datetime.datetime) and value.tzinfo:
+        value = value.astimezone(datetime.UTC).replace(tzinfo=None)
+    return np.datetime64(value)
+
+
+def ticks_of(value: Any, type: str, label: str) -> Any:
+    """Times as a number, or an `int64` array, of this type's ticks. Integers are ticks already."""
+    times = time_of(value)
+    if times is None:
+        return value
+    if times.dtype.kind != np.dtype(type).kind and not np.isnat(times).all():
+        raise ArgumentError("parameter-value", f"{label} is {times.dtype}, not {type}")
+    converted = times.astype(type)
+    if not np.array_equal(converted.astype(times.dtype), times, equal_nan=True):
+        raise ArgumentError("parameter-value", f"{label} is {type}, which cannot hold {value}")
+    return converted.view(np.int64) if converted.ndim else int(converted.astype(np.int64))
