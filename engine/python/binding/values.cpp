@@ -78,6 +78,10 @@ nb::dict to_python(const Analysis& analysis) {
     parameter_fields.push_back({name, type});
   }
 
+  nb::list lags;
+  for (const auto& [input, name, flag] : analysis.lags)
+    lags.append(nb::make_tuple(input, name, flag));
+
   nb::dict report;
   report["parallel"] = analysis.parallel;
   report["reason"] = text(analysis.reason);
@@ -91,6 +95,8 @@ nb::dict to_python(const Analysis& analysis) {
   report["parameters"] = parameters;
   report["diagnostics"] = to_python(analysis.diagnostics);
   report["advice"] = to_python(analysis.advice);
+  report["lags"] = lags;
+  report["skips_rows"] = analysis.skips_rows;
   report["arrays"] = nb::make_tuple(arrays_of(analysis.inputs), arrays_of(analysis.outputs),
                                     arrays_of(analysis.state), arrays_of(parameter_fields));
   return report;

@@ -9,6 +9,7 @@ from ._analysis import Analysis, Stage
 from ._call import Stats
 from ._engine import Engine, devices
 from ._errors import ArgumentError, DeviceError, Diagnostic, Error, OperatorError, OperatorWarning
+from ._lag import lag
 from ._scan import Scan, compile, reduce, scan
 from ._tape import where
 
@@ -28,6 +29,7 @@ __all__ = [
     "Stats",
     "compile",
     "devices",
+    "lag",
     "reduce",
     "scan",
     "where",

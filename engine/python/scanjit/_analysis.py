@@ -94,7 +94,7 @@ class Analysis:
             "stages": [Stage(*each) for each in report["stages"]],
             "diagnostics": [Diagnostic(*each) for each in report["diagnostics"]],
             "advice": [Diagnostic(*each) for each in report["advice"]],
-            "lags": [Lag(*each) for each in report.get("lags", ())],
+            "lags": [Lag(*each) for each in report["lags"]],
         }
         return cls(**report | converted)
 

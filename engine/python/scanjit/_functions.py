@@ -1,22 +1,26 @@
 """Python functions as operators. Each call sees the numbers that they capture at that time."""
 
+import dataclasses
 import functools
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from types import NoneType
-from typing import Any
+from typing import Any, NamedTuple
 
 from ._engine import Program
 from ._errors import ArgumentError, Error, listed
 from ._guard import Guard
 from ._integers import Integers
 from ._lowering import Misfit, Writer, spelled
+from ._nats import Nats
 from ._operators import Fitted, Operator, type_of
 from ._purity import fingerprint
 from ._ranges import range_of_size, size_of
 from ._reach import name_of
 from ._tape import KINDS, WEAK, Node
+from ._times import is_time, own_ticks
 from ._tracer import AnyFunction, Tracer, arguments_of
+from ._type_tests import Tested
 from ._typed import Traced, TypedTape
 from ._vetting import Vetting
 
@@ -62,9 +66,8 @@ class Function(Operator):
         if not parameters:
             return fitted
         program, captured, renamed = fitted
-        if renamed:
-            parameters = {spelled(name): value for name, value in parameters.items()}
-        return Fitted(program, {**parameters, **captured}, renamed)
+        given = {spelled(n) if renamed else n: own_ticks(value) for n, value in parameters.items()}
+        return Fitted(program, {**given, **captured}, renamed)
 
     def _options(self) -> tuple[Any, ...]:
         """What decides the program, apart from its source."""
@@ -73,7 +76,7 @@ class Function(Operator):
     def _trace(self, columns: dict[str, str], parameters: Mapping[str, Any]) -> Fitted:
         """Of the parameters' values, this gives only the captured ones."""
         if self.types:
-            self._check_types(parameters)
+            self._check_types(columns, parameters)
         given = {"first": self.start} if callable(self.start) else {}
         given["step"] = self.step
         if self.emit:
@@ -92,18 +95,23 @@ class Function(Operator):
             return fixed if fixed.program.analysis.parallel else fitted
         return fitted
 
-    def _check_types(self, parameters: Mapping[str, Any]) -> None:
+    def _check_types(self, columns: dict[str, str], parameters: Mapping[str, Any]) -> None:
         known = dict.fromkeys(("acc", *self.columns({}), *arguments_of(self.step)[1], *parameters))
         if unknown := [name for name in self.types if name not in known]:
             raise ArgumentError(
                 "unknown-name", f"types has {unknown[0]!r}, but the operator has {listed(known)}"
             )
+        own = columns | {name: type_of(value) for name, value in parameters.items()}
+        for name, type in self.types.items():
+            if is_time(type) and is_time(own.get(name, "")) and own[name] != type:
+                raise ArgumentError(
+                    "column-type", f"{name!r} is {own[name]}, not {type}; convert it with astype"
+                )
 
     def _fit(
         self, tracer: Tracer, columns: dict[str, str], parameters: Mapping[str, Any]
     ) -> Fitted:
-        captured = dict(tracer.tape.captured)
-        values = {**parameters, **captured}
+        values = {**parameters, **tracer.tape.captured}
         try:
             lowered = _lower(
                 tuple(tracer.tape.nodes),
@@ -117,23 +125,45 @@ class Function(Operator):
         tested = lowered.vetting.check(tracer)
         key = (self._options(), tested)
         if not (program := lowered.programs.get(key)):
-            program = self._program(lowered.source, None)
-            if tested or lowered.guard.safe_rows is not None:
-                program = program._replace(guard=functools.partial(lowered.guard, tested))
+            program = self._compile(lowered, tested)
             if self.engine is None:  # Another engine's threads must end when the caller drops it.
                 lowered.programs[key] = program
+        captured = {name: own_ticks(value) for name, value in tracer.tape.captured.items()}
         for name in lowered.too_wide:
             captured[name] = float(captured[name])
         return Fitted(program, captured, lowered.renamed)
 
+    def _compile(self, lowered: "_Lowered", tested: Tested | None) -> Program:
+        """The form that trusts its data serves only where that alone has a monoid."""
+        form = lowered.form
+        if lowered.trusting and self.strategy in ("auto", "scan"):
+            probe = dataclasses.replace(self, strategy="auto")
+            forms = (form, lowered.trusting)
+            form = next(
+                (f for f in forms if probe._program(f.source, None).analysis.parallel), form
+            )
+        is_guarded = tested or form.guard.is_needed
+        return self._program(form.source, None)._replace(
+            guard=functools.partial(form.guard, tested) if is_guarded else None,
+            times=lowered.times,
+            state_times=lowered.state_times,
+        )
+
+
+class _Form(NamedTuple):
+    source: str
+    guard: Guard
+
 
 @dataclass(frozen=True, slots=True)
 class _Lowered:
-    source: str
+    form: _Form
+    trusting: _Form | None  #: The one that takes some times not to be NaT, if there are such.
     renamed: dict[str, str]  #: The Python name of each C++ name that differs.
     too_wide: list[str]  #: Captured integers that only a `double` can hold.
     vetting: Vetting
-    guard: Guard
+    times: dict[str, str]
+    state_times: dict[str, str]
     programs: dict[tuple[Any, ...], Program] = field(default_factory=dict)
 
 
@@ -150,14 +180,26 @@ def _lower(
     tape = TypedTape(nodes, functions, names, chosen.get("acc"))
     ranges = {name: range_of_size(size) for name, _, size in parameters if size}
     integers = Integers(tape, ranges)
-    writer = Writer(tape, integers)
-    source, renamed = writer.source(), writer.renamed()
+    nats = Nats(tape, trusting=False)
+    renamed = Writer(tape, integers, nats).renamed()
+
+    def form(nats: Nats) -> _Form:
+        return _Form(Writer(tape, integers, nats).source(), Guard(tape, integers, nats, renamed))
+
     too_wide = [
         name
         for name, known in ranges.items()
         if name.startswith("captured_") and not (known.fits("int64") or known.fits("uint64"))
     ]
-    return _Lowered(source, renamed, too_wide, Vetting(tape), Guard(tape, integers, renamed))
+    return _Lowered(
+        form(nats),
+        form(Nats(tape, trusting=True)) if nats.trustable else None,
+        renamed,
+        too_wide,
+        Vetting(tape),
+        tape.times_of(tape.functions.get("emit", tape.step)),
+        tape.times_of(tape.step),
+    )
 
 
 def _described(parameters: Mapping[str, Any]) -> tuple[Described, ...]:

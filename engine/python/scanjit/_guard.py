@@ -4,6 +4,7 @@ import functools
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -11,24 +12,32 @@ import numpy as np
 from ._arrays import library_of
 from ._audit import MISFIT, TOO_WIDE, AuditWriter
 from ._call import Call
+from ._errors import ArgumentError
 from ._integers import MANY_ROWS, Integers
+from ._lowering import spelled
+from ._nats import Nats
 from ._operators import Fitted, Operator
 from ._segments import key_names
-from ._table import Table, array_of
+from ._table import Table
 from ._tape import refuse
+from ._times import has_nat
 from ._type_tests import Tested
 from ._typed import TypedTape
 
 # The keywords that say where results go, and not what the loop computes.
 _OF_RESULTS = frozenset(["out", "outputs", "final_state", "exclusive", "scratch"])
 _OF_PYTHON_NUMBERS = ("builtins", "pandas", "polars", "pyarrow")
+_ON_THE_HOST = (*_OF_PYTHON_NUMBERS, "numpy")
 
 
 class Guard:
-    def __init__(self, tape: TypedTape, integers: Integers, renamed: Mapping[str, str]) -> None:
-        self._tape, self._integers, self._renamed = tape, integers, renamed
-        #: How long a segment can be with no need of an audit; none if there is no limit.
-        self.safe_rows = integers.safe_rows()
+    def __init__(
+        self, tape: TypedTape, integers: Integers, nats: Nats, renamed: Mapping[str, str]
+    ) -> None:
+        self._tape, self._integers, self._nats, self._renamed = tape, integers, nats, renamed
+        # How long a segment can be with no need of an audit; none if there is no limit.
+        self._safe_rows = integers.safe_rows()
+        self.is_needed = self._safe_rows is not None or bool(nats.trusted)
 
     def __call__(
         self,
@@ -41,16 +50,54 @@ class Guard:
     ) -> None:
         if tested and type(data) is not np.ndarray:
             _check_columns(tested, operator, data, options)
+        if self._nats.trusted:
+            self._refuse_nats(operator, settings, data, options)
         # The audit's answer has to be waited for.
-        if self.safe_rows is not None and options.get("wait") is not False:
+        if self._safe_rows is not None and options.get("wait") is not False:
             axis = options.get("axis")
             rows = options.get("length") or (math.prod(shape) if axis is None else shape[axis])
-            if rows + MANY_ROWS * (options.get("initial_state") is not None) > self.safe_rows:
+            if options.get("window") is not None and options.get("on") is None:
+                rows = (
+                    min(rows, options["window"])
+                    if isinstance(options["window"], Integral)
+                    else rows
+                )
+            if rows + MANY_ROWS * (options.get("initial_state") is not None) > self._safe_rows:
                 self._audit(operator, settings, data, options)
 
     @functools.cached_property
     def _source(self) -> str:
-        return AuditWriter(self._tape, self._integers).source()
+        return AuditWriter(self._tape, self._integers, self._nats).source()
+
+    def _initial_state(self, options: Mapping[str, Any]) -> dict[str, Any]:
+        state = options.get("initial_state")
+        if state is None or isinstance(state, Mapping):
+            return dict(state or {})
+        values = state if isinstance(state, tuple) else (state,)
+        return dict(zip(self._tape.step.fields or ["out"], values, strict=False))
+
+    def _refuse_nats(
+        self, operator: Operator, settings: Mapping[str, Any], data: Any, options: Mapping[str, Any]
+    ) -> None:
+        columns = _columns_of(operator, data, options) if operator.nulls == "nan" else {}
+        state, fields = self._initial_state(options), self._tape.step.fields or ["out"]
+        for kind, key in sorted(self._nats.trusted):
+            name = fields[key] if kind == "state" else key
+            if kind == "column":
+                value = columns.get(name)
+            else:
+                value = state.get(name) if kind == "state" else settings.get(spelled(name))
+            if library_of(value) in _ON_THE_HOST and has_nat(value):
+                advice = (
+                    "Pass nulls='skip' or nulls='hold' to leave those rows out, or"
+                    if kind == "column"
+                    else "Pass"
+                )
+                raise ArgumentError(
+                    "nulls",
+                    f"the {kind} {name!r} has a NaT, which would stay in the state, and a scan "
+                    f"cannot follow that. {advice} strategy='serial' to get NaT as NumPy does",
+                )
 
     def _audit(
         self, operator: Operator, settings: Mapping[str, Any], data: Any, options: Mapping[str, Any]
@@ -60,16 +107,15 @@ class Guard:
             for name, value in options.items()
             if name not in _OF_RESULTS and not name.startswith("return_")
         }
-        state = own.get("initial_state")
-        if state is not None and not isinstance(state, Mapping):
-            values = state if isinstance(state, tuple) else (state,)
-            own["initial_state"] = dict(zip(self._tape.step.fields or ["out"], values, strict=True))
+        if not isinstance(own.get("initial_state"), Mapping | None):
+            own["initial_state"] = self._initial_state(options)
         audit = _Audit(
             *(operator.file, None, {}, operator.parameters, "auto", operator.exact),
             *(operator.relaxed, operator.engine, operator, self._source, settings, self._renamed),
+            self._tape.times_of(self._tape.step),
             nulls=operator.nulls,
         )
-        verdicts = array_of(Call(audit, data, False, own).run(), "the audit")
+        (verdicts,) = Call(audit, data, False, own).run_unwrapped()[0].values()
         if (verdicts == TOO_WIDE).any():
             refuse(
                 "on this data, a Python integer in the operator grows beyond the 64 bits that it "
@@ -91,21 +137,27 @@ class _Audit(Operator):
     source: str
     settings: Mapping[str, Any]
     renamed: Mapping[str, str]
+    state_times: Mapping[str, str]
 
     def columns(self, parameters: Mapping[str, Any]) -> Sequence[str]:
         return self.audited.columns(parameters)
 
     def fit(self, columns: dict[str, str], parameters: Mapping[str, Any]) -> Fitted:
-        return Fitted(self._program(self.source, None), self.settings, self.renamed)
+        program = self._program(self.source, None)._replace(state_times=self.state_times)
+        return Fitted(program, self.settings, self.renamed)
+
+
+def _columns_of(operator: Operator, data: Any, options: Mapping[str, Any]) -> dict[str, Any]:
+    table = Table(data)
+    wanted = operator.columns(operator.parameters_for(options))
+    keys = () if table.names is None else key_names(options)
+    return table.inputs(wanted, options.get("bind") or {}, keys)
 
 
 def _check_columns(
     tested: Tested, operator: Operator, data: Any, options: Mapping[str, Any]
 ) -> None:
-    table = Table(data)
-    wanted = operator.columns(operator.parameters_for(options))
-    keys = () if table.names is None else key_names(options)
-    for name, column in table.inputs(wanted, options.get("bind") or {}, keys).items():
+    for name, column in _columns_of(operator, data, options).items():
         if name in tested.for_python_type and library_of(column) in _OF_PYTHON_NUMBERS:
             refuse(
                 f"the operator tests the type of {name!r}. A loop over this column gets Python's "

@@ -7,7 +7,10 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from ._integers import ESTIMATES, MANY_ROWS, Integers
+from ._nats import Nats
 from ._tape import refuse
+from ._time_formulas import TIME_HELPERS, converted, time_formula
+from ._times import as_ticks, is_time
 from ._typed import TracedFunction, TypedTape
 from ._typing import concrete, holds, is_weak, limits, promoted
 from ._ufuncs import CLIPS, COMPARISONS, CPP_TYPES, FORMULAS, HELPERS, SYMMETRIC
@@ -15,7 +18,7 @@ from ._ufuncs import CLIPS, COMPARISONS, CPP_TYPES, FORMULAS, HELPERS, SYMMETRIC
 # Names that mean something to C++, to scanjit or to the code written here, and may in Python not.
 _TAKEN = re.compile(
     r"v\d+(_wide)?|\w+_t|[A-Z][A-Z0-9_]{2,}|State|Output|state|numpy|std|step|init|first|emit|keep"
-    r"|encode|compose|decode|associative"
+    r"|encode|compose|decode|associative|lag"
     r"|alignas|alignof|asm|auto|bitand|bitor|bool|case|catch|char|compl"
     r"|concept|const|constexpr|decltype|default|delete|do|double|enum|explicit|export|extern|false"
     r"|float|friend|goto|inline|int|long|mutable|namespace|new|noexcept|nullptr|operator|private"
@@ -38,10 +41,15 @@ def spelled(name: str) -> str:
     return f"{name}_" if _TAKEN.fullmatch(name) else name
 
 
+def cpp_type(type: str) -> str:
+    return CPP_TYPES[as_ticks(concrete(type))]
+
+
 class Writer:
-    def __init__(self, tape: TypedTape, integers: Integers) -> None:
+    def __init__(self, tape: TypedTape, integers: Integers, nats: Nats) -> None:
         self._tape = tape
         self._integers = integers
+        self._nats = nats
         self._fields = tape.step.fields
         self._uses: dict[str, set[str]] = defaultdict(set)  # The types each parameter is read as.
         self._estimated: set[int] = set()  # The places whose estimates are read.
@@ -70,24 +78,26 @@ class Writer:
             if "float32" in uses and self._integers.is_misfit(place, "int64"):
                 alone = False  # It may become infinite, which the library does not let a value do.
             type = min(uses) if alone else self._computed_as(place)
-            code.insert(0, f"extern {CPP_TYPES[type]} {spelled(name)};")
+            code.insert(0, f"extern {cpp_type(type)} {spelled(name)};")
         if any("numpy::" in each for each in code):
             code.insert(0, HELPERS)
+        if any(map(is_time, (*tape.types, *tape.state))):
+            code.insert(0, TIME_HELPERS)
         return "\n".join(code)
 
     def _function(self, function: TracedFunction) -> str:
         types = self._tape.result_types(function)
         result = ", ".join(map(self._operand, function.results, types))
-        returns = CPP_TYPES[types[0]]
+        returns = cpp_type(types[0])
         if function.fields:
             returns, result = "Output" if function.name == "emit" else "State", f"{{{result}}}"
         head = self._head(returns, function.name, function.name, function.columns)
         return "\n".join([head, *self._statements(function), f"  return {result};", "}"])
 
     def _head(self, returns: str, name: str, role: str, columns: Iterable[str]) -> str:
-        state = "State" if self._fields else CPP_TYPES[self._tape.stored[0]]
+        state = "State" if self._fields else cpp_type(self._tape.stored[0])
         arguments = [] if role in ("init", "first") else [f"{state} state"]
-        arguments += [f"{CPP_TYPES[concrete(self._tape.names[c])]} {spelled(c)}" for c in columns]
+        arguments += [f"{cpp_type(self._tape.names[c])} {spelled(c)}" for c in columns]
         return f"{returns} {name}({', '.join(arguments)}) {{"
 
     def _statements(self, function: TracedFunction) -> list[str]:
@@ -99,7 +109,7 @@ class Writer:
                 formula = ESTIMATES[name].format(*map(self._estimate, operands))
                 lines.append(f"  const double v{place}_wide = {formula};")
             if tape.taken[place]:
-                type = CPP_TYPES[concrete(tape.types[place])]
+                type = cpp_type(tape.types[place])
                 lines.append(f"  const {type} v{place} = {self._formula(place)};")
         return lines[::-1]
 
@@ -107,6 +117,10 @@ class Writer:
         tape = self._tape
         name, *places = tape.nodes[place]
         types = tape.taken[place]
+        if name == "lag":
+            return self._lag(places, types)
+        if any(map(is_time, types)):
+            return self._time_formula(CLIPS.get(name) or name, places, types)
         if name in CPP_TYPES:  # A conversion may lose what it likes.
             wide = "float" in name and tape.types[places[0]] == "int"
             return self._operand(places[0], name if wide else self._computed_as(places[0]))
@@ -136,6 +150,22 @@ class Writer:
         if not isinstance(formula, str):
             formula = next(text for kinds, text in formula.items() if dtype.kind in kinds)
         return formula.format(*operands, bits=8 * dtype.itemsize)
+
+    def _lag(self, places: list[int], types: tuple[str, ...]) -> str:
+        column, rows, *fills = map(self._operand, places, types)
+        if not fills or types[0] == types[2]:
+            return f"lag({', '.join([column, rows, *fills])})"
+        # C++ would give the fill the column's type. There is no earlier row if any fill shows.
+        value, other = (f"lag({column}, {rows}, {cpp_type(types[0])}({each}))" for each in (0, 1))
+        widened = converted(value, types[0], types[2], True) if is_time(types[0]) else value
+        return f"{value} == 0 && {other} == 1 ? {fills[0]} : {cpp_type(types[2])}({widened})"
+
+    def _time_formula(self, name: str, places: list[int], types: tuple[str, ...]) -> str:
+        operands = list(map(self._operand, places, types))
+        if is_time(name):
+            return operands[0]
+        doubtful = [text for text, p in zip(operands, places, strict=False) if self._nats.may_be(p)]
+        return time_formula(name, types, operands, doubtful)
 
     def _rounded(self, place: int) -> str:
         tape = self._tape
@@ -167,7 +197,7 @@ class Writer:
         if not holds(own, limit):
             return self._operand(place, type)
         value = self._operand(place, own)
-        return f"{CPP_TYPES[type]}(std::{clamp}({value}, {_literal(limit, own)}))"
+        return f"{cpp_type(type)}(std::{clamp}({value}, {_literal(limit, own)}))"
 
     def _compared_as(self, places: list[int], types: tuple[str, ...]) -> tuple[str, ...]:
         """Integers compare by value. Analysis sees more where they can share a type."""
@@ -199,6 +229,17 @@ class Writer:
         return f"numpy::wraps(v{place}, {self._estimate(place)})"
 
     def _operand(self, place: int, type: str) -> str:
+        if not is_time(type):
+            return self._number(place, type)
+        own = self._tape.types[place]
+        if is_time(own):
+            return converted(self._number(place, "int64"), own, type, self._nats.may_be(place))
+        if "float" in own:
+            return f"numpy::ticks({self._number(place, 'float64')})"
+        return self._number(place, "int64")
+
+    def _number(self, place: int, type: str) -> str:
+        """Of a time, its ticks."""
         tape = self._tape
         kind, key = tape.nodes[place][:2]
         if (number := tape.number(place)) is not None:
@@ -216,13 +257,13 @@ class Writer:
             self._uses[key].add(type)
         elif "float" in type and self._integers.may_wrap(place, MANY_ROWS):
             text = f"double({text}) + 0x1p64 * {self._wraps(place)}"
-        elif own == type:
+        elif as_ticks(own) == type:
             return text
-        return f"{CPP_TYPES[type]}({text})"
+        return f"{cpp_type(type)}({text})"
 
 
 def struct(name: str, fields: Sequence[str], types: Sequence[str]) -> str:
-    members = (f"{CPP_TYPES[t]} {spelled(f)};" for f, t in zip(fields, types, strict=True))
+    members = (f"{cpp_type(t)} {spelled(f)};" for f, t in zip(fields, types, strict=True))
     return f"struct {name} {{ {' '.join(members)} }};"
 
 
@@ -235,4 +276,4 @@ def _literal(number: float, type: str) -> str:
         text = repr(float(number)).replace("inf", "INFINITY").replace("nan", "NAN")
     else:
         text = f"{int(number)}" + ("u" if abs(number) >= 2**63 else "")
-    return f"{CPP_TYPES[type]}({text})"
+    return f"{cpp_type(type)}({text})"

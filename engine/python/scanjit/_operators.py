@@ -13,7 +13,7 @@ from ._arrays import type_name
 from ._engine import CompileArguments, Engine, Program, shared_engine
 from ._errors import ArgumentError, OperatorError
 from ._tape import WEAK
-from ._times import as_ticks
+from ._times import as_ticks, time_of
 
 #: Each call asks, and reading the tokens would take longer than a small scan does.
 expression_names = functools.lru_cache(256)(_core.expression_names)
@@ -112,6 +112,7 @@ class Source(Operator):
         return self.untyped().arrays
 
     def fit(self, columns: dict[str, str], parameters: Mapping[str, Any]) -> Fitted:
+        _refuse_times(parameters)
         return Fitted(self.untyped(), parameters, {})
 
     def untyped(self) -> Program:
@@ -130,6 +131,7 @@ class Expression(Operator):
         return [name for name in expression_names(self.text) or () if name not in parameters]
 
     def fit(self, columns: dict[str, str], parameters: Mapping[str, Any]) -> Fitted:
+        _refuse_times(parameters)
         types = {name: as_ticks(type) for name, type in (columns | self.types).items()}
         # The library would make an untyped parameter among integers a double.
         whole = "acc" not in types and "float" not in "".join(types.values())
@@ -143,6 +145,16 @@ class Expression(Operator):
         return Fitted(program, parameters, {})
 
 
+def _refuse_times(parameters: Mapping[str, Any]) -> None:
+    for name, value in parameters.items():
+        if type(value) not in WEAK and time_of(value) is not None:
+            raise ArgumentError(
+                "parameter-value",
+                f"the parameter {name!r} is a time, but C++ sees times as ticks of their column's "
+                "own unit; pass a number of those, or write the step as a Python function",
+            )
+
+
 def start_error(reason: str) -> ArgumentError:
     return ArgumentError("start", f"start is a value, 'first' or the name of an input: {reason}")
 
@@ -151,6 +163,8 @@ def type_of(value: Any) -> str:
     """Of a parameter's value, or of its values for each segment."""
     if weak := WEAK.get(type(value)):
         return weak
+    if (times := time_of(value)) is not None:
+        return str(times.dtype.name)
     if isinstance(value, list | tuple):
         return {"b": "bool", "f": "float"}.get(np.asarray(value).dtype.kind, "int")
     if not hasattr(value, "dtype"):

@@ -1,11 +1,12 @@
 """Traced arithmetic that is unlikely to be what was meant, or that no one type can express."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from ._errors import Diagnostic, warn
-from ._replay import agree, as_type, replay, samples, start_of
-from ._tape import LEAVES, refuse
+from ._replay import agree, as_type, replay, samples, start_of, state_after
+from ._tape import LEAVES, Node, refuse
+from ._times import is_time
 from ._typed import TypedTape
 from ._typing import is_weak
 
@@ -82,7 +83,8 @@ def refuse_odd_first_row(tape: TypedTape, captured: Mapping[str, Any]) -> None:
     changed = [
         index
         for index, type in enumerate(tape.state)
-        if not is_weak(type) and "float" not in type and isinstance(given["state", index], int)
+        if not (is_weak(type) or is_time(type) or "float" in type)
+        and isinstance(given["state", index], int)
     ]
     if not changed:
         return
@@ -112,3 +114,41 @@ def refuse_odd_first_row(tape: TypedTape, captured: Mapping[str, Any]) -> None:
                 f"computes something else for the two, as ~False is -1 and np.uint8(0) - 1 is 255. "
                 f"Start from np.{type}({start}), or from a wider type"
             )
+
+
+def refuse_changing_unit(tape: TypedTape, captured: Mapping[str, Any]) -> None:
+    """A time has its start's unit until it meets a finer one, and half of one day is no days."""
+    starts = [tape.types[place] for place in tape.start.results] if tape.start else ["int"]
+    changed = {
+        ("state", index): (start, type)
+        for index, (start, type) in enumerate(zip(starts, tape.state, strict=True))
+        if is_time(type) and start != type
+    }
+    if tape.state_is_given or not changed:
+        return
+    readers = [each for each in tape.functions.values() if each.name in ("emit", "keep")]
+
+    def results(rows: list[dict[Node, Any]], types: Mapping[Node, str]) -> Iterator[Any]:
+        state = start_of(tape, rows[0])
+        for row in rows:
+            state |= {leaf: as_type(state[leaf], type) for leaf, type in types.items()}
+            if row is not rows[0] or not tape.start or tape.start.name == "init":
+                state = state_after(tape, tape.step, row | state)
+            yield from state.values()
+            settled = {leaf: as_type(state[leaf], type) for leaf, type in types.items()}
+            for function in readers:
+                yield from state_after(tape, function, row | state | settled).values()
+
+    rows, settled = list(samples(tape, captured)), {n: type for n, (_, type) in changed.items()}
+    for first in range(0, len(rows), 2):
+        some = rows[first : first + len(changed) + 1]
+        try:
+            if agree(results(some, {}), results(some, settled)):
+                continue
+        except (ArithmeticError, TypeError, ValueError):
+            continue
+        start, type = next(iter(changed.values()))
+        refuse(
+            f"the state starts as {start} and then becomes {type}, and the operator computes "
+            f"something else for the two, as half of one day is no days. Start from a {type}"
+        )

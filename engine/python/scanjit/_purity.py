@@ -6,11 +6,14 @@ from typing import Any
 
 import numpy as np
 
+from ._lag import lag
 from ._tape import WEAK, where
 from ._ufuncs import FORMULAS
 
 # What a function may use of NumPy, of a traced value and of Python's built-ins.
-_PURE_NAMES = frozenset([*FORMULAS, "abs", "astype", "clip", "inf", "nan", "pi", "range", "round"])
+_PURE_NAMES = frozenset(FORMULAS).union(
+    ("abs", "astype", "clip", "inf", "lag", "nan", "pi", "range", "round", "timedelta64")
+)
 
 
 def fingerprint(function: Any) -> tuple[CodeType, str] | None:
@@ -35,7 +38,7 @@ def fingerprint(function: Any) -> tuple[CodeType, str] | None:
     for value in reached:
         if type(value) in WEAK:
             text += f"{value!r},"
-        elif value is np or value is where or value is sys.modules[__package__]:
+        elif value is np or value is where or value is lag or value is sys.modules[__package__]:
             text += f"{id(value)}@,"
         else:
             return None

@@ -8,12 +8,15 @@ from typing import Any
 
 import numpy as np
 
+from ._lag import sample_lag
 from ._tape import LEAVES, Node, where
+from ._times import NAT, is_time, time_of
 from ._typed import TracedFunction, TypedTape
 from ._typing import called_places, concrete, holds, is_weak
 from ._ufuncs import CPP_TYPES
 
 _ORDINARY = (0, 1, 2, 3, -1, -2, 7, 20, 100, 0.5, -2.5, 1e6, -1e6, 1e30, np.nan, np.inf, -np.inf)
+_TICKS = (0, 1, 2, 3, -1, -2, 7, 20, 100, NAT)
 _TRIALS = 64
 
 _OPERATORS: dict[str, Callable[..., Any]] = {
@@ -40,6 +43,7 @@ _OPERATORS: dict[str, Callable[..., Any]] = {
     "absolute": operator.abs,
     "invert": lambda a: ~(int(a) if type(a) is bool else a),
     "where": where,
+    "lag": sample_lag,
     "asarray": lambda a: np.asarray(a)[()],
     "round": round,
     "round_to_int": round,
@@ -63,7 +67,7 @@ def replay(tape: TypedTape, places: Iterable[int], leaves: Mapping[Node, Any]) -
             values[place] = as_type(tape.number(place), node[1])
         elif name in LEAVES:
             values[place] = leaves[node]
-        elif name in CPP_TYPES:
+        elif name in CPP_TYPES or is_time(name):
             values[place] = np.asarray(values[operands[0]]).astype(name)[()]
         else:
             is_numpys = place in called or name not in _OPERATORS
@@ -75,6 +79,8 @@ def replay(tape: TypedTape, places: Iterable[int], leaves: Mapping[Node, Any]) -
 def as_type(number: Any, type: str) -> Any:
     if is_weak(type):
         return {"pybool": bool, "int": int, "float": float}[type](number)
+    if is_time(type):
+        return np.asarray(number).astype(type)[()]
     return np.dtype(concrete(type)).type(number)
 
 
@@ -86,7 +92,9 @@ def samples(
     largest = _largest_integer(tape)
     types = {n: tape.types[p] for p, n in enumerate(tape.nodes) if n[0] in LEAVES[:3]}
     choices = {
-        type: [
+        type: _sample_times(type, numbers)
+        if is_time(type)
+        else [
             as_type(each, type)
             for each in pool
             if holds(concrete(type), each) and (type != "int" or abs(each) <= largest)
@@ -105,6 +113,12 @@ def samples(
         } | fixed
 
 
+def _sample_times(type: str, numbers: Sequence[float]) -> list[Any]:
+    """So few ticks that they overflow in no other unit, unless the function mentions more."""
+    ticks = (*_TICKS, *(int(each) for each in numbers if holds(type, each)))
+    return [as_type(each, type) for each in ([NAT] if type == "datetime64" else ticks)]
+
+
 def _largest_integer(tape: TypedTape) -> int:
     """Python would try to make room for 1 << n."""
     return 20 if any(node[0] == "left_shift" for node in tape.nodes) else 2**62
@@ -114,10 +128,10 @@ def start_of(tape: TypedTape, leaves: Mapping[Node, Any]) -> dict[Node, Any]:
     """The state as the caller gave it, before it has the types of later rows."""
     if tape.start is None:
         return {("state", 0): 0}
-    return _state_after(tape, tape.start, leaves)
+    return state_after(tape, tape.start, leaves)
 
 
-def _state_after(
+def state_after(
     tape: TypedTape, function: TracedFunction, leaves: Mapping[Node, Any]
 ) -> dict[Node, Any]:
     values = replay(tape, tape.needed(function), leaves)
@@ -133,7 +147,7 @@ def with_counters(tape: TypedTape, rows: Iterable[dict[Node, Any]]) -> Iterator[
         try:
             if counters:
                 before = reached or start_of(tape, leaves)
-                after = _state_after(tape, tape.step, leaves | {n: before[n] for n in counters})
+                after = state_after(tape, tape.step, leaves | {n: before[n] for n in counters})
                 reached = {n: after[n] for n in counters}
         except (ArithmeticError, TypeError, ValueError):
             pass
@@ -145,8 +159,17 @@ def with_counters(tape: TypedTape, rows: Iterable[dict[Node, Any]]) -> Iterator[
 def agree(these: Iterable[Any], those: Iterable[Any]) -> bool:
     """Floats may differ as two ways to write one formula do."""
     for pair in itertools.zip_longest(these, those, fillvalue=np.nan):
+        if any(time_of(each) is not None for each in pair):
+            if not _are_one_time(*pair):
+                return False
+            continue
         a, b = (np.asarray(each).item() for each in pair)
         is_float = isinstance(a, float) or isinstance(b, float)
         if a != b and not (is_float and np.isclose(float(a), float(b), 1e-4, 1e-7, equal_nan=True)):
             return False
     return True
+
+
+def _are_one_time(a: Any, b: Any) -> bool:
+    a, b = (each if (time := time_of(each)) is None else time for each in (a, b))
+    return bool(a == b or (a != a and b != b))

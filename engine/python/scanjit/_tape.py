@@ -15,10 +15,12 @@ from typing import Any, NoReturn
 import numpy as np
 
 from ._errors import OperatorError
+from ._times import NAT, is_time, own_ticks, time_of
 from ._ufuncs import FORMULAS
 
 #: An operation's name, then the places of its operands on the tape; or one of the leaves
-#: ("state", index), ("column", name), ("parameter", name) and ("literal", type, text).
+#: ("state", index), ("column", name), ("parameter", name) and ("literal", type, text). A time's
+#: text is that of its ticks. A conversion has the name of its type.
 Node = tuple[Any, ...]
 LEAVES = ("state", "column", "parameter", "literal")
 
@@ -65,11 +67,14 @@ class Tape:
                 )
             return operand._place
         kind, number = KINDS.get(type(operand)), operand
+        if kind is None and (time := time_of(operand)) is not None:
+            return self._place_of_time(time, code)
         if kind is None:
             array = np.asarray(operand)
             if array.ndim > 0 or array.dtype.kind not in "biuf":
                 self.refuse(
-                    f"a traced function works on real numbers, not on {type(operand).__name__}"
+                    "a traced function works on real numbers and times, not on "
+                    + type(operand).__name__
                     + (_NO_NONE if operand is None else "")
                 )
             number = array.item()
@@ -78,8 +83,17 @@ class Tape:
             kind = array.dtype.name
         # Nobody tunes an infinity, and analysis looks for them.
         if code is None or (type(number), number) in _literals(code) or number - number != 0:
-            self.nodes.append(("literal", kind, repr(number)))
-            return len(self.nodes) - 1
+            return self.add(("literal", kind, repr(number)))._place
+        return self._capture(operand)
+
+    def _place_of_time(self, time: Any, code: CodeType | None) -> int:
+        if time.ndim > 0:
+            self.refuse("a traced function works on single times, not on arrays of them")
+        if code is None or own_ticks(time) == NAT:
+            return self.add(("literal", time.dtype.name, repr(own_ticks(time))))._place
+        return self._capture(time)
+
+    def _capture(self, operand: Any) -> int:
         place = self._places.setdefault(id(operand), len(self.nodes))
         if place == len(self.nodes):
             name = f"captured_{len(self.captured)}"
@@ -217,9 +231,17 @@ class Value:
         return self._tape.from_numpy(self.__round__(decimals))
 
     def astype(self, dtype: Any) -> "Value":
-        if (name := np.dtype(dtype).name) not in FORMULAS:
+        name = np.dtype(dtype).name
+        if is_time(name) and "[" not in name:
+            self._tape.refuse(f"astype needs a unit of time, as in '{name}[s]'")
+        if name not in FORMULAS and not is_time(name):
             self._tape.refuse(f"a traced value cannot be {name}")
         return self._tape.add((name, self._place))
+
+    def total_seconds(self) -> NoReturn:
+        self._tape.refuse(
+            "a traced duration is NumPy's; for d.total_seconds() write d / np.timedelta64(1, 's')"
+        )
 
     def __array_ufunc__(self, ufunc: np.ufunc, method: str, *operands: Any, **keywords: Any) -> Any:
         tape, name = self._tape, ufunc.__name__

@@ -34,7 +34,7 @@ def time_of(value: Any) -> Any:
         return np.array(times) if len(kinds) == 1 else None
     if isinstance(value, np.ndarray | np.generic):
         return value if value.dtype.kind in "mM" else None
-    own = getattr(value, "dtype", getattr(value, "type", ""))
+    own: Any = getattr(value, "dtype", getattr(value, "type", ""))
     if not str(own).lower().startswith(("date", "timedelta", "timestamp", "duration")):
         return None
     # With a zone, pandas would give objects.
@@ -52,6 +52,19 @@ def _scalar_of(value: datetime.date | datetime.timedelta) -> Any:
     return np.datetime64(value)
 
 
+def own_ticks(value: Any) -> Any:
+    """Times as the ticks of their own unit, and anything else as it is."""
+    if isinstance(value, int | float) or (times := time_of(value)) is None:
+        return value
+    ticks = times.view(np.int64) if times.dtype.isnative else times.astype(np.int64)
+    return ticks if ticks.ndim else int(ticks)
+
+
+def has_nat(value: Any) -> bool:
+    """In times, or in their ticks."""
+    return bool(np.any(np.asarray(own_ticks(value)) == NAT))
+
+
 def ticks_of(value: Any, type: str, label: str) -> Any:
     """Times as a number, or an `int64` array, of this type's ticks. Integers are ticks already."""
     times = time_of(value)
@@ -62,4 +75,4 @@ def ticks_of(value: Any, type: str, label: str) -> Any:
     converted = times.astype(type)
     if not np.array_equal(converted.astype(times.dtype), times, equal_nan=True):
         raise ArgumentError("parameter-value", f"{label} is {type}, which cannot hold {value}")
-    return converted.view(np.int64) if converted.ndim else int(converted.astype(np.int64))
+    return own_ticks(converted)

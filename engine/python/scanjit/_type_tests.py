@@ -16,14 +16,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ._reach import reach
-from ._replay import agree, replay, samples, start_of, with_counters
+from ._replay import agree, as_type, replay, samples, start_of, with_counters
 from ._tape import Node, refuse
+from ._times import NAT, is_time, time_of
 from ._tracer import Tracer, by_field
 from ._typed import TracedFunction, TypedTape
 from ._watch import Watch
 
 _TELLING_NAMES = re.compile(
-    r"is(?!nan|inf|finite|na$|null$)\w+|type|hasattr|getattr|callable|id|dir|hash|str|repr|format"
+    r"is(?!nan|nat|inf|finite|na$|null$)\w+|type|hasattr|getattr|callable|id|dir|hash|str|repr|format"
     r"|iterable|suppress|__class__"
 )
 _TELLING_OPERATIONS = {
@@ -57,7 +58,7 @@ def check_type_tests(tracer: Tracer, tape: TypedTape, watch: Watch) -> Tested | 
     if tape.start is None or tape.start.name == "init":
         first = [leaves | start_of(tape, leaves) for leaves in rows[::4]]
 
-    nulls = [None, *([modules["pandas"].NA] if "pandas" in modules else [])]
+    nulls = [None, *([modules["pandas"].NA, modules["pandas"].NaT] if "pandas" in modules else [])]
     if any("masked" in name for code in watch.own for name in code.co_names):
         nulls.append(np.ma.masked)
 
@@ -70,10 +71,12 @@ def check_type_tests(tracer: Tracer, tape: TypedTape, watch: Watch) -> Tested | 
         for leaves in filter(differs, trials):
             _refuse(function, leaves, tests)
         for column in function.columns:
-            leaf = ("column", column)
-            if "float" in tape.names[column] and _looks_for(nulls, results, trials, leaf, np.nan):
-                for_null.append(column)
-            pythons = (each | {leaf: each[leaf].item()} for each in trials[::4])
+            leaf, type_ = ("column", column), tape.names[column]
+            if "float" in type_ or is_time(type_):
+                fill = as_type(NAT, type_) if is_time(type_) else np.float64(np.nan)
+                if _looks_for(nulls, results, trials, leaf, fill):
+                    for_null.append(column)
+            pythons = (each | {leaf: _as_pythons(each[leaf])} for each in trials[::4])
             if any(_differs(tape, function, results, False, each) for each in pythons):
                 for_python_type.append(column)
         no_start = name == "step" and tracer.start is None
@@ -84,6 +87,12 @@ def check_type_tests(tracer: Tracer, tape: TypedTape, watch: Watch) -> Tested | 
                 "with a function of it"
             )
     return Tested((*for_null,), (*for_python_type,)) if for_null or for_python_type else None
+
+
+def _as_pythons(value: Any) -> Any:
+    """NumPy would give a plain integer for nanoseconds."""
+    is_fine = value.dtype.kind in "mM" and isinstance(value.item(), int)
+    return (value.astype(f"{value.dtype.kind}8[us]") if is_fine else value).item()
 
 
 def _tests_in(watch: Watch) -> list[str]:
@@ -112,6 +121,7 @@ def _results(tracer: Tracer, function: TracedFunction, leaves: Mapping[Node, Any
 def _are_numbers(results: Any) -> bool:
     return results is not None and all(
         isinstance(each[()] if isinstance(each, np.ndarray) else each, Number | np.bool_)
+        or time_of(each) is not None
         for each in results
     )
 
@@ -152,14 +162,13 @@ class _Opaque:
 
 
 def _looks_for(
-    nulls: list[Any], results: _Results, trials: list[dict[Node, Any]], leaf: Node, fill: float
+    nulls: list[Any], results: _Results, trials: list[dict[Node, Any]], leaf: Node, fill: Any
 ) -> bool:
     """Whether a null at this leaf gives another result than the number that takes its place."""
-    number = np.float64(fill) if isinstance(fill, float) else fill
     for leaves in trials[::4]:
         for null in nulls:
             if _are_numbers(with_null := results(leaves | {leaf: null})):
-                others = [results(leaves | {leaf: each}) for each in (number, _Opaque())]
+                others = [results(leaves | {leaf: each}) for each in (fill, _Opaque())]
                 if not any(_are_numbers(each) and agree(with_null, each) for each in others):
                     return True
     return False

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from ._tape import Node, needed_for, number_of, state_read
+from ._times import is_time
 from ._typing import concrete, settle, types_of, with_state
 
 #: A `TracedFunction`, as the plain tuple that is quicker to make.
@@ -57,6 +58,11 @@ class TypedTape:
         if function.name == "emit":
             return [concrete(self.types[place]) for place in function.results]
         return ["bool"] if function.name == "keep" else self.stored
+
+    def times_of(self, function: TracedFunction) -> dict[str, str]:
+        """The type of each of its results that is a time."""
+        results = zip(function.fields or ["out"], self.result_types(function), strict=True)
+        return {name: type for name, type in results if is_time(type)}
 
     def needed(self, function: TracedFunction) -> list[int]:
         return needed_for(self.nodes, function.results)

@@ -1,12 +1,16 @@
 """The types of a tape's values and of its state, by Python's and NumPy's rules of promotion."""
 
+import contextlib
+import functools
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from ._errors import OperatorError
-from ._tape import LEAVES, Node, number_of, refuse
+from ._tape import LEAVES, Node, needed_for, number_of, refuse
+from ._time_formulas import TIME_FORMULAS
+from ._times import NAT, is_time
 from ._ufuncs import CLIPS, COMPARISONS, CPP_TYPES
 
 # Python's own numbers, from the narrowest.
@@ -16,6 +20,10 @@ _HALVES = ("float16", "bfloat16")
 # A start that NumPy would widen takes these as they are. Sums of fewer bits would soon wrap.
 _NOT_WIDENED = ("bool", "int32", "uint32", "uint64", "float32")
 _KEEP_BOOLS = ("bitwise_and", "bitwise_or", "bitwise_xor")
+_START_AS_TIME = (
+    "a state that holds a time starts from one, as with start='first', start=np.datetime64('NaT') "
+    "or start=lambda x, t: (x, t)"
+)
 
 #: A value's type, and the types to which its operands are converted.
 Typed = tuple[str, tuple[str, ...]]
@@ -33,10 +41,16 @@ def concrete(type: str) -> str:
 def promoted(a: str, b: str) -> str:
     if is_weak(a) and is_weak(b):
         return max(a, b, key=list(_STORED).index)
-    return np.result_type(*(_EXAMPLES.get(type, type) for type in (a, b))).name
+    # NumPy would take a duration for the time that long after 1970.
+    if a.startswith("datetime") == b.startswith("datetime"):
+        with contextlib.suppress(TypeError, OverflowError):
+            return np.result_type(*(_EXAMPLES.get(type, type) for type in (a, b))).name
+    refuse(f"no one type holds both {a} and {b}")
 
 
 def limits(type: str) -> tuple[int, int]:
+    if is_time(type):
+        return NAT + 1, ~NAT
     return (0, 1) if type == "bool" else (np.iinfo(type).min, np.iinfo(type).max)
 
 
@@ -87,15 +101,25 @@ def settle(
         while True:
             # `emit` and `keep` come later on the tape, and never see the start.
             typed = types_of(nodes[: max(results) + 1], with_state(leaves, state), strict)
-            after = [
-                # With no start, a step that only returns truth values has one for its state.
-                new if (old, concrete(new), bool(starts)) == ("int", "bool", False)
-                else promoted(old, new)
-                for old, new in zip(state, (typed[place][0] for place in results), strict=True)
-            ]  # fmt: skip
+            after = list(map(widened, state, (typed[place][0] for place in results)))
             if after == state:
                 return state
             state = after
+
+    def widened(old: str, new: str) -> str:
+        # With no start, a step that only returns truth values has one for its state.
+        if (old, concrete(new), bool(starts)) == ("int", "bool", False):
+            return new
+        if (
+            is_time(new)
+            and not starts
+            and all(nodes[p][0] != "state" for p in needed_for(nodes, results))
+        ):
+            return new
+        counts_ticks = old == "int" and new.startswith("timedelta")
+        if (is_time(old) or is_time(new)) and old[:8] != new[:8] and not counts_ticks:
+            refuse(f"the state starts as {old}, and the step makes it {new}; {_START_AS_TIME}")
+        return promoted(old, new)
 
     first = ["int"] * len(results)
     if starts:
@@ -143,8 +167,15 @@ def with_state(leaves: Mapping[Node, str], state: Sequence[str]) -> dict[Node, s
 
 def _apply(name: str, operands: list[str]) -> Typed:
     first = operands[0]
-    if name in CPP_TYPES:
+    if name in CPP_TYPES or is_time(name):
         return name, (name,)
+    if name == "lag":
+        if "int" not in operands[1]:
+            refuse(f"the number of rows in scanjit.lag must be an integer, not {operands[1]}")
+        type = promoted(first, operands[-1]) if operands[2:] else first
+        return type, (first, "int64", type)[: len(operands)]
+    if any(map(is_time, operands)):
+        return _apply_to_times(name, operands)
     if name in ("asarray", "round"):
         type = "int" if (name, first) == ("round", "pybool") else first
         if (name, first) == ("round", "bool"):
@@ -178,16 +209,42 @@ def _apply(name: str, operands: list[str]) -> Typed:
             return type, tuple(map(concrete, operands))  # Compared by value, as they are.
         return type, (concrete(promoted(*operands)),) * 2
 
-    given: list[Any] = [
-        np.dtype(concrete(type)) if weak or not is_weak(type) else _EXAMPLES[type].__class__
-        for type in operands
-    ]
+    result, taken = _resolved(name, list(map(concrete, operands)) if weak else operands)
+    if weak:
+        result = {"int64": "int", "float64": "float"}.get(result, result)
+    return result, taken
+
+
+def _apply_to_times(name: str, operands: list[str]) -> Typed:
+    first = operands[0]
+    if CLIPS.get(name, name) not in TIME_FORMULAS or (name == "where" and is_time(first)):
+        time = next(filter(is_time, operands))
+        refuse(
+            f"{name} cannot be traced for {time}. Compare it, or make a number of a duration, as "
+            "in (t - last) / np.timedelta64(1, 's')"
+        )
+    if name in ("isna", "notna"):
+        return "pybool", (first,)
+    if name in ("asarray", "as_summed", "as_averaged"):
+        return first, (first,)
+    if name == "where":
+        type = promoted(*operands[1:])
+        return type, ("bool", type, type)
+    if name == "promote" or name in CLIPS:
+        type = functools.reduce(promoted, operands)
+        return type, (type,) * (1 + (name in CLIPS))
+    return _resolved(name, ["bool" if type == "pybool" else type for type in operands])
+
+
+def _resolved(name: str, operands: list[str]) -> Typed:
+    """By the ufunc's own rules."""
+    given: list[Any] = [type(_EXAMPLES[t]) if is_weak(t) else np.dtype(t) for t in operands]
     try:
         *taken, result = (
             concrete(each.name) for each in getattr(np, name).resolve_dtypes((*given, None))
         )
-    except TypeError:
-        refuse(f"NumPy has no {name} of {' and '.join(operands)}")
-    if weak:
-        result = {"int64": "int", "float64": "float"}.get(result, result)
+    except (TypeError, OverflowError):
+        may_be_start = any(map(is_time, operands)) and any(map(is_weak, operands))
+        advice = f". If that is the state: {_START_AS_TIME}" * may_be_start
+        refuse(f"NumPy has no {name} of {' and '.join(operands)}{advice}")
     return result, tuple(taken)

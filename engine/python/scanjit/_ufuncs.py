@@ -16,6 +16,9 @@ COMPARISONS = {
     "not_equal": "!=",
 }
 
+FLOORED_QUOTIENT = "{0} / {1} - ({0} % {1} != 0 && ({0} < 0) != ({1} < 0))"
+FLOORED_REMAINDER = "{0} % {1} != 0 && ({0} % {1} < 0) != ({1} < 0) ? {0} % {1} + {1} : {0} % {1}"
+
 _SAME = "sqrt cbrt exp exp2 expm1 log log2 log10 log1p sin cos tan sinh cosh tanh fabs signbit"
 _INVERSE = "sin cos tan sinh cosh tanh"
 
@@ -40,12 +43,12 @@ FORMULAS: dict[str, str | dict[str, str]] = {
     "divide": "{0} / {1}",
     "floor_divide": {
         "u": "{0} / {1}",
-        "i": "{0} / {1} - ({0} % {1} != 0 && ({0} < 0) != ({1} < 0))",
+        "i": FLOORED_QUOTIENT,
         "f": "numpy::floor_divide({0}, {1})",
     },
     "remainder": {
         "u": "{0} % {1}",
-        "i": "{0} % {1} != 0 && ({0} % {1} < 0) != ({1} < 0) ? {0} % {1} + {1} : {0} % {1}",
+        "i": FLOORED_REMAINDER,
         "f": "numpy::remainder({0}, {1})",
     },
     "fmod": {"iu": "{0} % {1}", "f": "std::fmod({0}, {1})"},
@@ -65,6 +68,7 @@ FORMULAS: dict[str, str | dict[str, str]] = {
     "fmax": {"biu": "std::max({0}, {1})", "f": "std::fmax({0}, {1})"},
     "fmin": {"biu": "std::min({0}, {1})", "f": "std::fmin({0}, {1})"},
     "isnan": {"biu": "false", "f": "std::isnan({0})"},
+    "isnat": "false",  # NumPy takes only times, whose formulas are apart.
     "isinf": {"biu": "false", "f": "std::isinf({0})"},
     "isfinite": {"biu": "true", "f": "std::isfinite({0})"},
     "bitwise_and": {"b": "{0} && {1}", "iu": "{0} & {1}"},

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from ._effects import refuse_side_effects
-from ._pitfalls import refuse_odd_first_row, warn_of_pitfalls
+from ._lag import lag, on_samples
+from ._pitfalls import refuse_changing_unit, refuse_odd_first_row, warn_of_pitfalls
 from ._tape import where
 from ._tracer import Tracer
 from ._type_tests import Tested, check_type_tests
@@ -39,9 +40,10 @@ class Vetting:
             return passed[0]
 
         watch = refuse_side_effects(tracer)
-        with np.errstate(all="ignore"):
+        with np.errstate(all="ignore"), on_samples():
             tested = check_type_tests(tracer, self._tape, watch)
             refuse_odd_first_row(self._tape, captured)
+            refuse_changing_unit(self._tape, captured)
         if not self._passed:
             warn_of_pitfalls(self._tape)
         if len(self._passed) >= 64:
@@ -54,7 +56,7 @@ def _identity(tracer: Tracer) -> tuple[Any, ...]:
     """The same for a lambda that is made anew for each call, unless it reaches other code."""
     key: list[Any] = []
     reached: list[Any] = [*tracer.given.values()]
-    seen = {where}
+    seen = {where, lag}
     for each in reached:  # Which grows.
         if type(each) is not FunctionType:
             key.append(type(each))

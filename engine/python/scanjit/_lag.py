@@ -1,0 +1,65 @@
+"""`lag`, which reads an input at an earlier row, and what stands in for it on sample numbers."""
+
+import contextlib
+import sys
+from collections.abc import Iterator
+from contextvars import ContextVar
+from typing import Any
+
+import numpy as np
+
+from ._tape import LEAVES, Value, needed_for, refuse, where
+
+_ON_SAMPLES = ContextVar("on_samples", default=False)
+
+
+def lag(x: Any, n: Any, fill: Any = 0) -> Any:
+    """In a traced function, the input `x` `n` rows earlier in the segment, or else `fill`.
+
+    The result has the type of `where(c, x, fill)`. A `fill` of 0 is the zero of `x`'s own type.
+    """
+    fills = () if type(fill) is int and fill == 0 else (fill,)
+    if type(x) is not Value:
+        if _ON_SAMPLES.get():
+            return sample_lag(x, n, *fills)
+        refuse(
+            "scanjit.lag takes a column argument of a function that scanjit traces, and has no "
+            f"earlier rows of this {type(x).__name__}. To shift a whole column, use its own library"
+        )
+    tape = x._tape
+    if tape.nodes[x._place][0] != "column":
+        tape.refuse(
+            "scanjit.lag takes a column argument itself, and no state or computed value. For "
+            "lag(a * b, n) write lag(a, n) * lag(b, n), and keep earlier states in the state"
+        )
+    result = tape.apply("lag", (x, n, *fills), sys._getframe(1).f_code)
+    rows = tape.nodes[result._place][2]
+    if any(tape.nodes[place][0] in LEAVES[:2] for place in needed_for(tape.nodes, [rows])):
+        tape.refuse(
+            "the number of rows in scanjit.lag is a number or a parameter, and cannot depend on a "
+            "column or the state"
+        )
+    return result
+
+
+def sample_lag(x: Any, n: Any, *fills: Any) -> Any:
+    """A sample has no earlier row. This has a lag's type, and is seldom `x` or `fill`."""
+    if isinstance(x, bool | np.bool_):
+        x = x ^ True
+    elif isinstance(x, np.datetime64):
+        x = x - 3
+    elif isinstance(x, int | float | np.integer | np.floating):
+        x = x // 2 + 3
+    else:
+        return x
+    return where(True, x, *fills) if fills else x
+
+
+@contextlib.contextmanager
+def on_samples() -> Iterator[None]:
+    """Lets a function with lags be called on numbers, to be compared with its tape."""
+    token = _ON_SAMPLES.set(True)
+    try:
+        yield
+    finally:
+        _ON_SAMPLES.reset(token)

@@ -1,0 +1,66 @@
+"""Which of a tape's times may be NaT.
+
+A sum that stays NaT once it has met one has no monoid. So an operator's second form *trusts* that
+some columns, parameters and state variables hold no NaT, and its guard checks that they do not.
+"""
+
+from ._tape import LEAVES, Node
+from ._times import NAT, is_time
+from ._typed import TypedTape
+
+# Stands for a NaT that the operator makes itself, as by dividing by zero.
+_MADE: Node = ("made",)
+_DIVISIONS = ("divide", "floor_divide", "remainder")
+_ASK_FOR_NAT = {"isnat": 2, "isnan": 2, "isna": 2, "isfinite": 1, "notna": 1}
+
+
+class Nats:
+    def __init__(self, tape: TypedTape, trusting: bool) -> None:
+        self._tape = tape
+        self._sources: list[set[Node]] = []  # For each place, the leaves whose NaT may reach it.
+        for place in range(len(tape.nodes)):
+            self._sources.append(self._sources_of(place) if is_time(tape.types[place]) else set())
+        #: What has to be free of NaT, for the variables that feed back into themselves to be.
+        self.trustable = set().union(*map(self._trustable_for, range(len(tape.state))))
+        self.trusted = self.trustable if trusting else set()
+
+    def may_be(self, place: int) -> bool:
+        return not self._sources[place] <= self.trusted
+
+    def _sources_of(self, place: int) -> set[Node]:
+        tape = self._tape
+        name, *operands = node = tape.nodes[place]
+        if name == "literal":
+            return {_MADE} if tape.number(place) == NAT else set()
+        if name in LEAVES:  # A captured NaT becomes a literal.
+            return set() if name == "parameter" and node[1].startswith("captured_") else {node}
+        sources = [self._sources[each] for each in operands]
+        if name == "where" and (known := self._ruled_out(operands[0])):
+            sources[known[0]] = sources[known[0]] - {known[1]}
+        numbers = [tape.types[each] for each in operands if not is_time(tape.types[each])]
+        makes = (
+            any("float" in type for type in numbers[name == "where" :])
+            or (is_time(name) and numbers in (["int64"], ["uint64"]))
+            or (name in _DIVISIONS and not tape.number(operands[1]))
+        )
+        return set().union(*sources, [_MADE] * makes)
+
+    def _ruled_out(self, condition: int) -> tuple[int, Node] | None:
+        """For a test of a leaf for NaT: which operand of `where` it is none in, and that leaf."""
+        nodes = self._tape.nodes
+        name, operand = nodes[condition][:2]
+        if name == "asarray":
+            return self._ruled_out(operand)
+        is_of_leaf = name in _ASK_FOR_NAT and nodes[operand][0] in LEAVES
+        return (_ASK_FOR_NAT[name], nodes[operand]) if is_of_leaf else None
+
+    def _trustable_for(self, index: int) -> set[Node]:
+        tape = self._tape
+        result = tape.step.results[index]
+        if not is_time(tape.state[index]) or index not in tape.reads[result]:
+            return set()
+        leaves: list[Node] = [("state", index)]
+        for kind, *key in leaves:  # Which grows.
+            for function in filter(None, (tape.start, tape.step) if kind == "state" else ()):
+                leaves += self._sources[function.results[key[0]]].difference(leaves)
+        return set() if _MADE in leaves else set(leaves)
