@@ -164,7 +164,11 @@ class Writer:
         operands = list(map(self._operand, places, types))
         if is_time(name):
             return operands[0]
-        doubtful = [text for text, p in zip(operands, places, strict=False) if self._nats.may_be(p)]
+        doubtful = [
+            text
+            for text, place, type in zip(operands, places, types, strict=False)
+            if is_time(type) and self._nats.may_be(place)
+        ]
         return time_formula(name, types, operands, doubtful)
 
     def _rounded(self, place: int) -> str:

@@ -19,7 +19,7 @@ class Nats:
         self._tape = tape
         self._sources: list[set[Node]] = []  # For each place, the leaves whose NaT may reach it.
         for place in range(len(tape.nodes)):
-            self._sources.append(self._sources_of(place) if is_time(tape.types[place]) else set())
+            self._sources.append(self._sources_of(place))
         #: What has to be free of NaT, for the variables that feed back into themselves to be.
         self.trustable = set().union(*map(self._trustable_for, range(len(tape.state))))
         self.trusted = self.trustable if trusting else set()
@@ -32,16 +32,20 @@ class Nats:
         name, *operands = node = tape.nodes[place]
         if name == "literal":
             return {_MADE} if tape.number(place) == NAT else set()
+        if not is_time(type := tape.types[place]):  # This counts only where it becomes a time.
+            if type == "int64" and name in ("column", "parameter"):
+                return {node}
+            return {_MADE} if "float" in type or type.endswith("int64") else set()
         if name in LEAVES:  # A captured NaT becomes a literal.
             return set() if name == "parameter" and node[1].startswith("captured_") else {node}
-        sources = [self._sources[each] for each in operands]
+        sources = [
+            self._sources[each] if is_time(taken) else set()
+            for each, taken in zip(operands, tape.taken[place], strict=False)
+        ]
         if name == "where" and (known := self._ruled_out(operands[0])):
             sources[known[0]] = sources[known[0]] - {known[1]}
-        numbers = [tape.types[each] for each in operands if not is_time(tape.types[each])]
-        makes = (
-            any("float" in type for type in numbers[name == "where" :])
-            or (is_time(name) and numbers in (["int64"], ["uint64"]))
-            or (name in _DIVISIONS and not tape.number(operands[1]))
+        makes = "float64" in tape.taken[place] or (
+            name in _DIVISIONS and not tape.number(operands[1])
         )
         return set().union(*sources, [_MADE] * makes)
 

@@ -149,28 +149,27 @@ def _operator_from(
     relaxed: bool = False,
     file: str = "<operator>",
     engine: Engine | None = None,
+    nulls: str = "nan",
 ) -> Operator:
-    if isinstance(start, str) and start != "first":
-        raise ArgumentError("start", f"start is a value or 'first', not {start!r}")
     named = {name: type_name(type) for name, type in types.items()} if types else {}
     rest = (named, dict(parameters or ()), strategy, bool(exact), bool(relaxed), engine)
     if start is None and isinstance(operator, np.ufunc) and operator.identity != 0:
         # As in its own `accumulate`. An identity of -1 fits no unsigned type.
         start = "first" if operator.identity in (None, -1) else operator.identity
     if callable(operator):
-        return Function(file, start, *rest, operator, emit, keep)
+        return Function(file, start, *rest, operator, emit, keep, nulls=nulls)
     if not isinstance(operator, str):
         raise TypeError(f"an operator is text or a function, not {type(operator).__name__}")
 
     if emit or keep:
         raise ArgumentError("combination", "write 'emit' and 'keep' in the C++ operator's source")
-    if isinstance(start, np.generic):
+    if isinstance(start, np.generic) and start.dtype.kind not in "mM":
         named.setdefault("acc", start.dtype.name)
         start = start.item()
     if not isinstance(start, str | int | float | None):
         raise ArgumentError("start", "a C++ operator's start is one number; or define 'init' in it")
     if expression_names(operator) is not None:
-        return Expression(file, start, *rest, operator)
-    source = Source(file, start, *rest, operator)
+        return Expression(file, start, *rest, operator, nulls=nulls)
+    source = Source(file, start, *rest, operator, nulls=nulls)
     source.untyped()
     return source
