@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from types import NoneType
 from typing import Any, NamedTuple
 
+from ._effects import refuse_side_effects
 from ._engine import Program
 from ._errors import ArgumentError, Error, listed
 from ._guard import Guard
@@ -23,6 +24,7 @@ from ._tracer import AnyFunction, Tracer, arguments_of
 from ._type_tests import Tested
 from ._typed import Traced, TypedTape
 from ._vetting import Vetting
+from ._watch import Watch
 
 #: A parameter's name, its type, and its size if it is one of Python's numbers.
 Described = tuple[str, str, tuple[int, ...]]
@@ -37,6 +39,8 @@ class Function(Operator):
     step: AnyFunction
     emit: AnyFunction | None
     keep: AnyFunction | None
+    #: Of a snapshot: its one trace, and what was seen to run then.
+    _earlier: tuple[Tracer, Watch] | None = field(default=None, repr=False, compare=False)
 
     def columns(self, parameters: Mapping[str, Any]) -> Sequence[str]:
         names = arguments_of(self.step)[0][1:]
@@ -46,7 +50,7 @@ class Function(Operator):
         return [name for name in names if name not in parameters] if parameters else names
 
     def fit(self, columns: dict[str, str], parameters: Mapping[str, Any]) -> Fitted:
-        plain = not (self.emit or self.keep) and type(self.start) in _PLAIN_STARTS
+        plain = not (self.emit or self.keep or self._earlier) and type(self.start) in _PLAIN_STARTS
         if not (plain and (same := fingerprint(self.step))):
             fitted = self._trace(columns, parameters)
         else:
@@ -69,6 +73,21 @@ class Function(Operator):
         given = {spelled(n) if renamed else n: own_ticks(value) for n, value in parameters.items()}
         return Fitted(program, {**given, **captured}, renamed)
 
+    def snapshot(self, parameters: Mapping[str, Any]) -> Operator:
+        tracer = self._tracer(parameters)
+        return dataclasses.replace(self, _earlier=(tracer, refuse_side_effects(tracer)))
+
+    def _tracer(self, parameters: Mapping[str, Any]) -> Tracer:
+        if self._earlier:
+            return self._earlier[0].copy()
+        given = {"first": self.start} if callable(self.start) else {}
+        given["step"] = self.step
+        if self.emit:
+            given["emit"] = self.emit
+        if self.keep:
+            given["keep"] = self.keep
+        return Tracer(self.start, given, parameters)
+
     def _options(self) -> tuple[Any, ...]:
         """What decides the program, apart from its source."""
         return self.file, self.strategy, self.exact, self.relaxed, self.engine, self.nulls
@@ -77,13 +96,7 @@ class Function(Operator):
         """Of the parameters' values, this gives only the captured ones."""
         if self.types:
             self._check_types(columns, parameters)
-        given = {"first": self.start} if callable(self.start) else {}
-        given["step"] = self.step
-        if self.emit:
-            given["emit"] = self.emit
-        if self.keep:
-            given["keep"] = self.keep
-        tracer = Tracer(self.start, given, parameters)
+        tracer = self._tracer(parameters)
         try:
             fitted = self._fit(tracer, columns, parameters)
         except Error as error:
@@ -122,7 +135,7 @@ class Function(Operator):
             )
         except Misfit as misfit:
             raise _misfit_error(tracer, misfit, values[misfit.name]) from None
-        tested = lowered.vetting.check(tracer)
+        tested = lowered.vetting.check(tracer, self._earlier[1] if self._earlier else None)
         key = (self._options(), tested)
         if not (program := lowered.programs.get(key)):
             program = self._compile(lowered, tested)

@@ -38,7 +38,7 @@ class Nats:
             return {_MADE} if "float" in type or type.endswith("int64") else set()
         if name in LEAVES:  # A captured NaT becomes a literal.
             return set() if name == "parameter" and node[1].startswith("captured_") else {node}
-        sources = [
+        sources: list[set[Node]] = [
             self._sources[each] if is_time(taken) else set()
             for each, taken in zip(operands, tape.taken[place], strict=False)
         ]

@@ -67,6 +67,10 @@ class Operator:
         """The program for columns of these types."""
         raise NotImplementedError
 
+    def snapshot(self, parameters: Mapping[str, Any]) -> "Operator":
+        """For a later `fit` with parameters of these names, whatever is captured by then."""
+        return self
+
     def untyped(self) -> Program:
         columns = dict.fromkeys(self.columns(self.parameters), "float64")
         try:

@@ -1,5 +1,6 @@
 """Calls an operator's Python functions on stand-ins, and notes what each returns."""
 
+import copy
 import inspect
 from collections.abc import Callable, Mapping
 from types import FunctionType
@@ -36,6 +37,13 @@ class Tracer:
 
     def again(self) -> "Tracer":
         return Tracer(self.start, self.given, self._parameters)
+
+    def copy(self) -> "Tracer":
+        """With a tape of its own to change."""
+        other = copy.copy(self)
+        other.tape = Tape()
+        other.tape.nodes, other.tape.captured = list(self.tape.nodes), dict(self.tape.captured)
+        return other
 
     def _begin(self, start: Any, step: AnyFunction) -> None:
         """The start also says what the state looks like."""

@@ -52,7 +52,9 @@ def check_type_tests(tracer: Tracer, tape: TypedTape, watch: Watch) -> Tested | 
     constants = [each for code in watch.own for each in code.co_consts]
     constants += [value for _, value in reach(tracer, watch)]
     numbers = [each for each in constants if type(each) in (int, float) and abs(each) < 1e300]
-    rows = list(samples(tape, tracer.tape.captured, [*dict.fromkeys(numbers)][:_MOST_NUMBERS]))
+    now = tracer.again().tape.captured  # The trace may be a snapshot's.
+    captured = {name: now.get(name, value) for name, value in tracer.tape.captured.items()}
+    rows = list(samples(tape, captured, [*dict.fromkeys(numbers)][:_MOST_NUMBERS]))
     later = list(with_counters(tape, rows))
     first = []
     if tape.start is None or tape.start.name == "init":

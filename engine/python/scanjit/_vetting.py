@@ -14,6 +14,7 @@ from ._tape import where
 from ._tracer import Tracer
 from ._type_tests import Tested, check_type_tests
 from ._typed import TypedTape
+from ._watch import Watch
 
 _WRAPPERS: dict[type, str] = {functools.partial: "func", MethodType: "__func__"}
 
@@ -27,8 +28,8 @@ class Vetting:
         # they passed with. Those are none once they have passed with others too.
         self._passed: dict[tuple[Any, ...], tuple[Tested | None, list[Any] | None]] = {}
 
-    def check(self, tracer: Tracer) -> Tested | None:
-        """Returns what is left to check on the data."""
+    def check(self, tracer: Tracer, earlier: Watch | None) -> Tested | None:
+        """Returns what is left to check on the data. An `earlier` trace had no side effects."""
         key = _identity(tracer)
         passed = self._passed.get(key)
         if passed and passed[1] is None:
@@ -39,7 +40,7 @@ class Vetting:
         if passed and passed[1] == numbers:
             return passed[0]
 
-        watch = refuse_side_effects(tracer)
+        watch = earlier or refuse_side_effects(tracer)
         with np.errstate(all="ignore"), on_samples():
             tested = check_type_tests(tracer, self._tape, watch)
             refuse_odd_first_row(self._tape, captured)
