@@ -15,6 +15,8 @@
 namespace scanjit::cli {
 namespace {
 
+constexpr std::size_t kLongest = std::numeric_limits<std::int64_t>::max();
+
 constexpr const char* kExamples = R"(Examples:
   scanjit explain ema.cpp
   scanjit check ema.cpp --start first
@@ -27,6 +29,8 @@ constexpr const char* kRunExamples = R"(Examples:
   A moving average of each ticker's prices, in order of date:
     scanjit run -e 'acc + k * (Close - acc)' prices.csv --set k=0.05 --start first \
         --by Ticker --order-by Date
+  The highest price of the last 30 minutes, passing over empty cells:
+    scanjit run -e 'max(acc, price)' ticks.csv --start first --window 30min --on time --nulls skip
   One total for each account, going on from the last batch:
     scanjit run -e 'acc + amount' monday.csv --by account --final \
         --initial-state totals.csv --final-state totals.csv
@@ -66,6 +70,31 @@ CLI::Option* add_integer(CLI::App& app, const std::string& name, std::optional<T
   return add_parsed(app, name, target, parse, help)->type_name("N");
 }
 
+template <class T>
+using Choices = std::vector<std::pair<std::string_view, T>>;
+
+template <class T>
+CLI::Option* add_choice(CLI::App& app, const std::string& name, std::optional<T>& target,
+                        const Choices<T>& choices, const std::string& help) {
+  std::string words;
+  for (const auto& choice : choices) (words += words.empty() ? "" : "|") += choice.first;
+  const auto parse = [=](const std::string& text) {
+    for (const auto& [word, value] : choices) {
+      if (word == text) return value;
+    }
+    throw BadUsage(fmt::format("{} takes {}, not {}", name, words, quote(text)));
+  };
+  return add_parsed(app, name, target, parse, help)->type_name(words);
+}
+
+Choices<Tick> time_units() {
+  using enum Tick;
+  Choices<Tick> units;
+  for (const Tick tick : {Day, Hour, Minute, Second, Milli, Micro, Nano})
+    units.emplace_back(name_of(tick), tick);
+  return units;
+}
+
 /// An option that takes `NAME=VALUE` and may be repeated.
 CLI::Option* add_assignments(CLI::App& app, const std::string& name, Assignments& target,
                              const std::string& help) {
@@ -93,11 +122,49 @@ void add_operator_options(CLI::App& app, OperatorOptions& options) {
   add_assignments(app, "--type", options.types, "Give a name in an expression a type")
       ->type_name("NAME=TYPE");
   add_parsed(app, "--start", options.start, parse_start, "How each segment starts")
-      ->type_name("first|VALUE");
+      ->type_name("first|VALUE|COLUMN");
   add_parsed(app, "--strategy", options.strategy, parse_strategy, "Insist on a strategy")
       ->type_name("auto|scan|speculative|serial");
   app.add_flag("--exact", options.exact, "Allow only plans that give the loop's own bits");
   app.add_flag("--relaxed", options.relaxed, "Let an operator with no monoid differ by rounding");
+}
+
+void add_row_options(CLI::App& app, OperatorOptions& options) {
+  add_parsed(app, "--nulls", options.nulls, parse_nulls,
+             "A null is NaN, or its row is skipped, or repeats the last output")
+      ->type_name("nan|skip|hold");
+  add_parsed(app, "--window", options.window, parse_window,
+             "Run afresh over the last rows: 200, or with --on 30min")
+      ->type_name("WIDTH");
+  add_text(app, "--on", options.on, "The times or numbers that the window is measured on")
+      ->type_name("COLUMN");
+  add_integer<std::size_t>(app, "--min-rows", options.min_rows, 1, kLongest,
+                           "A window with fewer rows gives a null");
+}
+
+void add_dialect_options(CLI::App& app, Dialect& dialect) {
+  const std::vector<CLI::Option*> options = {
+      add_text(app, "--encoding", dialect.encoding,
+               "Of a CSV INPUT, such as utf-16 or windows-1252")
+          ->type_name("NAME"),
+      add_integer<std::size_t>(app, "--skip", dialect.skip, 0, kLongest, "Lines above the header"),
+      app.add_option("--columns", dialect.columns, "The names, for a file with no header")
+          ->delimiter(',')
+          ->allow_extra_args(false)
+          ->type_name("NAME[,NAME]"),
+      app.add_option("--na", dialect.missing, "A cell that stands for none; repeat it for more")
+          ->allow_extra_args(false)
+          ->type_name("TEXT"),
+      add_choice<char>(app, "--decimal", dialect.decimal, {{"point", '.'}, {"comma", ','}},
+                       "The mark that does not separate thousands"),
+      add_choice<DateOrder>(app, "--dates", dialect.dates,
+                            {{"dmy", DateOrder::DayFirst},
+                             {"mdy", DateOrder::MonthFirst},
+                             {"ymd", DateOrder::YearFirst}},
+                            "The order of day, month and year"),
+      add_choice(app, "--time-unit", dialect.tick, time_units(),
+                 "What an operator counts times in; for text, us")};
+  for (CLI::Option* option : options) option->group("What INPUT cannot say");
 }
 
 void require_one_operator(const OperatorOptions& options) {
@@ -109,8 +176,17 @@ void add_stats_flag(CLI::App& app, bool& stats) {
   app.add_flag("--stats", stats, "End standard error with a line of JSON on the work done");
 }
 
+/// Every comma counts, so that the parts can be joined again.
+Names split_lists(const Names& lists) {
+  Names names;
+  for (const std::string& list : lists) {
+    names.emplace_back();
+    for (const char c : list) c == ',' ? names.emplace_back() : names.back() += c;
+  }
+  return names;
+}
+
 void add_segment_options(CLI::App& app, Segmentation& options) {
-  constexpr std::size_t kLongest = std::numeric_limits<std::int64_t>::max();
   const std::vector<CLI::Option*> forms = {
       app.add_option("--by", options.by, "Groups of equal keys, in any row order")
           ->delimiter(',')
@@ -132,18 +208,22 @@ void add_segment_options(CLI::App& app, Segmentation& options) {
       throw BadUsage(fmt::format("give {} or {}, not both", given[0], given[1]));
   });
   add_integer(app, "--axis", options.axis, -64, 63, "Scan each line along this axis of the arrays");
-  add_text(app, "--order-by", options.order_by,
-           "With --by: order rows by numbers or ISO 8601 times")
-      ->type_name("COLUMN");
+  app.add_option_function<Names>(
+         "--order-by", [&options](const Names& lists) { options.set_order(split_lists(lists)); },
+         "Order the rows of each group, or all, by numbers or times")
+      ->allow_extra_args(false)
+      ->type_name("COLUMN[,COLUMN]");
 }
 
 void add_job_options(CLI::App& app, JobOptions& options) {
   add_operator_options(app, options.op);
   add_text(app, "INPUT", options.input, "A CSV file, - or a folder of COLUMN.npy files")
       ->type_name("PATH");
-  add_text(app, "--encoding", options.encoding, "Of a CSV INPUT, such as utf-16 or windows-1252")
-      ->type_name("NAME");
+  add_row_options(app, options.op);
+  add_dialect_options(app, options.dialect);
   add_segment_options(app, options.segments);
+  add_assignments(app, "--as", options.meanings, "Write an output as times, durations or numbers")
+      ->type_name("NAME=time|duration|number");
   app.add_flag("--exclusive", options.exclusive, "Each output sees the state before its row");
   app.add_flag("--final", options.final, "One output row for each segment")
       ->excludes("--exclusive");
@@ -199,6 +279,7 @@ void define_check(CLI::App& app) {
 void define_explain(CLI::App& app) {
   const auto options = std::make_shared<ExplainOptions>();
   add_operator_options(app, options->op);
+  add_row_options(app, options->op);
   app.add_flag("--maps", options->maps, "Print every stage and its map, however long");
   app.add_flag("--json", options->json, "Print JSON, which has every map");
   app.callback([options] {
@@ -210,6 +291,7 @@ void define_explain(CLI::App& app) {
 void define_compile(CLI::App& app) {
   const auto options = std::make_shared<CompileOptions>();
   add_operator_options(app, options->op);
+  add_row_options(app, options->op);
   add_text(app, "--arch", options->architecture,
            "cpu, or such as sm_90; by default, that of the device which run would take")
       ->type_name("ARCH");

@@ -86,6 +86,14 @@ Comparison compare(const Analysis& analysis, const Outcome& got, const Outcome& 
              fmt::format("{} kept for {}", count_of(ours.size(), "row"), theirs.size()));
       continue;
     }
+    std::size_t row = 0;
+    while (row < ours.size() &&
+           (has_nan(ours.array()->type()) || ours.is_null(row) == theirs.is_null(row)))
+      ++row;
+    if (row < ours.size()) {
+      report(ours, false, fmt::format("row {} is null in only one of them", row));
+      continue;
+    }
     const Difference difference = measure_output(*ours.array(), *theirs.array(), order, rounding);
     if (difference.rows == 0) {
       comparison.report += fmt::format("  {}: identical\n", ours.name());

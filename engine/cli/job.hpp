@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <optional>
 
 #include "engine/cli/operator.hpp"
@@ -14,7 +15,8 @@ namespace scanjit::cli {
 struct JobOptions {
   OperatorOptions op{};
   std::optional<std::string> input{};
-  std::optional<std::string> encoding{};
+  Dialect dialect{};
+  Assignments meanings{};
   Segmentation segments{};
   bool exclusive = false;
   bool final = false;
@@ -29,14 +31,13 @@ struct JobOptions {
 struct Job {
   Engine engine;
   std::vector<Operator> operators;  ///< Each entry has its device chosen.
+  std::optional<Table> table{};     ///< The INPUT, if it had to be read before they were compiled.
 };
 
 /// Prints the operators' warnings.
 Job prepare_job(const JobOptions& options);
 
-/// The columns that the job reads.
-Selection columns_needed(const Job& job, const JobOptions& options);
-/// The INPUT, with those columns or with `all`.
+/// The INPUT, with the columns that the job reads, or with `all`.
 Table input_table(const Job& job, const JobOptions& options, bool all = false);
 
 /// An operator's state variables, and then `started`.
@@ -51,8 +52,14 @@ struct Outcome {
   double run_ms = 0;
 };
 
+/// Stands in for `Scan::run`. `on_unit` is that of the window's `on`, if it holds times.
+using Runner = std::function<Result(const Request&, std::string_view on_unit)>;
+
+/// The column that feeds `input`.
+SharedSeries find_input(const Table& table, const ConfigEntry& entry, const std::string& input);
+
 /// `initial_state` is as `state_fields`, or empty.
 Outcome scan_table(const Operator& op, const Table& table, const TableSegments& divided,
-                   const std::vector<Array>& initial_state);
+                   const std::vector<Array>& initial_state, const Runner& run = {});
 
 }  // namespace scanjit::cli

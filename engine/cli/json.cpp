@@ -85,6 +85,8 @@ Json describe(const Operator& op) {
       {"diagnostics", describe(analysis.diagnostics)},
       {"advice", describe(analysis.advice)},
       {"analysis_ms", to_microsecond(analysis.analysis_ms)},
+      {"nulls", to_string(op.entry.options.nulls)},
+      {"window_method", op.entry.window ? Json(op.scan.window_method()) : Json()},
   };
 }
 

@@ -10,6 +10,7 @@
 #include "engine/files/file.hpp"
 #include "engine/files/table.hpp"
 #include "engine/files/wording.hpp"
+#include "scanjit/times.hpp"
 
 namespace scanjit::cli {
 namespace {
@@ -50,6 +51,23 @@ std::vector<ConfigEntry> entries_named(const OperatorOptions& options) {
     known.push_back(entry.name);
   }
   refuse("{} has no entry {}; {}", file, quote(name), alternatives(name, known));
+}
+
+void override_window(ConfigEntry& entry, const OperatorOptions& options) {
+  const auto is_duration = [&] {
+    return entry.window && std::holds_alternative<std::string>(*entry.window);
+  };
+  if (options.window) {
+    // A number in place of a duration counts rows.
+    if (is_duration() && std::holds_alternative<Scalar>(*options.window)) entry.on.reset();
+    entry.window = options.window;
+  }
+  if (options.on) entry.on = options.on;
+  if (options.min_rows) entry.min_rows = options.min_rows;
+  if (!entry.window && (entry.on || entry.min_rows))
+    throw BadUsage("--on and --min-rows need --window");
+  if (is_duration() && !entry.on)
+    throw BadUsage("a --window that is a duration needs --on, the column of times");
 }
 
 /// Applies the assignments to the names for which `applies` holds.
@@ -137,9 +155,28 @@ void share_assignments(const Engine& engine, std::vector<ConfigEntry>& entries,
 }  // namespace
 
 Start parse_start(const std::string& text) {
-  if (text == "first") return FirstRow{};
-  if (const std::optional<Scalar> value = parse_untyped(text)) return *value;
-  throw BadUsage(fmt::format("--start takes first or a number, not {}", quote(text)));
+  if (text == "first") return {FirstRow{}};
+  if (const std::optional<Scalar> value = parse_untyped(text)) return {*value};
+  if (!text.empty() && text.find_first_of("+-.0123456789") != 0) return {FirstRow{}, text};
+  throw BadUsage(fmt::format("--start takes first, a number or a column, not {}", quote(text)));
+}
+
+Nulls parse_nulls(const std::string& text) {
+  if (const std::optional<Nulls> nulls = nulls_named(text)) return *nulls;
+  throw BadUsage(fmt::format("--nulls takes nan, skip or hold, not {}", quote(text)));
+}
+
+ConfigEntry::Width parse_window(const std::string& text) {
+  if (const std::optional<double> number = parse_number<double>(text)) {
+    if (*number > 0) return parse_scalar(text, Type::Int64).value_or(*number);
+    throw BadUsage(fmt::format("--window takes a width above 0, not {}", quote(text)));
+  }
+  try {
+    ticks_in(text, "s");
+  } catch (const Error& error) {
+    throw BadUsage("--window: " + error.diagnostics().front().message);
+  }
+  return text;
 }
 
 Strategy parse_strategy(const std::string& text) {
@@ -159,7 +196,12 @@ std::vector<ConfigEntry> read_entries(const OperatorOptions& options) {
   for (const auto& type : options.types) parse_type(type.second);
   std::vector<ConfigEntry> entries = entries_named(options);
   for (ConfigEntry& entry : entries) {
-    entry.options.start = options.start.value_or(entry.options.start);
+    if (options.start) {
+      entry.options.start = options.start->how;
+      entry.options.start_column = options.start->column;
+    }
+    entry.options.nulls = options.nulls.value_or(entry.options.nulls);
+    override_window(entry, options);
     entry.options.strategy = options.strategy.value_or(entry.options.strategy);
     if (options.exact || options.relaxed) {
       entry.options.exact = options.exact;

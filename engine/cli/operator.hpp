@@ -11,7 +11,11 @@
 namespace scanjit::cli {
 
 using Assignments = std::map<std::string, std::string>;
-using Start = decltype(Options::start);
+
+struct Start {
+  decltype(Options::start) how{};
+  std::string column{};
+};
 
 /// What is given here wins over what a config says.
 struct OperatorOptions {
@@ -24,11 +28,17 @@ struct OperatorOptions {
   std::optional<Strategy> strategy{};
   bool exact = false;
   bool relaxed = false;
+  std::optional<Nulls> nulls{};
+  std::optional<ConfigEntry::Width> window{};
+  std::optional<std::string> on{};
+  std::optional<std::size_t> min_rows{};
 };
 
-/// These two throw `BadUsage`.
+/// These throw `BadUsage`.
 Start parse_start(const std::string& text);
 Strategy parse_strategy(const std::string& text);
+Nulls parse_nulls(const std::string& text);
+ConfigEntry::Width parse_window(const std::string& text);
 
 /// Whether OPERATOR stands for every entry of a config.
 bool is_whole_config(const OperatorOptions& options);

@@ -6,6 +6,8 @@
 #include <unordered_map>
 #include <utility>
 
+#include <fmt/format.h>
+
 #include "engine/cli/console.hpp"
 #include "engine/cli/failure.hpp"
 #include "engine/cli/progress.hpp"
@@ -27,7 +29,8 @@ Array read_offsets(const std::filesystem::path& path) {
            shape_text(shape));
   }
   const Array* offsets = series->array();
-  if (offsets == nullptr) refuse("{} holds strings; offsets are integers", path.string());
+  if (offsets == nullptr || series->clock() != nullptr)
+    refuse("{} holds no numbers; offsets are integers", path.string());
   if (offsets->type() == Type::Int32) return *offsets;
   return array_series("offsets", *offsets, path)->as(Type::Int64);
 }
@@ -41,7 +44,7 @@ Columns keys_at(const Columns& columns, const Heads& heads) {
   for (const SharedSeries& column : columns) {
     keys.push_back(gather({column}, firsts));
     if (column->array() != nullptr) continue;
-    const auto text = [&](std::size_t row) { return column->text(row, buffer); };
+    const auto text = [&](std::size_t row) { return column->key(row, buffer); };
     if (std::ranges::all_of(firsts, [&](auto row) { return trim(text(row)) == text(row); }))
       continue;
     std::unordered_map<std::string_view, std::string_view> spellings;
@@ -83,11 +86,34 @@ TableSegments from_runs(const SharedSeries& keys) {
   return from_heads(find_runs({keys->as_key()}), keys->size(), {keys});
 }
 
+std::string joined_order(const Segmentation& options) {
+  return fmt::to_string(fmt::join(options.order_columns(), ","));
+}
+
+/// A list on the command line may also be one name with commas in it.
+Columns order_columns(const Segmentation& options, const Table& table) {
+  if (!options.then_by.empty()) {
+    if (const SharedSeries column = table.find(joined_order(options))) return {column};
+  }
+  Columns columns;
+  for (const std::string& name : options.order_columns()) columns.push_back(table.at(name));
+  return columns;
+}
+
+/// All the rows, as one group.
+TableSegments from_order(const Array& order) {
+  const Array ids(std::vector<std::int32_t>(order.size()), Device::cpu());
+  return {.segments = Segments::ids(ids, 1, Column(order)),
+          .memory = {ids, order},
+          .shape = {1},
+          .whole = true};
+}
+
 TableSegments from_groups(const Segmentation& options, const Table& table) {
   Columns keys;
   for (const std::string& name : options.by) keys.push_back(table.at(name));
   std::optional<Array> order;
-  if (options.order_by) order = order_of(*table.at(*options.order_by));
+  if (options.order_by) order = order_of(order_columns(options, table));
 
   const auto [ids, firsts] = [&] {
     const Progress progress(on_terminal, "Grouping");
@@ -116,6 +142,10 @@ TableSegments divide_rows(const Segmentation& options, const Table& table) {
     const std::size_t count = (table.rows + *options.length - 1) / *options.length;
     return {.segments = Segments::length(*options.length), .count = count, .shape = {count}};
   }
+  if (options.order_by) {
+    const Array order = order_of(order_columns(options, table));
+    if (table.rows > 0) return from_order(order);
+  }
   return {.shape = {1}, .whole = true};
 }
 
@@ -129,13 +159,14 @@ TableSegments from_axis(const Segmentation& options, int number, const Table& ta
   Table line = table;
   line.rows = table.shape[axis];
   for (const std::string& name : columns_used(options)) {
-    if (const std::size_t rows = table.at(name)->size(); rows != line.rows) {
+    const SharedSeries column = table.find(name);
+    if (const std::size_t rows = column ? column->size() : line.rows; rows != line.rows) {
       refuse("{}: column {} has {}, but axis {} of the shape {} has {}", table.origin, quote(name),
              count_of(rows, "row"), number, shape_text(table.shape), line.rows);
     }
   }
   TableSegments divided = divide_rows(options, line);
-  const bool is_whole = divided.segments.form() == Segments::Form::Whole;
+  const bool is_whole = std::exchange(divided.whole, false);
   divided.segments = divided.segments.along(table.shape, axis);
   divided.shape = table.shape;
   divided.shape[axis] = std::exchange(divided.count, 1);
@@ -154,7 +185,8 @@ Names key_names(const Segmentation& options) {
 
 Names columns_used(const Segmentation& options) {
   Names names = key_names(options);
-  if (options.order_by) names.push_back(*options.order_by);
+  for (const std::string& name : options.order_columns()) names.push_back(name);
+  if (!options.then_by.empty()) names.push_back(joined_order(options));
   if (options.heads) names.push_back(*options.heads);
   return names;
 }

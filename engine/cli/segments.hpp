@@ -9,7 +9,7 @@ namespace scanjit::cli {
 
 /// The columns whose values name a segment: those of `by` or of `runs`.
 Names key_names(const Segmentation& options);
-/// Every column of the table that the options refer to.
+/// Every name of a column that the options may refer to.
 Names columns_used(const Segmentation& options);
 
 struct TableSegments {

@@ -60,6 +60,11 @@ class Checker {
     for (const auto& binding : entry_.bindings) {
       static_cast<void>(type_in(analysis_.inputs, "bind", binding.first, "input"));
     }
+    const std::vector<std::string> columns = entry_.names_for(analysis_.outputs);
+    for (const auto& [name, meaning] : entry_.meanings) {
+      if (std::ranges::count(columns, name) == 0)
+        static_cast<void>(type_in(analysis_.outputs, "as", name, "output"));
+    }
 
     std::vector<Field> names = analysis_.inputs;
     names.insert(names.end(), parameters.begin(), parameters.end());

@@ -5,6 +5,7 @@
 #include <span>
 #include <string>
 
+#include "engine/files/dialect.hpp"
 #include "engine/files/file.hpp"
 #include "engine/files/progress.hpp"
 #include "engine/files/table.hpp"
@@ -14,7 +15,7 @@ namespace scanjit::files {
 /// Every column is text, until it is asked for as a type. The names that are `wanted` help to tell
 /// the header from a title above it. Errors call the text `name`.
 Table parse_csv(std::string name, std::string text, const Names& wanted,
-                const Watcher& watcher = {});
+                const Dialect& dialect = {}, const Watcher& watcher = {});
 
 void write_csv(OutputFile file, std::span<const std::string> header, const Columns& columns,
                std::size_t rows, const Watcher& watcher);

@@ -1,81 +1,17 @@
-// Finds a CSV file's delimiter and header, and gathers its cells into columns.
+// Gathers a CSV file's cells into columns.
 #include <algorithm>
-#include <tuple>
 
 #include "engine/files/csv.hpp"
+#include "engine/files/csv_layout.hpp"
 #include "engine/files/csv_splitter.hpp"
+#include "engine/files/figures.hpp"
 #include "engine/files/wording.hpp"
 
 namespace scanjit::files {
 namespace {
 
-std::size_t filled(const Cells& record) {
-  return std::ranges::count_if(record, [](std::string_view cell) { return !trim(cell).empty(); });
-}
-
-struct Record {
-  std::size_t line = 0;
-  Cells cells{};
-  bool after_blank = false;
-};
-
-/// The first few that are not blank.
-std::vector<Record> sample_records(std::string& text, char delimiter) {
-  constexpr std::size_t kMost = 50;
-  std::vector<Record> records;
-  Splitter splitter("", text, delimiter);
-  try {
-    for (Record record; !splitter.done() && records.size() < kMost;) {
-      record.line = splitter.line();
-      splitter.read_record(record.cells);
-      const bool blank = filled(record.cells) == 0;
-      if (!blank) records.push_back(record);
-      record.after_blank = blank;
-    }
-  } catch (const Error&) {
-    // The delimiter is the wrong one, or else reading the whole file will report this.
-  }
-  return records;
-}
-
-struct Layout {
-  char delimiter = ',';
-  std::size_t header_line = 0;
-};
-
-/// The header is the record with the most wanted names; then one as wide as the next; then the
-/// widest. A record after the first has to prove itself, since what precedes it is dropped: it
-/// has a wanted name, and stands apart by a blank line or by being fuller than those before.
-Layout find_layout(std::string_view text, const Names& wanted) {
-  constexpr std::size_t kSample = 1 << 20;
-  Layout layout;
-  std::tuple<std::size_t, bool, std::size_t> best{};
-  for (const char delimiter : {',', ';', '\t', '|'}) {
-    std::string sample(text.substr(0, kSample));
-    const std::vector<Record> records = sample_records(sample, delimiter);
-    std::size_t fullest = 0;
-    for (std::size_t i = 0; i < records.size(); ++i) {
-      const auto& [line, cells, after_blank] = records[i];
-      const std::size_t named = std::ranges::count_if(wanted, [&](const std::string& name) {
-        return std::ranges::find(cells, fold_name(name), fold_name) != cells.end();
-      });
-      const bool apart = after_blank || fullest <= 1 || filled(cells) > fullest;
-      // Where no name matches, the message should list the header's, not a title's.
-      const bool under_title = fullest == 1 && filled(cells) > 2;
-      const bool even = i + 1 == records.size() || records[i + 1].cells.size() == cells.size();
-      const std::tuple score(named, even && (named > 0 || cells.size() > 1), cells.size());
-      const bool eligible = i == 0 || (named > 0 && apart) || (under_title && !wanted.empty());
-      if (eligible && score > best) {
-        best = score;
-        layout = {delimiter, line};
-      }
-      fullest = std::max(fullest, filled(cells));
-    }
-  }
-  return layout;
-}
-
 Names read_header(Splitter& splitter, Table& table) {
+  const bool skipped = splitter.line() > 1;
   bool titled = false;
   for (Cells record; !splitter.done();) {
     const std::size_t line = splitter.line();
@@ -87,15 +23,24 @@ Names read_header(Splitter& splitter, Table& table) {
     }
     table.header_line = line;
     if (titled) table.warn(line, "this line is read as the header; the text above it is left out");
+    table.header_has_values = std::ranges::any_of(record, is_value);
     return {record.begin(), record.end()};
   }
-  refuse("{} is empty; its first line should name the columns", table.origin);
+  refuse("{} is empty{}; its first line should name the columns", table.origin,
+         skipped ? " after --skip" : "");
+}
+
+/// Delimiters may end every row and not the header, or the header alone. Where only some rows have
+/// more cells, one of them may hold a delimiter that was not quoted.
+bool suits_header(const Cells& first_row, const Names& names) {
+  return fits(first_row, names.size()) || fits({names.begin(), names.end()}, first_row.size());
 }
 
 std::vector<Cells> read_rows(Splitter& splitter, Document& document, Table& table) {
   Progress progress(document.watcher, "Splitting rows", document.text.size());
   std::vector<Cells> columns(table.names.size());
   std::vector<std::size_t> dropped;
+  std::size_t width = columns.size();
   for (Cells record; !splitter.done();) {
     const std::size_t line = splitter.line();
     splitter.read_record(record);
@@ -104,10 +49,16 @@ std::vector<Cells> read_rows(Splitter& splitter, Document& document, Table& tabl
       if (record.size() > 1) dropped.push_back(line);
       continue;
     }
-    if (record.size() != columns.size()) {
-      refuse("{}:{}: this row has {}, but the header has {}", table.origin, line,
-             count_of(record.size(), "cell"), columns.size());
+    if (document.lines.empty() && suits_header(record, table.names)) width = record.size();
+    if (record.size() != width ||
+        filled(std::span(record).subspan(std::min(width, columns.size()))) > 0) {
+      const bool as_header = record.size() == columns.size();
+      const std::size_t cells = as_header ? width : record.size();
+      refuse("{}:{}: this row has {}, but {} has {}", table.origin,
+             as_header ? document.lines.front() : line, count_of(cells, "cell"),
+             document.dialect.columns.empty() ? "the header" : "--columns", columns.size());
     }
+    record.resize(columns.size());
     if (document.semicolons && !document.decimal_commas) {
       document.decimal_commas = std::ranges::any_of(record, has_decimal_comma);
     }
@@ -135,22 +86,25 @@ void warn_of_blank_ending(std::string_view ending, std::size_t last_line, Table&
 
 }  // namespace
 
-Table parse_csv(std::string name, std::string text, const Names& wanted, const Watcher& watcher) {
+Table parse_csv(std::string name, std::string text, const Names& wanted, const Dialect& dialect,
+                const Watcher& watcher) {
   if (text.find('\0') != std::string::npos) {
     refuse(
         "{} is UTF-16 or binary. For UTF-16, give --encoding utf-16. INPUT is a CSV file, or a "
         "folder of .npy files",
         name);
   }
-  const Layout layout = find_layout(text, wanted);
+  const Layout layout = find_layout(text, wanted, dialect);
   const std::string ending = text.substr(text.find_last_not_of("\r\n") + 1);
   const auto document = std::make_shared<Document>(Document{.name = name,
                                                             .text = std::move(text),
                                                             .semicolons = layout.delimiter == ';',
-                                                            .watcher = watcher});
+                                                            .watcher = watcher,
+                                                            .dialect = dialect});
   Splitter splitter(document->name, document->text, layout.delimiter);
   Table table{.origin = std::move(name), .header_line = layout.header_line};
-  table.names = read_header(splitter, table);
+  splitter.skip_lines(dialect.skip.value_or(0));
+  table.names = dialect.columns.empty() ? read_header(splitter, table) : dialect.columns;
   std::vector<Cells> columns = read_rows(splitter, *document, table);
   warn_of_blank_ending(ending, splitter.line(), table);
   table.rows = document->lines.size();

@@ -20,6 +20,11 @@ class Splitter {
   [[nodiscard]] std::size_t left() const { return static_cast<std::size_t>(end_ - at_); }
   [[nodiscard]] std::size_t line() const { return line_; }
 
+  /// They need not be CSV.
+  void skip_lines(std::size_t count) {
+    while (!done() && line_ <= count) take();
+  }
+
   /// There must be one left.
   void read_record(Cells& cells) {
     cells.clear();

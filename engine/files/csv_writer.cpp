@@ -36,7 +36,9 @@ void write_csv(OutputFile file, std::span<const std::string> header, const Colum
       text.clear();
       progress.reach(row);
     }
+    const std::size_t start = text.size();
     for (const auto& column : columns) append_cell(text, column->text(row, buffer));
+    if (text.size() == start + 1) text.insert(start, "\"\"");  // Readers skip a blank line.
     text.back() = '\n';
   }
   file.write(text);

@@ -24,8 +24,6 @@ fs::file_status status_of(const fs::path& path) {
   return fs::status(path, unknown);
 }
 
-bool is_folder(const fs::path& input) { return input != "-" && fs::is_directory(status_of(input)); }
-
 Names columns_in(const fs::path& folder) {
   std::error_code error;
   Names names;
@@ -78,6 +76,10 @@ void settle_shape(Table& table) {
 }
 
 Table read_folder(const fs::path& folder, const Selection& selection) {
+  const Dialect& dialect = selection.dialect;
+  if (dialect.skip || !dialect.columns.empty() || !dialect.missing.empty())
+    refuse_usage(
+        fmt::format("--skip, --columns and --na are for CSV, but {} is a folder", folder.string()));
   const Progress progress(selection.watcher, "Reading");
   Table table{.origin = folder,
               .names = columns_in(folder),
@@ -89,9 +91,10 @@ Table read_folder(const fs::path& folder, const Selection& selection) {
     const bool along = all && std::ranges::none_of(selection.not_columns, is_this);
     if (!along && std::ranges::count(selection.columns, name) == 0) continue;
     if (selection.along_axis) {
-      add_array(table, read_npy(path), std::ranges::count(selection.keys, name) > 0);
+      add_array(table, read_npy(path, selection.dialect),
+                std::ranges::count(selection.keys, name) > 0);
     } else {
-      add_column(table, read_npy(path));
+      add_column(table, read_npy(path, selection.dialect));
     }
   }
   if (selection.along_axis && table.columns.empty()) table.shape = {0};
@@ -131,17 +134,24 @@ void stage_folder(Staging& staging, const OutputTable& table) {
   }
 }
 
-}  // namespace
-
-Table read_table(const fs::path& input, const Selection& selection) {
-  if (is_folder(input)) return read_folder(input, selection);
+Table read_csv(const fs::path& input, const Selection& selection) {
   InputFile file = input == "-" ? InputFile::standard_input() : InputFile(input);
   std::string text = [&] {
     const Progress progress(file.is_terminal() ? Watcher() : selection.watcher, "Reading");
     return file.read_rest();
   }();
-  if (selection.encoding) text = Recoder(*selection.encoding, "UTF-8")(text, file.name());
-  return parse_csv(file.name(), std::move(text), selection.columns, selection.watcher);
+  if (const auto& encoding = selection.dialect.encoding)
+    text = Recoder(*encoding, "UTF-8")(text, file.name());
+  return parse_csv(file.name(), std::move(text), selection.columns, selection.dialect,
+                   selection.watcher);
+}
+
+}  // namespace
+
+Table read_table(const fs::path& input, const Selection& selection) {
+  Table table = is_folder(input) ? read_folder(input, selection) : read_csv(input, selection);
+  table.tick = selection.dialect.tick;
+  return table;
 }
 
 std::vector<Field> stored_types(const fs::path& input) {
@@ -151,6 +161,8 @@ std::vector<Field> stored_types(const fs::path& input) {
   }
   return types;
 }
+
+bool is_folder(const fs::path& input) { return input != "-" && fs::is_directory(status_of(input)); }
 
 bool is_csv(const fs::path& output) {
   return output == "-" || fold_name(output.extension().string()) == ".csv";

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <optional>
 
+#include "engine/files/dialect.hpp"
 #include "engine/files/progress.hpp"
 #include "engine/files/table.hpp"
 #include "scanjit/analysis.hpp"
@@ -15,16 +16,17 @@ struct Selection {
   Names columns{};  ///< With none, all are read, to count the rows.
   bool all = false;
   std::vector<std::filesystem::path> not_columns{};
-  bool along_axis = false;                ///< Then the columns may broadcast,
-  Names keys{};                           ///< and these have a value for each step of the axis.
-  std::optional<std::string> encoding{};  ///< Of CSV. With none, its bytes are taken as they are.
+  bool along_axis = false;  ///< Then the columns may broadcast,
+  Names keys{};             ///< and these have a value for each step of the axis.
+  Dialect dialect{};
   Watcher watcher{};
 };
 
 Table read_table(const std::filesystem::path& input, const Selection& selection);
-/// The types of a folder's columns of numbers. Text has none.
+/// The types of a folder's columns of numbers or of times. Text has none.
 std::vector<Field> stored_types(const std::filesystem::path& input);
 
+bool is_folder(const std::filesystem::path& input);
 bool is_csv(const std::filesystem::path& output);
 /// Whether it is standard output, a pipe or the like, which cannot be replaced as a whole.
 bool is_stream(const std::filesystem::path& output);

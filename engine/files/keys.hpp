@@ -6,13 +6,13 @@
 
 namespace scanjit::files {
 
-using Rows = std::vector<std::size_t>;
-
 /// Views, which last as long as `columns` do.
 KeyColumns as_keys(const Columns& columns);
 
-/// Numbers that sort as the column's numbers or ISO 8601 times do.
-Array order_of(const Series& column);
+/// A column's numbers or ticks, in a type that keeps them apart.
+Values numbers_of(const Series& column);
+/// Numbers that sort as the columns' numbers or times do, the first counting most. Nulls come last.
+Array order_of(const Columns& columns);
 
 /// These `rows` of `parts`, which are laid end to end. It is text unless they all have one type.
 SharedSeries gather(const Columns& parts, const Rows& rows);

@@ -14,6 +14,7 @@
 #include "engine/files/failure.hpp"
 #include "engine/files/npy_header.hpp"
 #include "engine/files/text.hpp"
+#include "engine/files/time_series.hpp"
 #include "engine/files/wording.hpp"
 
 namespace scanjit::files {
@@ -32,6 +33,7 @@ struct Dtype {
   Type unit = Type::Bool;
   std::size_t units = 1;
   bool is_text = false;
+  std::optional<Clock> clock{};
 
   [[nodiscard]] std::size_t size() const { return units * size_of(unit); }
 };
@@ -40,6 +42,11 @@ std::optional<Dtype> dtype_described(std::string_view descr) {
   if (descr.find_first_of("<>|=") == 0) descr.remove_prefix(1);
   for (int i = 0; i <= static_cast<int>(Type::Float16); ++i) {
     if (descr == code_of(static_cast<Type>(i))) return Dtype{static_cast<Type>(i)};
+  }
+  if ((descr.starts_with("M8[") || descr.starts_with("m8[")) && descr.ends_with(']')) {
+    const std::optional<Tick> tick = tick_named(descr.substr(3, descr.size() - 4));
+    if (!tick) return std::nullopt;
+    return Dtype{.unit = Type::Int64, .clock = Clock{*tick, descr.front() == 'm'}};
   }
   if (descr.find_first_of("SU") != 0) return std::nullopt;
   const std::uint32_t length = parse_number<std::uint32_t>(descr.substr(1)).value_or(0);
@@ -97,6 +104,21 @@ void write_header(OutputFile& file, std::string_view descr, const Shape& shape) 
   file.write(std::string{1, 0, static_cast<char>(header.size() % 256),  // Version 1.0, the length.
                          static_cast<char>(header.size() / 256)});
   file.write(header);
+}
+
+/// Refuses a null that the dtype cannot hold.
+std::string descr_of(const Series& series) {
+  if (const Clock* clock = series.clock())
+    return fmt::format("<{}8[{}]", clock->durations ? 'm' : 'M', name_of(clock->tick));
+  const Type type = series.array()->type();
+  if (const Rows nulls = has_nan(type) ? Rows() : series.read(type).nulls; !nulls.empty()) {
+    refuse(
+        "column {} is null at row {}, and a .npy file of {} cannot hold a null; write CSV, or "
+        "give the output a floating-point type. With --nulls hold a missing row repeats the "
+        "output before it, if there is one",
+        quote(series.name()), nulls.front(), to_string(type));
+  }
+  return (size_of(type) == 1 ? '|' : '<') + code_of(type);
 }
 
 void write_strings(OutputFile& file, const Series& series, const Shape& shape) {
@@ -158,13 +180,15 @@ class Reader {
 
 }  // namespace
 
-NpyColumn read_npy(const std::filesystem::path& path) {
+NpyColumn read_npy(const std::filesystem::path& path, const Dialect& dialect) {
   Reader reader(path);
   const NpyHeader header = reader.take_header();
   const std::optional<Dtype> dtype = dtype_described(header.descr);
   if (!dtype) {
-    refuse("{} has dtype {}; a column holds bools, integers, floats of up to 64 bits, or strings",
-           path.string(), quote(header.descr));
+    refuse(
+        "{} has dtype {}; a column holds bools, integers, floats of up to 64 bits, strings, or "
+        "times in a plain unit from Y to ns",
+        path.string(), quote(header.descr));
   }
   if (header.shape.empty() || header.shape.size() > kMostDimensions) {
     refuse("{} has {}; a column has 1 to {}", path.string(),
@@ -190,8 +214,10 @@ NpyColumn read_npy(const std::filesystem::path& path) {
     for (unsigned char& byte : bytes) byte = byte != 0 ? 1 : 0;
   }
   if (header.fortran_order) values = from_fortran_order(values, header.shape, dtype->size());
-  return {dtype->is_text ? text_series(path.stem(), decode_strings(values, *dtype, path), path)
-                         : array_series(path.stem(), values, path),
+  if (dtype->clock) return {time_series(path.stem(), values, *dtype->clock, path), header.shape};
+  return {dtype->is_text
+              ? text_series(path.stem(), decode_strings(values, *dtype, path), path, dialect)
+              : array_series(path.stem(), values, path),
           header.shape};
 }
 
@@ -208,7 +234,7 @@ std::optional<Type> peek_npy(const std::filesystem::path& path) {
 void write_npy(OutputFile file, const Series& series, const Shape& shape) {
   if (const Array* values = series.array()) {
     const std::size_t size = size_of(values->type());
-    write_header(file, (size == 1 ? '|' : '<') + code_of(values->type()), shape);
+    write_header(file, descr_of(series), shape);
     file.write({static_cast<const char*>(values->data()), values->size() * size});
   } else {
     write_strings(file, series, shape);

@@ -1,8 +1,9 @@
-// NumPy's file format, for arrays of numbers or of strings.
+// NumPy's file format, for arrays of numbers, times or strings.
 #pragma once
 
 #include <filesystem>
 
+#include "engine/files/dialect.hpp"
 #include "engine/files/file.hpp"
 #include "engine/files/table.hpp"
 
@@ -14,8 +15,8 @@ struct NpyColumn {
 };
 
 /// Trusts nothing in the file: what it allocates is in proportion to the file's own size.
-NpyColumn read_npy(const std::filesystem::path& path);
-/// From the header alone. None unless the file holds numbers.
+NpyColumn read_npy(const std::filesystem::path& path, const Dialect& dialect = {});
+/// From the header alone. None unless the file holds numbers or times.
 std::optional<Type> peek_npy(const std::filesystem::path& path);
 
 void write_npy(OutputFile file, const Series& series, const Shape& shape);

@@ -88,7 +88,8 @@ std::string_view trim(std::string_view text) {
 }
 
 bool is_missing(std::string_view text) {
-  constexpr std::string_view kSpellings[] = {"", "na", "n/a", "#n/a", "<na>", "null", "none"};
+  constexpr std::string_view kSpellings[] = {"",     "na",   "n/a",  "#n/a",
+                                             "<na>", "null", "none", "nat"};
   return std::ranges::any_of(kSpellings, [&](auto word) { return spells(trim(text), word); });
 }
 

@@ -5,6 +5,7 @@
 #include <charconv>
 #include <cmath>
 #include <cstdint>
+#include <limits>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -16,6 +17,10 @@ namespace scanjit::files {
 
 /// Whether `type` only stores values, which are computed with as `float`.
 inline bool is_half(Type type) { return type == Type::Float16 || type == Type::BFloat16; }
+
+inline bool has_nan(Type type) {
+  return type == Type::Float32 || type == Type::Float64 || is_half(type);
+}
 
 /// Calls `function(std::type_identity<T>{})`, where `T` is the C++ type in which values of `type`
 /// are computed. Unless `is_half(type)`, it is also how they are stored.
@@ -39,6 +44,20 @@ decltype(auto) with_type(Type type, Function function) {
   return function(std::type_identity<double>{});
 }
 
+/// None if the value would change.
+template <class To, class From>
+std::optional<To> convert_exactly(From value) {
+  const long double exact = value;  // It holds every value of every type.
+  if constexpr (std::is_integral_v<To>) {
+    using Limits = std::numeric_limits<To>;
+    const bool fits = exact >= Limits::min() && exact <= Limits::max();
+    if (!fits) return std::nullopt;
+  }
+  const auto converted = static_cast<To>(exact);
+  if (converted == exact || std::isnan(exact)) return converted;
+  return std::nullopt;
+}
+
 /// Without the spaces, tabs and no-break spaces around it.
 std::string_view trim(std::string_view text);
 
@@ -58,8 +77,8 @@ std::optional<T> parse_number(std::string_view text) {
 /// For text that `parse_scalar` refused.
 std::string why_unreadable(std::string_view text, Type type);
 
-/// Room for any number's text.
-using NumberBuffer = std::array<char, 32>;
+/// Room for the text of any number or time.
+using NumberBuffer = std::array<char, 64>;
 
 /// The shortest text that reads back as `value`.
 template <Element T>

@@ -4,7 +4,6 @@
 #include <algorithm>
 #include <cctype>
 #include <cmath>
-#include <limits>
 #include <optional>
 
 #include "engine/files/failure.hpp"
@@ -12,19 +11,6 @@
 
 namespace scanjit::files {
 namespace {
-
-template <class To, class From>
-std::optional<To> convert_exactly(From value) {
-  const long double exact = value;  // It holds every value of every type.
-  if constexpr (std::is_integral_v<To>) {
-    using Limits = std::numeric_limits<To>;
-    const bool fits = exact >= Limits::min() && exact <= Limits::max();
-    if (!fits) return std::nullopt;
-  }
-  const auto converted = static_cast<To>(exact);
-  if (converted == exact || std::isnan(exact)) return converted;
-  return std::nullopt;
-}
 
 /// A 16-bit array as the floats that it stands for; any other as it is.
 Array widened(const Array& stored) {
@@ -42,29 +28,35 @@ Array widened(const Array& stored) {
 template <class T>
 class ArraySeries final : public Series {
  public:
-  ArraySeries(std::string name, Array stored, std::string origin)
+  ArraySeries(std::string name, Array stored, std::string origin, Array null_flags)
       : Series(std::move(name), stored.size()),
         stored_(std::move(stored)),
         values_(widened(stored_)),
-        origin_(std::move(origin)) {}
+        origin_(std::move(origin)),
+        null_flags_(std::move(null_flags)) {}
 
-  [[nodiscard]] Array as(Type type) const override {
-    if (type == values_.type()) return values_;
-    Array result(type, values_.size());
+  [[nodiscard]] Values read(Type type) const override {
+    if (type == values_.type() && null_flags_.size() == 0) return {values_};
+    Values values{Array(type, size())};
     with_type(type, [&]<class To>(std::type_identity<To>) {
-      for (std::size_t row = 0; row < values_.size(); ++row) {
-        const std::optional<To> converted = convert_exactly<To>(at(row));
-        if (!converted) refuse_row(row, type);
-        static_cast<To*>(result.data())[row] = *converted;
+      for (std::size_t row = 0; row < size(); ++row) {
+        const std::optional<To> value =
+            is_null(row) ? values.null<To>(row) : convert_exactly<To>(at(row));
+        if (!value) refuse_row(row, type);
+        static_cast<To*>(values.array.data())[row] = *value;
       }
     });
-    return result;
+    return values;
+  }
+
+  [[nodiscard]] bool is_null(std::size_t row) const override {
+    return is_flagged(row) || std::isnan(at(row));
   }
 
   [[nodiscard]] const Array* array() const override { return &stored_; }
 
   [[nodiscard]] std::string_view text(std::size_t row, NumberBuffer& buffer) const override {
-    return format_number(at(row), buffer);
+    return is_flagged(row) ? "" : format_number(at(row), buffer);
   }
 
   [[nodiscard]] std::string_view key(std::size_t row, NumberBuffer& buffer) const override {
@@ -79,6 +71,9 @@ class ArraySeries final : public Series {
 
  private:
   [[nodiscard]] T at(std::size_t row) const { return static_cast<const T*>(values_.data())[row]; }
+  [[nodiscard]] bool is_flagged(std::size_t row) const {
+    return null_flags_.size() > 0 && static_cast<const bool*>(null_flags_.data())[row];
+  }
 
   [[noreturn]] void refuse_row(std::size_t row, Type wanted) const {
     refuse(
@@ -91,13 +86,32 @@ class ArraySeries final : public Series {
   Array stored_;
   Array values_;
   std::string origin_;
+  Array null_flags_;
 };
 
 }  // namespace
 
-SharedSeries array_series(std::string name, Array values, std::string origin) {
+Array Values::validity() const {
+  Array bits(Type::UInt8, (array.size() + 7) / 8);
+  auto* bytes = static_cast<std::uint8_t*>(bits.data());
+  std::fill_n(bytes, bits.size(), 0xFF);
+  for (const std::size_t row : nulls) bytes[row / 8] &= ~(1U << (row % 8));
+  return bits;
+}
+
+Array Series::as(Type type, std::string_view advice) const {
+  const auto [values, nulls] = read(type);
+  if (nulls.empty()) return values;
+  NumberBuffer buffer{};
+  const std::string_view cell = text(nulls.front(), buffer);
+  refuse("{}: the cell is {}, and {} has no NaN{}", place(nulls.front()),
+         trim(cell).empty() ? "empty" : quote(cell), to_string(type), advice);
+}
+
+SharedSeries array_series(std::string name, Array values, std::string origin, Array null_flags) {
   return with_type(values.type(), [&]<class T>(std::type_identity<T>) -> SharedSeries {
-    return std::make_shared<ArraySeries<T>>(std::move(name), std::move(values), std::move(origin));
+    return std::make_shared<ArraySeries<T>>(std::move(name), std::move(values), std::move(origin),
+                                            std::move(null_flags));
   });
 }
 
@@ -137,8 +151,11 @@ SharedSeries Table::at(std::string_view name) const {
 std::string Table::lacks(std::string_view name) const {
   const bool ascii = std::ranges::all_of(name, [](unsigned char c) { return c < 0x80; });
   return fmt::format(
-      "{} has no column {}; {}{}", origin, quote(name), alternatives(name, names),
-      ascii || header_line == 0 ? "" : " If it is not UTF-8, give --encoding, as in windows-1252.");
+      "{} has no column {}; {}{}{}", origin, quote(name), alternatives(name, names),
+      ascii || header_line == 0 ? "" : " If it is not UTF-8, give --encoding, as in windows-1252.",
+      header_has_values ? " If it has no header, name its columns with --columns; if lines come "
+                          "before the header, give --skip."
+                        : "");
 }
 
 }  // namespace scanjit::files

@@ -11,3 +11,12 @@ CPP_TYPES |= {f"{u}int{bits}": f"{u}int{bits}_t" for u in ("", "u") for bits in 
 def copy(dtype):
     """An operator whose output is its input `x`."""
     return "{0} step({0} s, {0} x) {{ return x; }}".format(CPP_TYPES[dtype])
+
+
+# Its result spells the order in which it saw the rows.
+DIGITS = "long step(long s, long x) { return 10 * s + x; }"
+
+
+def column(name, cells):
+    """A CSV file of these cells, and the rows' numbers from 1 in `n`."""
+    return f"n,{name}\n" + "".join(f'{i + 1},"{cell}"\n' for i, cell in enumerate(cells))

@@ -63,7 +63,6 @@ def test_another_type_is_converted_when_nothing_is_lost(scanjit, save, values, d
         (2**63 - 1, "float64"),
         (2.0**63, "int64"),
         (2.5, "int64"),
-        (np.nan, "int32"),
         (-1, "uint64"),
         (2, "bool"),
     ],
@@ -124,6 +123,7 @@ BAD_FILES = {
     "open string": (npy(rest="'fortran"), "damaged .npy header"),
     "scalar": (npy(shape="()"), "0 dimensions"),
     "pickle": (npy(descr="'|O'"), "dtype '|O'"),
+    "tens of seconds": (npy(descr="'<M8[10s]'"), "times in a plain unit"),
     "records": (npy(descr="[('a', '<i8')]"), "holds records"),
 }
 

@@ -78,6 +78,10 @@ TEST_CASE("a bad key or value names its line and its entry") {
       {"strt = 1", "an entry has no key 'strt'; did you mean 'start'?"},
       {"file = 'a.cpp'", "give 'source' or 'file', not both"},
       {"start = '1,5'", "'start' takes \"first\", a number or a column, not the string \"1,5\""},
+      {"nulls = 'drop'", "'nulls' takes nan, skip or hold, not the string \"drop\""},
+      {"window = 0", "'window' takes a number above 0, or a duration such as \"30min\", not 0"},
+      {"as.out = 'date'", "'out' takes time, duration or number, not the string \"date\""},
+      {"as.sum = 'time'", "the operator has no output 'sum'; it has 'out'"},
       {"by = [1]", "'by' takes one or more strings, not a list"},
       {"length = 0", "'length' takes an integer from 1 to 9223372036854775807, not 0"},
       {"final = 1", "'final' takes true or false, not 1"},
@@ -94,6 +98,31 @@ TEST_CASE("a bad key or value names its line and its entry") {
   for (const auto& [line, message] : cases) {
     CHECK(error_of(entry + line) == "c.toml:3: error: entry 'a': " + message);
   }
+}
+
+TEST_CASE("an entry has its nulls, orders, start column and window") {
+  const std::string head = "[operators.a]\nsource = 'acc + gap * (x - acc)'\n";
+  const ConfigEntry entry =
+      parse_config(head +
+                       "nulls = 'hold'\nstart = 'x'\norder-by = ['day', 'id']\n"
+                       "window = '30min'\non = 'time'\nmin_rows = 3",
+                   "c.toml")
+          .at(0);
+  CHECK(entry.options.nulls == Nulls::Hold);
+  CHECK(std::holds_alternative<FirstRow>(entry.options.start));
+  CHECK(entry.options.start_column == "x");
+  CHECK(entry.segments == Segmentation{.order_by = "day", .then_by = {"id"}});
+  const std::vector<std::int64_t> times{0, 1};
+  const Window window = entry.window_over(Column(times), "s").value();
+  CHECK(window.width.as<int>() == 1800);
+  CHECK(window.min_rows == 3);
+  CHECK_THROWS_WITH(entry.window_over(Column(times)), test::contains("'time' holds numbers"));
+
+  CHECK_FALSE(parse_config(head, "c.toml").at(0).window_over());
+  CHECK_THAT(error_of(head + "window = '30min'"), test::contains("needs 'on'"));
+  CHECK_THAT(error_of(head + "window = '1mo'\non = 't'"), test::contains("is not a duration"));
+  CHECK_THAT(error_of(head + "min-rows = 2"), test::contains("'min-rows' needs 'window'"));
+  CHECK_THAT(error_of(head + "runs = 'k'\norder-by = 't'"), test::contains("not with 'runs'"));
 }
 
 TEST_CASE("nested lists set an array") {

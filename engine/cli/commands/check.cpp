@@ -8,7 +8,9 @@
 #include "engine/cli/console.hpp"
 #include "engine/cli/failure.hpp"
 #include "engine/cli/state.hpp"
+#include "engine/files/time_series.hpp"
 #include "engine/files/wording.hpp"
+#include "scanjit/times.hpp"
 
 namespace scanjit::cli {
 namespace {
@@ -37,6 +39,29 @@ Array generated_column(Type type, std::mt19937_64& random) {
   return values;
 }
 
+/// One row in twenty, if the operator is to pass over them.
+Array generated_nulls(Nulls nulls, std::mt19937_64& random) {
+  if (nulls == Nulls::Nan) return {};
+  Array flags(Type::Bool, kGeneratedRows);
+  std::generate_n(static_cast<bool*>(flags.data()), flags.size(),
+                  [&] { return random() % 20 == 0; });
+  return flags;
+}
+
+/// What a window is measured on. It rises so that about twenty rows are in one, some of them tied.
+SharedSeries generated_on(const ConfigEntry& entry, std::mt19937_64& random) {
+  const auto steps = [&](auto step) {
+    std::vector<decltype(step)> values = {0};
+    while (values.size() < kGeneratedRows)
+      values.push_back(values.back() + (step * static_cast<int>(random() % 3)));
+    return Array(values, Device::cpu());
+  };
+  if (const auto* width = std::get_if<Scalar>(&entry.window.value()))
+    return array_series(*entry.on, steps(width->as<double>().value() / 20));
+  const std::int64_t width = ticks_in(std::get<std::string>(*entry.window), "ms");
+  return time_series(*entry.on, steps((width / 20) + 1), {.tick = Tick::Milli});
+}
+
 struct Data {
   Table table;
   TableSegments divided;
@@ -47,8 +72,11 @@ Data generate(const Operator& op) {
   std::mt19937_64 random(1);
   Table table{.origin = "generated data", .rows = kGeneratedRows, .shape = {kGeneratedRows}};
   for (const Field& input : op.scan.analysis().inputs) {
-    table.columns.push_back(array_series(input.name, generated_column(input.type, random)));
+    const Array values = generated_column(input.type, random);
+    table.columns.push_back(
+        array_series(input.name, values, {}, generated_nulls(op.entry.options.nulls, random)));
   }
+  if (op.entry.on) table.columns.push_back(generated_on(op.entry, random));
   std::vector<std::int64_t> offsets = {0, kLongSegment, 2 * kLongSegment};
   while (std::cmp_less(offsets.back(), kGeneratedRows)) {
     offsets.push_back(std::min(offsets.back() + (random() % 40), kGeneratedRows));
@@ -114,7 +142,10 @@ bool check_operator(const Engine& engine, const Operator& op, const Data& data,
   plain.options.strategy = Strategy::Serial;
   plain.device = Device::cpu();
   const Operator loop{plain, plain.compile(engine)};
-  const auto scan = [&](const Operator& which) {
+  const auto scan = [&](Operator which) {
+    // Errors are measured on the operator's own numbers.
+    for (const std::string& name : which.entry.names_for(which.scan.analysis().outputs))
+      which.entry.meanings[name] = ConfigEntry::Meaning::Number;
     return within(op.entry,
                   [&] { return scan_table(which, data.table, data.divided, initial_state); });
   };
@@ -148,6 +179,7 @@ void check(const JobOptions& options) {
   } else {
     for (Operator op : job.operators) {
       op.entry.bindings.clear();
+      if (op.entry.on) op.entry.on = "the window's column";  // No input can have this name.
       passed &= check_operator(job.engine, in_parallel(job.engine, op), generate(op), {});
     }
   }

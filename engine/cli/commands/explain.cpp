@@ -11,10 +11,11 @@ namespace scanjit::cli {
 namespace {
 
 std::string describe(const Operator& op, bool maps) {
-  return to_string(located_analysis(op), {.strategy = op.entry.options.strategy,
-                                          .exact = op.entry.options.exact,
-                                          .maps = maps,
-                                          .maps_option = "--maps"});
+  const std::string text = to_string(located_analysis(op), {.strategy = op.entry.options.strategy,
+                                                            .exact = op.entry.options.exact,
+                                                            .maps = maps,
+                                                            .maps_option = "--maps"});
+  return op.entry.window ? fmt::format("{}Window      {}\n", text, op.scan.window_method()) : text;
 }
 
 }  // namespace

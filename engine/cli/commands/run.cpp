@@ -48,7 +48,7 @@ void require_separate_destinations(const RunOptions& options,
 
 /// For each kept row, the keys of its segment, or else that segment's number.
 Columns labels_of_kept_rows(const TableSegments& divided, const Array& kept_offsets) {
-  if (divided.segments.form() == Segments::Form::Whole) return {};
+  if (divided.whole) return {};
   const std::vector<std::int64_t> offsets = kept_offsets.to_vector<std::int64_t>();
   Rows segments;
   for (std::size_t i = 0; i < divided.count; ++i) segments.resize(offsets[i + 1], i);
@@ -84,7 +84,7 @@ OutputTable result_table(const std::filesystem::path& path, const Table& table,
   for (const Outcome& outcome : outcomes) {
     result.columns.insert(result.columns.end(), outcome.outputs.begin(), outcome.outputs.end());
   }
-  if (compacts && !csv && divided.segments.form() != Segments::Form::Whole) {
+  if (compacts && !csv && !divided.whole) {
     result.columns.push_back(array_series("offsets", outcomes.front().kept_offsets));
   }
 
@@ -106,9 +106,7 @@ void run(const RunOptions& options) {
   require_one_table(job);
   require_separate_destinations(options, sets);
 
-  Selection selection = columns_needed(job, options.job);
-  selection.all = is_csv(options.output) && keeps_rows(first);
-  const Table table = load_table(options.job.input.value(), selection);
+  const Table table = input_table(job, options.job, is_csv(options.output) && keeps_rows(first));
 
   std::vector<Outcome> outcomes(job.operators.size());
   std::vector<OutputTable> tables;

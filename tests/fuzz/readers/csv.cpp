@@ -14,9 +14,9 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     for (const files::SharedSeries& column : table.columns) {
       if (column->size() != table.rows) std::abort();
     }
-    if (const files::SharedSeries times = table.find("k")) files::order_of(*times);
+    if (const files::SharedSeries times = table.find("k")) files::order_of({times});
     const auto type = static_cast<Type>(size % (static_cast<int>(Type::BFloat16) + 1));
-    if (table.at("x")->as(type).size() != table.rows) std::abort();
+    if (table.at("x")->read(type).array.size() != table.rows) std::abort();
   } catch (const Error&) {
     // A refusal is a right answer.
   }
