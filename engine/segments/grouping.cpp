@@ -1,13 +1,14 @@
 // Combines a table's key columns as the digits of one number, and finds groups and runs from that.
 #include <algorithm>
+#include <numeric>
 #include <span>
-#include <unordered_map>
 #include <utility>
 
 #include "engine/core/convert.hpp"
 #include "engine/segments/key_columns.hpp"
 #include "engine/segments/keys.hpp"
 #include "engine/segments/numbering.hpp"
+#include "engine/segments/text_numbering.hpp"
 #include "runtime/host/pages.hpp"
 
 namespace scanjit {
@@ -75,41 +76,47 @@ void narrow(Codes& codes, Keep keep) {
   }
 }
 
-void read_text(const TextColumn& column, Keep keep, Codes& codes) {
-  std::unordered_map<std::string_view, std::uint64_t> known;
+void read_text(const KeyColumn& column, Keep keep, Codes& codes) {
+  const auto& cells = std::get<TextColumn>(column.values);
+  engine::TextNumbering known;
   std::string_view previous;
-  std::uint64_t id = 0;
-  for (std::size_t row = 0; row < column.size; ++row) {
-    const std::string_view text = column.text(row);
-    if (row == 0 || text != previous)
-      id = keep == Keep::Changes ? id + 1 : known.try_emplace(text, known.size()).first->second;
-    codes.values[row] = id;
-    previous = text;
+  std::uint64_t changes = 0;
+  for (std::size_t row = 0; row < cells.size; ++row) {
+    const std::string_view text = engine::is_null(column, row) ? "" : cells.text(row);
+    if (keep == Keep::Changes) changes += text != std::exchange(previous, text);
+    codes.values[row] = keep == Keep::Changes ? changes : known(text);
   }
+  const std::span texts = known.texts();
   codes.least = 0;
-  codes.range = keep == Keep::Changes ? id : known.size() - 1;
+  codes.range = keep == Keep::Changes ? changes : texts.size() - 1;
   if (keep != Keep::Order) return;
-  std::vector<std::pair<std::string_view, std::uint64_t>> sorted(known.begin(), known.end());
-  std::ranges::sort(sorted);
+  std::vector<std::uint64_t> sorted(texts.size());
+  std::iota(sorted.begin(), sorted.end(), 0);
+  std::ranges::sort(sorted, {}, [&](std::uint64_t code) { return texts[code]; });
   std::vector<std::uint64_t> ranks(sorted.size());
-  for (std::size_t rank = 0; rank < sorted.size(); ++rank) ranks[sorted[rank].second] = rank;
+  for (std::size_t rank = 0; rank < sorted.size(); ++rank) ranks[sorted[rank]] = rank;
   for (std::uint64_t& code : codes.values) code = ranks[code];
 }
 
-[[gnu::flatten]] void read_numbers(const KeyColumn& column, Codes& codes) {
-  const engine::Keys keys(std::get<Column>(column.values));
-  const std::uint64_t nan = ~std::uint64_t{0} >> (64 - keys.bits());
-  const bool has_nulls = column.validity != nullptr;
-  std::uint64_t least = nan;
+[[gnu::flatten]] void read_numbers(const Column& column, Codes& codes) {
+  const engine::Keys keys(column);
+  std::uint64_t least = ~std::uint64_t{0};
   std::uint64_t greatest = 0;
   for (std::int64_t row = 0; std::uint64_t& code : codes.values) {
-    code = has_nulls && engine::is_null(column, row) ? nan : keys[row];
+    code = keys[row++];
     least = std::min(least, code);
     greatest = std::max(greatest, code);
-    ++row;
   }
   codes.least = least;
   codes.range = greatest - least;
+}
+
+/// Gives the nulls a code of their own, after all the others.
+void set_nulls_apart(const KeyColumn& column, Keep keep, Codes& codes) {
+  if (~(codes.least + codes.range) == 0) narrow(codes, keep);
+  const std::uint64_t null = codes.least + ++codes.range;
+  for (std::size_t row = 0; std::uint64_t& code : codes.values)
+    code = engine::is_null(column, row++) ? null : code;
 }
 
 /// Appends `digits` to `codes`. Either is narrowed only if 64 bits would not hold both.
@@ -139,11 +146,12 @@ Codes codes_of(const KeyColumns& keys, Keep keep, Type type = Type::UInt64) {
   for (const KeyColumn& column : keys) {
     const bool first = &column == &keys.front();
     Codes& read = first ? codes : digits;
-    if (const auto* text = std::get_if<TextColumn>(&column.values)) {
-      read_text(*text, keep, read);
+    if (const auto* numbers = std::get_if<Column>(&column.values)) {
+      read_numbers(*numbers, read);
     } else {
-      read_numbers(column, read);
+      read_text(column, keep, read);
     }
+    if (column.validity != nullptr) set_nulls_apart(column, keep, read);
     if (!first) append(codes, digits, keep);
   }
   return codes;

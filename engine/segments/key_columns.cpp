@@ -20,17 +20,6 @@ std::size_t checked_size(const KeyColumn& column) {
   return numbers.size();
 }
 
-void check_nulls(const KeyColumn& column, std::size_t rows) {
-  const auto* numbers = std::get_if<Column>(&column.values);
-  const bool has_nan = numbers != nullptr && numbers->type() >= Type::Float32;
-  if (column.validity == nullptr || has_nan) return;
-  std::size_t nulls = 0;
-  for (std::size_t row = 0; row < rows; ++row) nulls += is_null(column, row);
-  if (nulls == 0) return;
-  refuse("null", "{} has nulls ({}) and is not floating-point; fill or drop them", column.label,
-         nulls);
-}
-
 }  // namespace
 
 std::size_t check_keys(const KeyColumns& keys) {
@@ -39,7 +28,6 @@ std::size_t check_keys(const KeyColumns& keys) {
   for (const KeyColumn& column : keys) {
     if (const std::size_t size = checked_size(column); size != rows)
       refuse("column-length", "the keys differ in length: {} rows and {}", rows, size);
-    check_nulls(column, rows);
   }
   return rows;
 }

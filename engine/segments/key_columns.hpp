@@ -1,4 +1,4 @@
-// What makes key columns acceptable, and the rule for their nulls.
+// What makes key columns acceptable, and which of their rows are null.
 #pragma once
 
 #include <cstddef>
@@ -8,7 +8,6 @@
 namespace scanjit::engine {
 
 /// Refuses columns that cannot be read as one table's keys, and returns its number of rows.
-/// Any null that is left is in a floating-point column, and stands for NaN.
 std::size_t check_keys(const KeyColumns& keys);
 
 inline bool is_null(const KeyColumn& column, std::size_t row) {

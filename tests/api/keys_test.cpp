@@ -78,19 +78,35 @@ TEST_CASE("keys of several columns group, run and sort as their rows do") {
   CHECK(wrong == 0);
 }
 
-TEST_CASE("a null is NaN among floats, and refused elsewhere") {
-  const std::uint8_t validity[] = {0b1000'0000, 0b0000'1101};  // From bit 7, only row 2 is null.
-  const std::vector<float> reals = {0.0F, -NAN, 5, -0.0F, INFINITY};
-  const KeyColumn key{Column(reals), "the price", validity, 7};
-  CHECK(find_groups({key}).ids.to_vector<std::int64_t>() == Ids{0, 1, 1, 0, 2});
-  CHECK(KeyIndex().add({key}) == Ids{0, 1, 1, 0, 2});
-  const auto ranks = rank_keys({key}).to_vector<std::uint64_t>();
-  CHECK(ranks[2] > ranks[4]);
+TEST_CASE("nulls are one group, apart from NaN, and come last") {
+  const std::uint8_t validity[] = {0b1000'0000, 0b0001'0001};  // From bit 7, rows 2 to 4 are null.
+  const std::vector<double> reals = {0.0, -NAN, 5, 0.0, NAN, -0.0};
+  const Ids counts = {INT64_MIN, INT64_MAX, 5, INT64_MIN, INT64_MAX, INT64_MIN};
+  const Texts cells = {"", "b", "", "c", "b", ""};
+  for (KeyColumn key : {KeyColumn{Column(reals)}, KeyColumn{Column(counts)}, text_key(cells)}) {
+    key.validity = validity;
+    key.validity_offset = 7;
+    CHECK(find_groups({key}).ids.to_vector<std::int64_t>() == Ids{0, 1, 2, 2, 2, 0});
+    CHECK(find_groups({key, key}).first_rows == Ids{0, 1, 2});
+    CHECK(find_runs({key}) == Ids{0, 1, 2, 5});
+    const auto ranks = rank_keys({key}).to_vector<std::uint64_t>();
+    CHECK(ranks[0] < ranks[1]);
+    CHECK(ranks[1] < ranks[2]);
+    CHECK(ranks[2] == ranks[4]);
+  }
+}
 
-  const Ids counts(5);
-  CHECK(refusal_of([&] { find_runs({{Column(counts), "the count", validity, 7}}); }) ==
-        "null: the count has nulls (1) and is not floating-point; fill or drop them");
-  CHECK(find_runs({{Column(counts.data(), 2), "the count", validity, 7}}) == Ids{0});
+TEST_CASE("texts of any length are told apart by each byte") {
+  Texts cells;
+  for (std::size_t size = 0; size < 20; ++size) {
+    cells.emplace_back(size, '\0');
+    for (std::size_t at = 0; at < size; ++at) cells.emplace_back(size, '\0')[at] = '\xff';
+  }
+  const std::size_t distinct = cells.size();
+  for (std::size_t i = 0; i < distinct; ++i) cells.push_back(cells[i]);
+  const Groups groups = find_groups({text_key(cells)});
+  CHECK(groups.first_rows.size() == distinct);
+  CHECK(groups.first_rows.back() == std::ssize(groups.first_rows) - 1);
 }
 
 TEST_CASE("an index numbers keys over tables of different types") {

@@ -23,8 +23,8 @@ struct TextColumn {
 };
 
 /// A column of keys, in host memory. Text compares byte by byte, and numbers by value, with NaN
-/// equal to NaN and after all others. A null is NaN in a floating-point column, and in any other an
-/// `Error` with the code `null`.
+/// equal to NaN and after all others. Nulls are equal to each other and come last, after NaN. No
+/// null row's text is asked for.
 struct KeyColumn {
   std::variant<Column, TextColumn> values{};
   std::string label = "the key";  ///< What errors call it.
@@ -54,7 +54,8 @@ SCANJIT_API std::vector<std::int64_t> find_runs(const KeyColumns& keys);
 
 /// Numbers keys from 0 by first appearance, over any number of tables. It keeps its own copy of
 /// them. Tables may differ in a column's type: a number is the same key as the text that
-/// `std::to_chars` gives it, so 7, 7.0 and "7" are one key, and "007" is another.
+/// `std::to_chars` gives it, so 7, 7.0 and "7" are one key, and "007" is another. A null is the
+/// same key as the text `\N`.
 class SCANJIT_API KeyIndex {
  public:
   KeyIndex();
