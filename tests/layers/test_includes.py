@@ -19,7 +19,7 @@ TIERS = {
         "core files",
         "request",
         "segments",
-        "codegen",
+        "arrow codegen",
         "backend",
         "backend/cpu backend/cuda",
         "dispatch",
