@@ -87,11 +87,15 @@ def test_no_rows(make):
     assert len(scanjit.reduce(DIGITS, frame, by="g")) == 0
 
 
-def test_a_null_is_nan_among_floats_and_an_error_elsewhere(make):
+def test_a_null_is_nan_among_floats_and_a_key_of_its_own(make):
     frame = make({"g": ["a", None, "a"], "x": [1.5, None, 2.0]})
     assert listed(scanjit.scan("acc + isnan(x)", frame)) == [0, 1, 1]
-    with pytest.raises(scanjit.ArgumentError, match="the key has nulls"):
-        scanjit.scan(DIGITS, frame, by="g")
+    frame = make({"g": [None, "a", None, "a"], "x": [1, 10, 100, 1000]})
+    assert listed(scanjit.scan("acc + x", frame, by="g")) == [1, 10, 101, 1010]
+    totals = BOTH.reduce(frame, by="g")
+    totals = totals.reset_index() if isinstance(totals, pd.DataFrame) else totals
+    assert pa.array(totals["g"]).to_pylist() == [None, "a"]
+    assert listed(totals["sum"]) == [101, 1010]
 
 
 @pytest.mark.parametrize(
@@ -116,7 +120,7 @@ def test_a_null_integer_is_refused(column):
         pl.Series([True, None, None]),
         pl.Series([DAYS[0], None, None]),
         pa.array([1, None, None]),
-        pa.array([0, None, 0, None]).slice(1),
+        pa.array([None, 0, None, None]).slice(1),
         pa.array(["a", None, None], pa.string_view()),
         np.ma.array([1, 2, 3], mask=[0, 1, 1]),
         np.ma.array(["a", "b", "c"], mask=[0, 1, 1]),
@@ -124,20 +128,37 @@ def test_a_null_integer_is_refused(column):
         np.array(["a", None, np.nan], object),
     ],
 )
-def test_null_keys_and_orders_are_refused(keys):
+def test_null_keys_are_one_group_and_come_last(keys):
+    x = np.arange(1, 4)
     for options in ({"by": keys}, {"runs": [np.zeros(3), keys]}):
-        with pytest.raises(scanjit.ArgumentError, match=r"the key has nulls \(2\)") as caught:
-            scanjit.scan(DIGITS, np.arange(3), **options)
-        assert caught.value.code == "null"
-    with pytest.raises(scanjit.ArgumentError, match=r"order_by has nulls \(2\)"):
-        scanjit.scan(DIGITS, np.arange(3), by=np.zeros(3), order_by=keys)
+        assert listed(scanjit.scan(DIGITS, x, **options)) == [1, 2, 23]
+    assert scanjit.reduce(DIGITS, x, order_by=[keys, -x]) == 132
+    for data in ({"x": x}, pl.DataFrame({"x": x}), pd.DataFrame({"x": x}), pa.table({"x": x})):
+        reduced = scanjit.reduce(DIGITS, data, by=keys)
+        found = reduced.index if isinstance(reduced, pd.Series) else reduced["key_0"]
+        assert pa.array(found, from_pandas=True).is_null().to_pylist() == [False, True]
 
 
-def test_a_masked_float_key_is_nan():
-    keys = np.ma.array([1.0, np.nan, 1.0, 2.0], mask=[0, 0, 1, 1])
-    assert listed(scanjit.scan(DIGITS, np.arange(1, 5), by=keys)) == [1, 2, 23, 234]
-    reduced = scanjit.reduce(DIGITS, {"x": np.arange(1, 5), "g": keys[::-1]}, by="g")
-    np.testing.assert_array_equal(reduced["g"], [np.nan, 1])
+def test_a_null_key_is_not_nan():
+    masked = np.ma.array([1.0, np.nan, 1.0, 2.0], mask=[0, 0, 1, 1])
+    for keys in (masked, pa.array(masked), pl.Series([1.0, np.nan, None, None])):
+        assert listed(scanjit.scan(DIGITS, np.arange(1, 5), by=keys)) == [1, 2, 3, 34]
+        assert scanjit.reduce(DIGITS, np.arange(1, 5), order_by=keys[::-1]) == 4312
+
+
+def test_an_order_needs_no_groups(make):
+    frame = make({"g": list("abc"), "day": [2, 3, 1], "x": [1, 10, 100]})
+    assert listed(scanjit.scan("acc + x", frame, order_by="day")) == [101, 111, 100]
+
+
+def test_an_order_along_an_axis():
+    grid, order = np.arange(24).reshape(2, 3, 4), [2, 0, 1]
+    rows = np.argsort(order)
+    expected = grid[:, rows].cumsum(1)[:, order]
+    assert listed(scanjit.scan("acc + x", grid, axis=1, order_by=order)) == listed(expected)
+    assert listed(scanjit.reduce("acc + x", grid, axis=1, order_by=order)) == listed(grid.sum(1))
+    swept = scanjit.reduce("k * acc + x", [1, 2, 3], order_by=order, parameters={"k": [10, 100]})
+    assert listed(swept) == [231, 20301]
 
 
 @pytest.mark.parametrize("dtype", ["<U2", ">U2", "T", object])
@@ -223,10 +244,12 @@ def test_an_ordered_dictionary_in_pandas_orders_by_category():
     [
         (np.ones(2, np.complex64), "complex64"),
         (pd.Series([1j, 2]), "complex128"),
-        (pd.Series(DAYS).dt.tz_localize("UTC"), r"datetime64\[\w+, UTC\]"),
+        (pd.Series(DAYS).dt.to_period("D"), "period"),
         (pd.Series(["a"], dtype="category"), "category"),
-        (pl.Series(DAYS).dt.replace_time_zone("UTC"), "Datetime.*UTC"),
-        (pa.array(DAYS, pa.timestamp("s", "UTC")), "timestamp.*UTC"),
+        (pl.Series([1], dtype=pl.Int128), "Int128"),
+        (pl.Series([object()]), "Object"),
+        (pa.array([[1]]), "list"),
+        (pl.Series(["0.10", "0.20", "-0.30"]).cast(pl.Decimal(5, 2)), "decimal.*cast it to int64"),
         (pa.array([1], pa.decimal128(5, 2)), "decimal128"),
     ],
 )

@@ -294,7 +294,7 @@ def test_scans_and_errors_can_be_pickled():
         (DIGITS, X, {"by": KEYS, "initial_state": [0, 0]}, "there are 3 segments"),
         (DIGITS, X, {"runs": KEYS, "initial_state": [0, 0]}, "there are 4 segments"),
         (DIGITS, X, {"by": "g"}, "one unnamed column"),
-        (DIGITS, X, {"order_by": X}, "goes with"),
+        (DIGITS, X, {"order_by": X, "runs": X}, "goes with"),
         (DIGITS, X, {"axis": 1}, "no axis 1"),
         (DIGITS, X, {"strategy": "fast"}, "no strategy 'fast'"),
         (DIGITS, X, {"start": "last"}, "'first'"),

@@ -10,8 +10,10 @@
 #include <nanobind/stl/vector.h>
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "scanjit/scanjit.hpp"
@@ -55,6 +57,21 @@ class Tensor {
   std::optional<Column> column_;
 };
 
+/// A `Validity` that keeps its bits alive: an array of bytes, and the first row's place in those.
+using Bytes = nb::ndarray<nb::numpy, const std::uint8_t, nb::ndim<1>, nb::c_contig>;
+using HeldValidity = std::optional<std::pair<Bytes, std::size_t>>;
+/// Refuses one with fewer bits than `rows`.
+Validity validity_of(const HeldValidity& held, std::size_t rows);
+
+/// A `KeyColumn` that keeps its memory alive.
+struct HeldKey {
+  KeyColumn key;
+  std::optional<Tensor> numbers{};  ///< Its values, if they are numbers.
+  std::shared_ptr<const void> owner{};
+
+  [[nodiscard]] const KeyColumn& view() const { return key; }
+};
+
 [[noreturn]] void refuse(std::string code, std::string message);
 /// A caret's line, or a cut through a long one, need not be UTF-8.
 nb::str text(std::string_view bytes);
@@ -70,6 +87,10 @@ nb::dict to_python(const Analysis& analysis);
 bool run_signal_handlers();
 void find_main_thread();
 
+/// A read-only NumPy array of a dense column on the host, which keeps `owner` alive.
+nb::ndarray<nb::numpy, nb::ro> as_numpy(Column column, nb::handle owner);
+
+void bind_arrow(nb::module_& module);
 void bind_engine(nb::module_& module);
 void bind_keys(nb::module_& module);
 void bind_request(nb::module_& module);

@@ -10,27 +10,40 @@ using namespace nb::literals;
 
 using Integers = nb::ndarray<nb::numpy, std::int64_t, nb::ndim<1>>;
 
-/// A `KeyColumn` that keeps its memory alive.
-struct HeldKey {
-  Tensor values;
-  std::string label;
-  std::optional<nb::bytes> validity;
-
-  [[nodiscard]] KeyColumn view() const {
-    const std::size_t rows = values.array().ndim() > 0 ? values.array().shape(0) : 1;
-    if (validity && validity->size() * 8 < rows)
-      refuse("column-length", "the validity bitmap of " + label + " is too short");
-    KeyColumn key{values.column(), label};
-    if (validity) key.validity = static_cast<const std::uint8_t*>(validity->data());
-    if (values.array().ndim() < 2) return key;
-
-    const auto* bytes = static_cast<const char*>(values.array().data());
-    const std::size_t width = values.array().shape(1);
-    key.values = TextColumn{
-        rows, [=](std::size_t row) { return std::string_view(bytes + row * width, width); }};
-    return key;
+/// Numbers, or for text a dense row of bytes for each key.
+HeldKey key_of_array(const Tensor& values, std::string label, const HeldValidity& nulls) {
+  const std::size_t rows = values.shape().empty() ? 1 : values.shape()[0];
+  const auto [bits, offset] = validity_of(nulls, rows);
+  HeldKey held{{values.column(), std::move(label), bits, offset}};
+  held.owner = std::make_shared<std::pair<Tensor, HeldValidity>>(values, nulls);
+  if (values.shape().size() < 2) {
+    held.numbers = values;
+    return held;
   }
-};
+  const auto* bytes = static_cast<const char*>(values.array().data());
+  const std::size_t width = values.shape()[1];
+  held.key.values = TextColumn{
+      rows, [=](std::size_t row) { return std::string_view(bytes + row * width, width); }};
+  return held;
+}
+
+HeldKey key_of_texts(const nb::list& given, std::string label, const HeldValidity& nulls) {
+  const auto [bits, offset] = validity_of(nulls, given.size());
+  auto owner = std::make_shared<std::pair<std::vector<std::string>, HeldValidity>>();
+  owner->second = nulls;
+  std::vector<std::string>& texts = owner->first;
+  texts.reserve(given.size());
+  for (const nb::handle each : given) {
+    if (nb::bytes bytes; nb::try_cast(each, bytes)) {
+      texts.emplace_back(bytes.c_str(), bytes.size());
+    } else {
+      texts.push_back(nb::cast<std::string>(nb::str(each)));
+    }
+  }
+  const TextColumn cells{texts.size(),
+                         [&](std::size_t row) { return std::string_view(texts[row]); }};
+  return {{cells, std::move(label), bits, offset}, std::nullopt, std::move(owner)};
+}
 
 using HeldKeys = std::vector<HeldKey>;
 
@@ -53,8 +66,8 @@ Result adopt(Memory memory) {
 /// `Segments` take one column of numbers as it is, on any device.
 template <Array (*Combine)(const KeyColumns&)>
 Tensor as_one_column(const HeldKeys& keys) {
-  if (keys.size() == 1 && keys[0].values.array().ndim() == 1 && !keys[0].validity)
-    return keys[0].values;
+  if (keys.size() == 1 && keys[0].numbers && keys[0].key.validity == nullptr)
+    return *keys[0].numbers;
   using Codes = nb::ndarray<nb::array_api, std::uint64_t, nb::ndim<1>>;
   return {adopt<Codes>(without_gil(Combine, keys)).cast(), false};
 }
@@ -63,9 +76,10 @@ Tensor as_one_column(const HeldKeys& keys) {
 
 void bind_keys(nb::module_& module) {
   nb::class_<HeldKey>(module, "KeyColumn")
-      .def(nb::init<Tensor, std::string, std::optional<nb::bytes>>(), "values"_a, "label"_a,
-           "validity"_a = nb::none(),
-           "`values` are numbers, or for text a dense row of bytes for each key, on the host.");
+      .def(nb::new_(&key_of_array), "values"_a, "label"_a, "validity"_a = nb::none(),
+           "`values` are numbers, or for text a dense row of bytes for each key, on the host.")
+      .def_static("of_texts", key_of_texts, "texts"_a, "label"_a, "validity"_a = nb::none(),
+                  "Bytes as they are, and anything else as `str` gives it, in UTF-8.");
   module.def("combine_keys", as_one_column<combine_keys>, "keys"_a);
   module.def("rank_keys", as_one_column<rank_keys>, "keys"_a);
   module.def(

@@ -42,6 +42,7 @@ NB_MODULE(_core, module) {
   find_main_thread();
   bind_tensor(module);
   bind_keys(module);
+  bind_arrow(module);
   bind_request(module);
   bind_engine(module);
   bind_summariser(module);

@@ -78,6 +78,7 @@ void bind_result(nb::module_& module) {
 void bind_request(nb::module_& module) {
   bind_segments(module);
   bind_result(module);
+  module.def("ticks_in", ticks_in, "duration"_a, "unit"_a);
   nb::class_<Request>(module, "Request")
       .def(
           "__init__",
@@ -95,10 +96,12 @@ void bind_request(nb::module_& module) {
           "segments"_a, "final"_a, "exclusive"_a, "reverse"_a, "stream"_a)
       .def(
           "add_input",
-          [](Request& request, std::string name, const Tensor& tensor, bool shaped) {
-            request.inputs.push_back(tensor.as_input(std::move(name), shaped));
+          [](Request& request, std::string name, const Tensor& tensor, bool shaped,
+             const HeldValidity& nulls) {
+            Input& input = request.inputs.emplace_back(tensor.as_input(std::move(name), shaped));
+            input.validity = validity_of(nulls, input.column.size());
           },
-          "name"_a, "tensor"_a, "shaped"_a)
+          "name"_a, "tensor"_a, "shaped"_a, "validity"_a = nb::none())
       .def(
           "add_output",
           [](Request& request, std::string name, const Tensor& tensor, bool shaped) {
@@ -127,6 +130,19 @@ void bind_request(nb::module_& module) {
             request.final_state.push_back(tensor.as_output(std::move(name), shaped));
           },
           "name"_a, "tensor"_a, "shaped"_a)
+      .def(
+          "set_null_flags",
+          [](Request& request, const Tensor& tensor, bool shaped) {
+            request.null_flags = tensor.as_output("null_flags", shaped);
+          },
+          "tensor"_a, "shaped"_a)
+      .def(
+          "set_window",
+          [](Request& request, nb::handle width, const Tensor* on, std::size_t min_rows) {
+            request.window = Window{scalar_from(width), column_if(on), min_rows};
+          },
+          "width"_a, "on"_a.none(), "min_rows"_a,
+          nb::sig("def set_window(self, width: float, on: Tensor | None, min_rows: int) -> None"))
       .def(
           "set_kept_offsets",
           [](Request& request, const Tensor& tensor) {

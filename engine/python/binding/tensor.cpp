@@ -178,6 +178,17 @@ MutableColumn Tensor::mutable_column() const {
   return as_output({}, false).column;
 }
 
+nb::ndarray<nb::numpy, nb::ro> as_numpy(Column column, nb::handle owner) {
+  return {column.data(), {column.size()}, owner, {}, dtype_of(column.type(), false)};
+}
+
+Validity validity_of(const HeldValidity& held, std::size_t rows) {
+  if (!held) return {};
+  const auto& [bytes, offset] = *held;
+  if (8 * bytes.size() < offset + rows) refuse("column-length", "a validity bitmap is too short");
+  return {bytes.data(), offset};
+}
+
 void bind_tensor(nb::module_& module) {
   nb::class_<Tensor>(module, "Tensor")
       .def(nb::init<nb::handle, bool>(), "source"_a, "writable"_a)

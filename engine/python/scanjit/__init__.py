@@ -6,6 +6,7 @@
 
 from . import _core
 from ._analysis import Analysis, Stage
+from ._arrow import ArrowData
 from ._call import Stats
 from ._engine import Engine, devices
 from ._errors import ArgumentError, DeviceError, Diagnostic, Error, OperatorError, OperatorWarning
@@ -18,6 +19,7 @@ __version__ = _core.version()
 __all__ = [
     "Analysis",
     "ArgumentError",
+    "ArrowData",
     "DeviceError",
     "Diagnostic",
     "Engine",

@@ -1,7 +1,7 @@
 """One run: from the caller's data and keywords to the library's request, and back to results."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,11 +11,15 @@ from ._inputs import Inputs, by_array_names
 from ._memory import Memory
 from ._operators import Fitted, Operator
 from ._outputs import Outputs
+from ._results import Result
 from ._segments import Layout, form_of
 from ._state import State
 from ._table import Table
+from ._window import WINDOW_KEYWORDS, Window
 
 _STATE_KEYWORDS = ("initial_state", "final_state", "return_state")
+
+Runner = Callable[[_core.Request], _core.Result]
 
 
 @dataclass(frozen=True)
@@ -34,7 +38,12 @@ class Call:
     """Builds a request, and holds the memory that it points to. `run` runs it."""
 
     def __init__(
-        self, operator: Operator, data: Any, final: bool, options: Mapping[str, Any]
+        self,
+        operator: Operator,
+        data: Any,
+        final: bool,
+        options: Mapping[str, Any],
+        flag_nans: bool = False,
     ) -> None:
         self._final, self._options, form = final, options, form_of(options)
         exclusive, reverse = bool(options.get("exclusive")), bool(options.get("reverse"))
@@ -42,11 +51,11 @@ class Call:
             raise ArgumentError("combination", "a reduction cannot be exclusive")
         parameters = operator.parameters_for(options)
 
-        self._table = Table(data)
+        self.table = Table(data)
         wanted, arrays = operator.columns(parameters), operator.arrays().inputs
         if arrays:
-            wanted = by_array_names(wanted, arrays, self._table, options.get("bind") or {})
-        inputs = self._inputs = Inputs(self._table, wanted, arrays, options)
+            wanted = by_array_names(wanted, arrays, self.table, options.get("bind") or {})
+        inputs = self._inputs = Inputs(self.table, wanted, arrays, options)
         self.space = inputs.space
         try:
             fitted = operator.fit(inputs.types, parameters)
@@ -56,7 +65,7 @@ class Call:
                 raise missing from None
             raise
         self.program = fitted.program
-        layout = self.layout = Layout(form, options, self._table, self.space, inputs.shape)
+        layout = self.layout = Layout(form, options, self.table, self.space, inputs.shape)
         is_complex = any("complex" in type for type in inputs.types.values())
         memory = self._memory = Memory(self.space, layout, is_complex)
         names = (
@@ -77,21 +86,28 @@ class Call:
         self._outputs = Outputs(fitted, options, final, inputs, memory)
 
         request = _core.Request(layout.segments(), final, exclusive, reverse, self.space.stream)
-        for own, tensor in zip(names.values(), columns, strict=True):
-            request.add_input(own, tensor, own in arrays or tensor.shape != layout.rows)
+        for (name, own), tensor in zip(names.items(), columns, strict=True):
+            shaped = own in arrays or tensor.shape != layout.rows
+            request.add_input(own, tensor, shaped, inputs.validity(name))
+        can_be_null = self.program.analysis.skips_rows
+        self._window = None
+        if any(options[name] is not None for name in options.keys() & WINDOW_KEYWORDS):
+            self._window = Window(options, self.table, self.space)
+            self._window.add_to(request)
+            can_be_null |= self._window.min_rows > 1
         for own, value in settings.items():
             is_array = own in self.program.arrays.parameters
             request.add_parameter(own, value, memory.is_shaped(value, is_array))
         if self._state:
             self._state.add_to(request)
-        self._outputs.add_to(request)
+        self._outputs.add_to(request, can_be_null, flag_nans)
         if options.get("return_offsets"):
             self._offsets, tensor = memory.new((math.prod(memory.segment_shape()) + 1,), "int64")
             request.set_kept_offsets(tensor)
         if options.get("scratch") is not None:
             request.set_scratch(memory.borrow(options["scratch"], "the scratch buffer", True))
         if self.program.guard:
-            self.program.guard(operator, fitted.parameters, data, options, inputs.shape)
+            self.program.guard(operator, fitted.parameters, self.table.data, options, inputs.shape)
         self.request = request
 
     def _settings(self, fitted: Fitted) -> dict[str, _core.Tensor | float]:
@@ -105,15 +121,22 @@ class Call:
                 self._memory.doubt(value, label)
         return settings
 
-    def run(self) -> Any:
-        outputs, more = self.run_unwrapped()
-        result = self.wrap(outputs, self._kept)
+    @property
+    def time_units(self) -> dict[str, str]:
+        """Of the ticks of each input that has times, and under no name of those of `on`."""
+        units = {name: time.unit for name, time in self._inputs.times.items()}
+        return units | {"": self._window.time.unit} if self._window and self._window.time else units
+
+    def run(self, runner: Runner | None = None) -> Any:
+        """`runner` takes the place of the scan's own `run`."""
+        outputs, more = self.run_unwrapped(runner)
+        result = self.wrap(self.described(outputs), self._kept)
         return (result, *more) if more else result
 
-    def run_unwrapped(self) -> tuple[dict[str, Any], list[Any]]:
-        """The outputs as arrays, and whatever else is to be returned."""
+    def run_unwrapped(self, runner: Runner | None = None) -> tuple[dict[str, Any], list[Any]]:
+        """The outputs as arrays of numbers, and whatever else is to be returned."""
         options, layout = self._options, self.layout
-        result = self.program.scan.run(self.request)
+        result = (runner or self.program.scan.run)(self.request)
         if self.space.gpu is not None and self._must_wait():
             result.wait()
 
@@ -136,6 +159,10 @@ class Call:
             more.append(Stats(*result.stats()))
         return outputs, more
 
+    def described(self, outputs: dict[str, Any]) -> dict[str, Any]:
+        """Those arrays, with what `Table` needs to know of their times and nulls."""
+        return self._outputs.described(outputs)
+
     def _must_wait(self) -> bool:
         if not self.space.has_streams:
             return True
@@ -146,22 +173,22 @@ class Call:
 
     def wrap(self, outputs: dict[str, Any], kept: int | None) -> Any:
         """As the caller's own type. A frame has no room for results of several dimensions."""
-        table, layout = self._table, self.layout
+        table, layout = self.table, self.layout
         if not outputs:
             return None
         labelled = table.frames or (table.names is not None and self.space.library == "numpy")
-        if table.frames and any(each.ndim > 1 for each in outputs.values()):
+        shapes = [
+            (each.values if type(each) is Result else each).shape for each in outputs.values()
+        ]
+        if table.frames and any(len(shape) > 1 for shape in shapes):
             table = Table({})
         if not self._final:
             moved = kept is not None or (
                 layout.form == "ranges" and len(self._options["ranges"]) == 3
             )
-            return table.wrap(
-                outputs, not moved and all(o.shape == layout.rows for o in outputs.values())
-            )
+            return table.wrap(outputs, not moved and all(shape == layout.rows for shape in shapes))
         if len(layout.rows) == 1 and not layout.divided:
-            values = {name: array[0] if array.ndim else array for name, array in outputs.items()}
-            return values if len(values) > 1 else values.popitem()[1]
+            return table.wrap_scalars(outputs)
         if layout.keys and labelled:
             return table.wrap_groups(outputs, layout.keys, layout.first_rows())
         return table.wrap(outputs, False)

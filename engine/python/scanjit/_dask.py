@@ -9,17 +9,24 @@ import numpy as np
 
 from ._analysis import ArrayName
 from ._call import Call
+from ._columns import check_numbers, values_of
 from ._errors import ArgumentError, listed
 from ._operators import Operator
 from ._partitions import Frozen, Job, summariser_of
 from ._segments import axis_of, form_of, key_list, key_names
-from ._table import Table, array_of
+from ._table import Table
+from ._times import own_ticks
 
 _KEYWORDS = (
     *("axis", "by", "runs"),
     *("parameters", "bind", "exclusive", "reverse", "outputs", "initial_state"),
 )
 _ADVICE = {
+    **dict.fromkeys(
+        ("window", "on", "min_rows"),
+        "a window needs rows of the partitions before its own, and only states pass between "
+        "them. Call scanjit inside map_overlap, or inside map_partitions if no segment crosses one",
+    ),
     "order_by": "sort the rows first",
     "ids": "use 'by'",
     "heads": "give their cumulative sum as 'runs'",
@@ -110,7 +117,9 @@ def _sample(column: Any, label: str) -> Any:
         raise ArgumentError("dask", f"the partitions of {label} must be NumPy's or pandas's")
     if hasattr(meta, "columns"):
         raise ArgumentError("duplicate-name", f"the frame has several columns for {label}")
-    return np.empty(0, array_of(meta, label).dtype)
+    array, _, time, _ = values_of(meta, label)
+    check_numbers(meta, array, label)
+    return np.empty(0, time.type if time else array.dtype)
 
 
 def _freeze(
@@ -118,6 +127,12 @@ def _freeze(
 ) -> Frozen:
     types = {name: _sample(column, f"input {name!r}").dtype.name for name, column in found.items()}
     program, settings, renamed = operator.fit(types, parameters)
+    if program.analysis.lags:
+        raise ArgumentError(
+            "dask",
+            "a lag needs rows of the partitions before its own, and only states pass between "
+            "them. Pass a column that Dask has shifted, or keep the earlier value in the state",
+        )
     inputs = [renamed.get(own, own) for own in program.analysis.inputs]
     unnamed = [name for name in inputs if found.get(name) is table.data]
     if missing := [name for name in inputs if name not in found] + unnamed[1:]:
@@ -125,7 +140,14 @@ def _freeze(
     shared = {field.name: getattr(operator, field.name) for field in dataclasses.fields(Operator)}
     numbers = {name: v.item() if hasattr(v, "item") else v for name, v in settings.items()}
     shared |= {"start": None, "parameters": numbers}
-    return Frozen(**shared, arguments=program.arguments, inputs=inputs, renamed=renamed)
+    return Frozen(
+        **shared,
+        arguments=program.arguments,
+        inputs=inputs,
+        renamed=renamed,
+        times=dict(program.times),
+        state_times=dict(program.state_times),
+    )
 
 
 def _job(
@@ -148,7 +170,8 @@ def _job(
     if not outputs:
         raise ArgumentError("missing-column", "a run needs at least one output")
     passed |= {"outputs": outputs, "return_state": True}
-    _, blank = Call(operator, sample or np.empty(0), final, passed).run()
+    _, (state,) = Call(operator, sample or np.empty(0), final, passed).run_unwrapped()
+    blank = {name: own_ticks(value) for name, value in state.items()}
     exclusive, reverse = bool(passed["exclusive"]), bool(passed["reverse"])
     rounds = summariser_of(program.scan).rounds
     return Job(operator, final, form, axis, outputs, exclusive, reverse, blank, rounds)

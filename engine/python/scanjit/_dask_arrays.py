@@ -12,7 +12,9 @@ from dask.highlevelgraph import HighLevelGraph
 from ._dask_graph import Graph
 from ._errors import ArgumentError
 from ._frames import beside
+from ._keys import keys_at
 from ._partitions import Job, PartialResult
+from ._results import numpy_of
 
 
 def run_arrays(job: Job, columns: list[Any], key_names: list[str]) -> Any:
@@ -43,8 +45,12 @@ def run_arrays(job: Job, columns: list[Any], key_names: list[str]) -> Any:
 
     sample = job.alone(*(np.empty((0,) * like.ndim, array.dtype) for array in arrays))
     outputs = {
-        output: blocks.map_blocks(_output, output, meta=_meta(blocks, values.dtype))
-        for output, values in sample.outputs.items()
+        output: blocks.map_blocks(
+            _output,
+            output,
+            meta=_meta(blocks, result.time.type if result.time else result.values.dtype),
+        )
+        for output, result in sample.outputs.items()
     }
     if job.final and key_names:
         types = [array.dtype for array in arrays[-len(key_names) :]]
@@ -83,8 +89,10 @@ def _same(piece: PartialResult) -> PartialResult:
 
 
 def _output(piece: PartialResult, name: str) -> Any:
-    return piece.outputs[name]
+    return numpy_of(piece.outputs[name], name)
 
 
 def _key(piece: PartialResult, number: int, dtype: Any) -> Any:
-    return np.asarray(piece.segmented.keys[number], dtype)
+    keys = piece.segmented.keys[number]
+    taken = keys_at(keys, np.arange(len(keys)))
+    return taken if taken.dtype.kind == "O" and keys.hasnans else taken.astype(dtype)

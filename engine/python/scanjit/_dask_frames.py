@@ -16,7 +16,9 @@ from dask.dataframe.dask_expr._expr import Expr, are_co_aligned
 
 from ._dask_graph import Graph
 from ._errors import ArgumentError
+from ._frames import PANDAS
 from ._partitions import Job, PartialResult, Rows
+from ._results import Holder, Result
 
 
 def run_frames(job: Job, data: Any, columns: list[Any]) -> Any:
@@ -111,16 +113,29 @@ def _rows(job: Job, frame: Any) -> Rows:
     return job.rows(*_columns(frame))
 
 
+def _outputs(piece: PartialResult) -> dict[str, Any]:
+    """Every partition has the types of the meta, so integers are nullable if any could be null."""
+    columns = {}
+    for name, result in piece.outputs.items():
+        least = Holder.PLAIN if result.values.dtype.kind == "f" else Holder.MASKED
+        flat = None if result.nulls is None else result.nulls.reshape(-1)
+        result = Result(result.values.reshape(-1), flat, result.time, max(result.holder, least))
+        columns[name] = PANDAS.own(result, name)
+    return columns
+
+
 def _aligned(piece: PartialResult) -> Any:
-    return pd.DataFrame(piece.outputs, piece.labels, copy=False)
+    return pd.DataFrame(_outputs(piece), piece.labels, copy=False)
 
 
 def _kept(key_names: tuple[Any, ...], piece: PartialResult) -> Any:
-    return pd.DataFrame(piece.outputs, copy=False)
+    return pd.DataFrame(_outputs(piece), copy=False)
 
 
 def _reduced(key_names: tuple[Any, ...], piece: PartialResult) -> Any:
     if not key_names:
-        return pd.DataFrame(piece.outputs, [0])
+        return pd.DataFrame(_outputs(piece), [0])
     index = pd.MultiIndex.from_frame(piece.segmented.keys, names=key_names)
-    return pd.DataFrame(piece.outputs, index.get_level_values(0) if len(key_names) == 1 else index)
+    return pd.DataFrame(
+        _outputs(piece), index.get_level_values(0) if len(key_names) == 1 else index
+    )

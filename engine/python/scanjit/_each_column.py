@@ -69,7 +69,7 @@ def run_each_column(
             )
         outputs, extra = call.run_unwrapped()
         extras.append(extra)
-        for output, values in outputs.items():
+        for output, values in call.described(outputs).items():
             columns[name if len(outputs) == 1 else f"{name}_{output}"] = values
 
     returned = [_wrap(call, table, columns, final)]

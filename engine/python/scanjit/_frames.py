@@ -1,42 +1,21 @@
-"""pandas, Polars and PyArrow: their columns as NumPy arrays, and results as their own types.
+"""pandas, Polars and PyArrow: where their columns are, and results as their own types.
 
-Each library is imported only once the caller has passed one of its objects.
+The library reads whatever is in Arrow's layout, so no rule about types or nulls is here. Each of
+the three is imported only once the caller has passed one of its objects.
 """
 
 from collections.abc import Sequence
-from typing import Any, Protocol
+from typing import Any
 
 import numpy as np
 
+from . import _core
+from ._arrays import library_of
+from ._arrow import ArrowData, column_of, is_arrow
 from ._errors import ArgumentError
+from ._results import Holder, Result, Time, arrow_of, frame_times, numpy_of
 
 Columns = dict[Any, Any]
-
-
-class Frames(Protocol):
-    def names(self, data: Any) -> Sequence[Any] | None:
-        """A frame's columns; none for a series."""
-
-    def column(self, frame: Any, name: Any) -> Any: ...
-
-    def array(self, column: Any, label: str) -> Any:
-        """Numbers, times or text, with no copy where NumPy can share the memory."""
-
-    def key(self, column: Any, label: str, ordered: bool) -> tuple[Any, Any]:
-        """An array in which the frame library's own codes stand for text, and sort as it does if
-        `ordered`; and flags for the rows that are null, or none."""
-
-    def wrap(self, outputs: Columns, like: Any, aligned: bool) -> Any:
-        """A series or a frame. If `aligned`, its rows are those of `like`."""
-
-    def wrap_groups(self, outputs: Columns, like: Any, keys: Columns, rows: Any) -> Any:
-        """A row for each group, whose keys are at `rows` of the columns `keys`."""
-
-
-def null_error(label: str, count: int) -> ArgumentError:
-    return ArgumentError(
-        "null", f"{label} has nulls ({count}) and is not floating-point; fill or drop them"
-    )
 
 
 def spread(values: Any, nulls: Any) -> Any:
@@ -56,7 +35,181 @@ def beside(keys: Columns, outputs: Columns) -> Columns:
     return columns
 
 
-class Pandas:
+def _several(name: Any) -> ArgumentError:
+    return ArgumentError("duplicate-name", f"the frame has several columns called {name!r}")
+
+
+class Frames:
+    """One library's frames and series. This base serves any other producer of Arrow's data."""
+
+    holder = Holder.ARROW
+
+    def names(self, data: Any) -> Sequence[Any] | None:
+        """A frame's columns; none for a series."""
+        is_table = isinstance(data, _core.ArrowTable)
+        return [column.name for column in data.columns()] if is_table else None
+
+    def column(self, frame: Any, name: Any) -> Any:
+        found = [column for column in frame.columns() if column.name == name]
+        if len(found) > 1:
+            raise _several(name)
+        return found[0]
+
+    def unwrapped(self, column: Any) -> Any:
+        """What holds its values: something of Arrow's, or of NumPy's."""
+        return column
+
+    def own(self, result: Any, name: Any) -> Any:
+        """A `Result`, or an array, as something that the next two take for a column."""
+        return arrow_of(result if isinstance(result, Result) else Result(result), name)
+
+    def wrap(self, outputs: Columns, like: Any, aligned: bool) -> Any:
+        """A series or a frame. If `aligned`, its rows are those of `like`."""
+        return ArrowData(outputs if len(outputs) > 1 else next(iter(outputs.values())))
+
+    def wrap_groups(self, outputs: Columns, like: Any, keys: Columns) -> Any:
+        """A row for each group."""
+        return ArrowData(beside(keys, outputs))
+
+    def takes(self, key: Any) -> bool:
+        """Whether it is a column that `take` can read."""
+        return isinstance(key, _core.ArrowColumn) or is_arrow(key)
+
+    def adopt(self, keys: Any, name: Any) -> Any:
+        """A NumPy array of keys as a column."""
+        if keys.dtype.kind in "mM":
+            return self.own(Result(keys.view(np.int64), None, Time(keys.dtype.name)), name)
+        if keys.dtype.kind not in "biuf":
+            raise ArgumentError("array", f"the key {name!r} must be Arrow's, as the data is")
+        return self.own(keys, name)
+
+    def take(self, key: Any, rows: Any) -> Any:
+        """Some rows of one of its own columns, in ascending order."""
+        column = key if isinstance(key, _core.ArrowColumn) else column_of(key, "the key")
+        return column.take(rows)
+
+    def scalar(self, result: Result, name: Any) -> Any:
+        """The one value of a result that is a time or a null."""
+        return None if result.nulls is not None and result.nulls[0] else numpy_of(result, name)[0]
+
+
+class PyArrow(Frames):
+    def names(self, data: Any) -> Sequence[Any] | None:
+        import pyarrow as pa
+
+        if isinstance(data, pa.Table | pa.RecordBatch):
+            return list(data.column_names)
+        return data.type.names if isinstance(getattr(data, "type", None), pa.StructType) else None
+
+    def column(self, frame: Any, name: Any) -> Any:
+        if (names := self.names(frame) or ()).count(name) > 1:
+            raise _several(name)
+        return frame[name] if hasattr(frame, "schema") else frame.flatten()[names.index(name)]
+
+    def own(self, result: Any, name: Any) -> Any:
+        import pyarrow as pa
+
+        return pa.array(arrow_of(result, name) if isinstance(result, Result) else result)
+
+    def wrap(self, outputs: Columns, like: Any, aligned: bool) -> Any:
+        import pyarrow as pa
+
+        if len(outputs) > 1:
+            return self.wrap_groups(outputs, like, {})
+        (array,) = outputs.values()
+        return array if isinstance(like, pa.Array | pa.RecordBatch) else pa.chunked_array([array])
+
+    def wrap_groups(self, outputs: Columns, like: Any, keys: Columns) -> Any:
+        import pyarrow as pa
+
+        table = pa.table({str(name): column for name, column in beside(keys, outputs).items()})
+        if not isinstance(like, pa.Array | pa.RecordBatch):
+            return table
+        return pa.record_batch([each.combine_chunks() for each in table.columns], table.schema)
+
+    def takes(self, key: Any) -> bool:
+        return library_of(key) == "pyarrow"
+
+    def adopt(self, keys: Any, name: Any) -> Any:
+        return keys
+
+    def take(self, key: Any, rows: Any) -> Any:
+        import pyarrow as pa
+
+        # PyArrow takes neither from views, nor from every mix of dictionaries.
+        if key.type in (pa.string_view(), pa.binary_view()):
+            return pa.array(super().take(key, rows)).cast(key.type)
+        taken, first = [], 0
+        for chunk in getattr(key, "chunks", [key]):
+            begin, end = np.searchsorted(rows, [first, first + len(chunk)])
+            taken.append(chunk.take(rows[begin:end] - first))
+            first += len(chunk)
+        return pa.chunked_array(taken, key.type)
+
+    def scalar(self, result: Result, name: Any) -> Any:
+        return self.own(result, name)[0].as_py()
+
+
+class Polars(Frames):
+    def names(self, data: Any) -> Sequence[Any] | None:
+        import polars as pl
+
+        if isinstance(data, pl.Series):
+            return data.struct.fields if isinstance(data.dtype, pl.Struct) else None
+        if not isinstance(data, pl.DataFrame):
+            raise TypeError(
+                "scanjit takes a Polars DataFrame, Series or expression; for a lazy frame pass "
+                "pl.col(...) and put the result in with_columns, or call collect() first"
+            )
+        return list(data.columns)
+
+    def column(self, frame: Any, name: Any) -> Any:
+        return frame.struct.field(name) if hasattr(frame, "dtype") else frame.get_column(name)
+
+    def unwrapped(self, column: Any) -> Any:
+        import polars as pl
+
+        # Arrow would get the addresses of objects.
+        return column.to_numpy() if isinstance(getattr(column, "dtype", 0), pl.Object) else column
+
+    def own(self, result: Any, name: Any) -> Any:
+        import polars as pl
+
+        return (
+            pl.Series(str(name), arrow_of(result, name)) if isinstance(result, Result) else result
+        )
+
+    def wrap(self, outputs: Columns, like: Any, aligned: bool) -> Any:
+        import polars as pl
+
+        if len(outputs) > 1:
+            return pl.DataFrame(outputs)
+        ((name, values),) = outputs.items()
+        return pl.Series(like.name if isinstance(like, pl.Series) else name, values)
+
+    def wrap_groups(self, outputs: Columns, like: Any, keys: Columns) -> Any:
+        import polars as pl
+
+        return pl.DataFrame(beside(keys, outputs))
+
+    def takes(self, key: Any) -> bool:
+        return library_of(key) == "polars"
+
+    def adopt(self, keys: Any, name: Any) -> Any:
+        return keys.tolist() if keys.dtype.kind == "O" else keys
+
+    def take(self, key: Any, rows: Any) -> Any:
+        return key.gather(rows)
+
+    def scalar(self, result: Result, name: Any) -> Any:
+        return self.own(result, name)[0]
+
+
+class Pandas(Frames):
+    """Only a column that PyArrow holds needs PyArrow."""
+
+    holder = Holder.PLAIN
+
     def names(self, data: Any) -> Sequence[Any] | None:
         if hasattr(type(data), "ngroups"):
             raise TypeError("scanjit does its own grouping; pass the frame, and the keys as by=")
@@ -65,35 +218,70 @@ class Pandas:
     def column(self, frame: Any, name: Any) -> Any:
         column = frame[name]
         if column.ndim != 1:
-            raise ArgumentError("duplicate-name", f"the frame has several columns called {name!r}")
+            raise _several(name)
         return column
 
-    def array(self, column: Any, label: str) -> Any:
-        dtype = column.dtype
-        if isinstance(dtype, np.dtype) and dtype.kind in "biuf":
-            return column.to_numpy()
-        if dtype.kind == "f":
-            return column.to_numpy(getattr(dtype, "numpy_dtype", None), na_value=np.nan)
-        if nulls := int(column.isna().sum()):
-            raise null_error(label, nulls)
-        return column.to_numpy(getattr(dtype, "numpy_dtype", None))
-
-    def key(self, column: Any, label: str, ordered: bool) -> tuple[Any, Any]:
+    def unwrapped(self, column: Any) -> Any:
         import pandas as pd
 
+        dtype = column.dtype
+        if isinstance(dtype, np.dtype):
+            return column.to_numpy()
+        array = getattr(column, "array", column)
+        if isinstance(array, pd.arrays.ArrowExtensionArray):
+            return array.__arrow_array__()
+        if isinstance(
+            array, pd.arrays.IntegerArray | pd.arrays.FloatingArray | pd.arrays.BooleanArray
+        ):
+            return np.ma.MaskedArray(array._data, array._mask)  # No public way shares the memory.
+        if isinstance(dtype, pd.DatetimeTZDtype):
+            return array.to_numpy(dtype.base)
+        if dtype.kind == "f" or not (nulls := np.asarray(array.isna())).any():
+            return array.to_numpy()
+        return np.ma.MaskedArray(spread(array[~nulls].to_numpy(), nulls), nulls)
+
+    def codes(self, column: Any, ordered: bool) -> Any:
+        """For keys that only pandas can compare, its own numbers, with -1 for a null; or none."""
+        import pandas as pd
+
+        dtype = column.dtype
+        if isinstance(dtype, pd.CategoricalDtype):
+            return getattr(column, "array", column).codes
+        if (
+            dtype.kind != "O"
+            or hasattr(dtype, "pyarrow_dtype")
+            or getattr(dtype, "storage", "") == "pyarrow"
+        ):
+            return None
         if isinstance(column, pd.api.extensions.ExtensionArray):
             column = pd.Series(column, copy=False)
-        if ordered and getattr(getattr(column.dtype, "pyarrow_dtype", None), "ordered", False):
-            # pandas sorts an Arrow dictionary by its values, whatever order it declares.
-            return Arrow().key(column.array.__arrow_array__(), label, ordered)
-        kind, plain = column.dtype.kind, isinstance(column.dtype, np.dtype)
-        if kind == "f" or (kind in "biu" and (plain or not column.hasnans)):
-            return self.array(column, label), None
-        if column.dtype.name == "category":
-            codes = column.array.codes
-        else:
-            codes = column.factorize(sort=ordered)[0]
-        return codes, codes < 0
+        return column.factorize(sort=ordered)[0]
+
+    def own(self, result: Any, name: Any) -> Any:
+        import pandas as pd
+
+        if not isinstance(result, Result):
+            return result
+        values, nulls, time, holder = result
+        if holder == Holder.ARROW and isinstance(time and time.zone, str | None):
+            return pd.arrays.ArrowExtensionArray(PyArrow().own(result, name))
+        if time:
+            return self._times(frame_times(result, name, dates=False), time)
+        kind = values.dtype.kind
+        if nulls is None or kind == "c" or not (holder or (kind != "f" and nulls.any())):
+            return values
+        if kind == "f":
+            wide = np.promote_types(values.dtype, np.float32)
+            return pd.arrays.FloatingArray(values.astype(wide, copy=False), nulls.copy())
+        return (pd.arrays.BooleanArray if kind == "b" else pd.arrays.IntegerArray)(
+            values, nulls.copy()
+        )
+
+    def _times(self, times: Any, time: Time) -> Any:
+        import pandas as pd
+
+        array = pd.array(times, copy=False)
+        return array.tz_localize("UTC").tz_convert(time.zone) if time.zone else array
 
     def wrap(self, outputs: Columns, like: Any, aligned: bool) -> Any:
         import pandas as pd
@@ -101,12 +289,29 @@ class Pandas:
         index = like if isinstance(like, pd.Index) else getattr(like, "index", None)
         return self._indexed(outputs, like, index if aligned else None)
 
-    def wrap_groups(self, outputs: Columns, like: Any, keys: Columns, rows: Any) -> Any:
+    def wrap_groups(self, outputs: Columns, like: Any, keys: Columns) -> Any:
         import pandas as pd
 
-        taken = [pd.Index(key.take(rows), name=getattr(key, "name", None)) for key in keys.values()]
+        taken = [pd.Index(key, name=getattr(key, "name", None)) for key in keys.values()]
         index = taken[0] if len(taken) == 1 else pd.MultiIndex.from_arrays(taken)
         return self._indexed(outputs, like, index)
+
+    def takes(self, key: Any) -> bool:
+        return library_of(key) == "pandas"
+
+    def adopt(self, keys: Any, name: Any) -> Any:
+        return keys
+
+    def take(self, key: Any, rows: Any) -> Any:
+        import pandas as pd
+
+        if not isinstance(key.dtype, pd.ArrowDtype):
+            return key.take(rows)
+        taken = pd.arrays.ArrowExtensionArray(PyArrow().take(self.unwrapped(key), rows))
+        return pd.Index(taken, name=getattr(key, "name", None))
+
+    def scalar(self, result: Result, name: Any) -> Any:
+        return self.own(result, name)[0]
 
     def _indexed(self, outputs: Columns, like: Any, index: Any) -> Any:
         import pandas as pd
@@ -118,114 +323,5 @@ class Pandas:
         return pd.Series(values, index, name=name, copy=False)
 
 
-class Polars:
-    def names(self, data: Any) -> Sequence[Any] | None:
-        if hasattr(data, "collect") or not hasattr(data, "shape"):
-            raise TypeError("scanjit takes a Polars DataFrame or Series; call collect() first")
-        return data.columns if len(data.shape) == 2 else None
-
-    def column(self, frame: Any, name: Any) -> Any:
-        return frame.get_column(name)
-
-    def array(self, column: Any, label: str) -> Any:
-        if not column.dtype.is_float() and (nulls := column.null_count()):
-            raise null_error(label, nulls)
-        if column.dtype.is_nested() or str(column.dtype).endswith("128"):
-            raise ArgumentError("column-type", f"{label} is {column.dtype}, which no column can be")
-        return column.to_numpy()
-
-    def key(self, column: Any, label: str, ordered: bool) -> tuple[Any, Any]:
-        import polars as pl
-
-        dtype = column.dtype
-        if dtype == pl.Null:
-            column = column.cast(pl.Int8)
-        elif dtype == pl.String and not ordered:
-            column = column.cast(pl.Categorical(pl.Categories.random())).to_physical()
-        elif dtype.is_temporal() or dtype == pl.Enum or (dtype == pl.Categorical and not ordered):
-            column = column.to_physical()
-        elif dtype in (pl.String, pl.Categorical, pl.Binary) or dtype.is_decimal():
-            column = column.rank("dense")
-        if dtype.is_float() or not column.null_count():
-            return self.array(column, label), None
-        nulls = column.is_null().to_numpy()
-        return spread(self.array(column.drop_nulls(), label), nulls), nulls
-
-    def wrap(self, outputs: Columns, like: Any, aligned: bool) -> Any:
-        import polars as pl
-
-        if len(outputs) > 1:
-            return pl.DataFrame(outputs)
-        ((name, values),) = outputs.items()
-        return pl.Series(like.name if isinstance(like, pl.Series) else name, values)
-
-    def wrap_groups(self, outputs: Columns, like: Any, keys: Columns, rows: Any) -> Any:
-        import polars as pl
-
-        taken = {name: pl.Series(key).gather(rows) for name, key in keys.items()}
-        return pl.DataFrame(beside(taken, outputs))
-
-
-class Arrow:
-    def names(self, data: Any) -> Sequence[Any] | None:
-        return getattr(data, "column_names", None)
-
-    def column(self, frame: Any, name: Any) -> Any:
-        return frame.column(name)
-
-    def array(self, column: Any, label: str) -> Any:
-        import pyarrow as pa
-
-        if pa.types.is_dictionary(column.type):
-            column = column.cast(column.type.value_type)
-        if column.null_count and not pa.types.is_floating(column.type):
-            raise null_error(label, column.null_count)
-        return column.to_numpy(zero_copy_only=False)
-
-    def key(self, column: Any, label: str, ordered: bool) -> tuple[Any, Any]:
-        import pyarrow as pa
-        import pyarrow.compute as pc
-
-        if ordered and pa.types.is_dictionary(column.type) and column.type.ordered:
-            column = pa.chunked_array(column).unify_dictionaries().combine_chunks().indices
-        if pa.types.is_dictionary(column.type):
-            # Chunks may differ in their dictionaries, and one may hold a value twice.
-            column = column.cast(column.type.value_type)
-        if column.null_count and not pa.types.is_floating(column.type):
-            if str(column.type) in ("string_view", "binary_view"):
-                column = column.cast(pa.large_binary())  # Arrow cannot filter views.
-            nulls = column.is_null().to_numpy(zero_copy_only=False)
-            return spread(self.key(column.drop_null(), label, ordered)[0], nulls), nulls
-        if len(column) == 0:
-            return np.empty(0, np.int32), None
-        if pa.types.is_primitive(column.type):
-            return self.array(column, label), None
-        if ordered:
-            return pc.rank(column, tiebreaker="dense").to_numpy(), None
-        encoded = pa.chunked_array(column).dictionary_encode().combine_chunks()
-        return encoded.indices.to_numpy(), None
-
-    def wrap(self, outputs: Columns, like: Any, aligned: bool) -> Any:
-        import pyarrow as pa
-
-        if len(outputs) > 1:
-            return self._frame(outputs, like)
-        array = pa.array(*outputs.values())
-        return array if isinstance(like, pa.Array | pa.RecordBatch) else pa.chunked_array([array])
-
-    def wrap_groups(self, outputs: Columns, like: Any, keys: Columns, rows: Any) -> Any:
-        import pyarrow as pa
-
-        taken = {name: pa.chunked_array(key).take(rows) for name, key in keys.items()}
-        if isinstance(like, pa.Array | pa.RecordBatch):
-            taken = {name: key.combine_chunks() for name, key in taken.items()}
-        return self._frame(beside(taken, outputs), like)
-
-    def _frame(self, columns: Columns, like: Any) -> Any:
-        import pyarrow as pa
-
-        whole = isinstance(like, pa.Array | pa.RecordBatch)
-        return pa.record_batch(columns) if whole else pa.table(columns)
-
-
-FRAMES: dict[str, Frames] = {"pandas": Pandas(), "polars": Polars(), "pyarrow": Arrow()}
+PANDAS = Pandas()
+FRAMES = {"pandas": PANDAS, "polars": Polars(), "pyarrow": PyArrow(), "scanjit": Frames()}

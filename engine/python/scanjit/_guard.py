@@ -12,6 +12,7 @@ import numpy as np
 from ._arrays import library_of
 from ._audit import MISFIT, TOO_WIDE, AuditWriter
 from ._call import Call
+from ._columns import has_nulls
 from ._errors import ArgumentError
 from ._integers import MANY_ROWS, Integers
 from ._lowering import spelled
@@ -164,20 +165,9 @@ def _check_columns(
                 "numbers, but a traced value is none. Decide by the column's dtype outside the "
                 "function"
             )
-        if name in tested.for_null and operator.nulls == "nan" and _has_nulls(column):
+        if name in tested.for_null and operator.nulls == "nan" and has_nulls(column):
             refuse(
                 f"the operator asks whether {name!r} is None or NA, which a traced value never is: "
                 "this column's nulls reach it as NaN. Pass nulls='skip' or nulls='hold' to leave "
                 f"those rows out, or write scanjit.where(np.isnan({name}), a, b)"
             )
-
-
-def _has_nulls(column: Any) -> bool:
-    match library_of(column):
-        case "polars":
-            return bool(column.null_count())
-        case "pyarrow":
-            return bool(column.null_count)
-        case "pandas":
-            return bool(column.isna().any())
-    return bool(np.ma.is_masked(column)) if isinstance(column, np.ndarray) else False

@@ -3,24 +3,17 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-import numpy as np
-
 from . import _core
 from ._analysis import ArrayName
 from ._arrays import space_of
+from ._columns import Values, array_of, check_numbers, rows_of, values_of
 from ._errors import ArgumentError
+from ._results import Holder, Time
 from ._segments import key_names
 from ._shapes import Shape, broadcast, without_elements
-from ._table import Table, array_of
+from ._table import Table
 
 _MOST_DIMENSIONS = 8  # That the library can follow, whatever their strides.
-
-
-def _check_type(column: Any, array: Any, label: str) -> None:
-    """Names the column's own type, which is lost once it has become an array of objects."""
-    if isinstance(array, np.ndarray) and array.dtype.kind in "mMOSTU":
-        own = getattr(column, "dtype", getattr(column, "type", array.dtype))
-        raise ArgumentError("array", f"{label} is {own}, which no column can be; pass numbers")
 
 
 def by_array_names(
@@ -50,15 +43,24 @@ class Inputs:
         columns = table.inputs(wanted, options.get("bind") or {}, keys)
         self._table = table
         self._unnamed = {name for name, column in columns.items() if column is table.data}
-        given = {name: array_of(each, f"input {name!r}") for name, each in columns.items()}
-        like = next(iter(given.values())) if given else array_of(table.any_column(), "the data")
+        # A bitmap has a bit for each row, and not for each of its elements.
+        given = self._values = {
+            name: Values(array_of(each, f"input {name!r}"))
+            if name in arrays
+            else values_of(each, f"input {name!r}")
+            for name, each in columns.items()
+        }
+        like = next(iter(given.values())).array if given else rows_of(table.any_column())
         self.space = space_of(like, options.get("stream"))
 
         self._tensors: dict[str, _core.Tensor] = {}
         shapes: dict[str, Shape] = {}
-        for name, array in given.items():
+        #: As `Operator.fit` takes them.
+        self.types: dict[str, str] = {}
+        self.times: dict[str, Time] = {}
+        for name, (array, _, time, _) in given.items():
             label = f"input {name!r}"
-            _check_type(columns[name], array, label)
+            check_numbers(columns[name], array, label)
             tensor = self.space.view(array, label)
             if len(tensor.shape) > _MOST_DIMENSIONS and not tensor.flat:
                 tensor = self.space.view(array.reshape(-1).reshape(tensor.shape), label)
@@ -68,10 +70,20 @@ class Inputs:
                     f"{label} is {tensor.type}, which only a std::complex in C++ source takes; "
                     "or pass its real and imaginary parts as columns",
                 )
-            self._tensors[name] = tensor
+            self._tensors[name], self.types[name] = tensor, time.type if time else tensor.type
+            if time:
+                self.times[name] = time
             shapes[label] = without_elements(tensor.shape, arrays.get(name), label)
         self.shape: Shape = broadcast(shapes) if shapes else tuple(like.shape)
-        self.types = {name: tensor.type for name, tensor in self._tensors.items()}
+
+    def holder(self) -> Holder:
+        """How results hold their nulls."""
+        frames = self._table.frames
+        own = frames.holder if frames else Holder.PLAIN
+        return max([own, *(each.holder for each in self._values.values())])
+
+    def validity(self, name: str) -> tuple[Any, int] | None:
+        return self._values[name].validity
 
     def order_in_memory(self, shape: Shape) -> list[int] | None:
         """The axes from the outermost, if the first input of that shape is a transposed array."""

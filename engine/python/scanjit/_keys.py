@@ -1,15 +1,17 @@
 """Key and order columns of any library, in the form in which scanjit's library groups them."""
 
 from collections.abc import Iterable
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
 
 from . import _core
-from ._arrays import ExecutionSpace, library_of
+from ._arrays import HOST, ExecutionSpace, library_of
+from ._arrow import validity_of
+from ._columns import array_of, unwrapped, values_of
 from ._errors import ArgumentError
-from ._frames import FRAMES, spread
-from ._table import array_of
+from ._frames import PANDAS, spread
 
 
 def key_columns(
@@ -19,25 +21,104 @@ def key_columns(
     return [_key_column(column, label, space, ordered) for column in columns]
 
 
-def _key_column(column: Any, label: str, space: ExecutionSpace, ordered: bool) -> _core.KeyColumn:
-    if frames := FRAMES.get(library_of(column)):
-        array, nulls = frames.key(column, label, ordered)
-    elif isinstance(column, np.ma.MaskedArray):
-        array, nulls = np.asarray(column), np.ma.getmaskarray(column)
+def key_values(
+    columns: Iterable[Any], label: str, space: ExecutionSpace = HOST
+) -> list[_core.KeyColumn]:
+    """The keys themselves, which can meet another call's. Times are ISO text, whatever their
+    unit, and durations are nanoseconds."""
+    return [_key_values(column, label, space) for column in columns]
+
+
+def keys_at(column: Any, rows: Any) -> Any:
+    """As a NumPy array, which is masked where numbers are null."""
+    zone = getattr(getattr(column, "dtype", None), "tz", None)
+    held = np.asarray(column) if zone else unwrapped(column, "the key")
+    if isinstance(held, _core.ArrowColumn):
+        held = _numpy_of(held, rows)
     else:
-        array, nulls = array_of(column, label), None
-    if len(array.shape) != 1:
-        raise ArgumentError("segments", f"{label} must have one dimension, not {array.shape}")
+        held = (held if isinstance(held, np.ndarray) else np.asarray(held))[rows]
+    if not np.ma.is_masked(held):
+        return np.ma.getdata(held)
+    if held.dtype.kind in "biuf":
+        return held
+    if held.dtype.kind in "mM":
+        return array_of(held, "the key")
+    return np.where(held.mask, np.array(None), held.data.astype(object))
+
+
+def _numpy_of(column: _core.ArrowColumn, rows: Any) -> Any:
+    if (cells := column.bytes_at(rows)) is not None:
+        format = column.format
+        return np.fromiter(
+            (each if each is None else _decoded(each, format) for each in cells), object
+        )
+    values = values_of(column, "the key")
+    array = values.array.view(values.time.type) if values.time else values.array
+    nulls = values.nulls()
+    return np.ma.MaskedArray(array[rows], np.ma.nomask if nulls is None else nulls[rows])
+
+
+def _decoded(cell: bytes, format: str) -> Any:
+    if format.startswith("d:"):
+        # The library has its highest byte first, and its sign flipped.
+        digits = int.from_bytes(cell) - (1 << 8 * len(cell) - 1)
+        return Decimal(f"{digits}e{-int(format.split(',')[1])}")
+    return cell.decode() if format in ("u", "U", "vu") else cell
+
+
+def _key_column(column: Any, label: str, space: ExecutionSpace, ordered: bool) -> _core.KeyColumn:
+    if library_of(column) == "pandas" and (codes := PANDAS.codes(column, ordered)) is not None:
+        return _core.KeyColumn(space.view(codes, label), label, validity_of(codes < 0))
+    held = column if type(column) is np.ndarray else unwrapped(column, label)
+    if isinstance(held, _core.ArrowColumn):
+        return held.key(_core.KeyUse.ORDER if ordered else _core.KeyUse.GROUPS, label)
+    array, nulls = _unmasked(held, label)
     if isinstance(array, np.ndarray):
         array, nulls = _plain(array, nulls, ordered)
-    validity = None
-    if nulls is not None and nulls.any():
-        validity = np.packbits(~nulls, bitorder="little").tobytes()
-    return _core.KeyColumn(space.view(array, label), label, validity)
+    return _core.KeyColumn(space.view(array, label), label, validity_of(nulls))
+
+
+def _key_values(column: Any, label: str, space: ExecutionSpace) -> _core.KeyColumn:
+    held = unwrapped(column, label)
+    if isinstance(held, _core.ArrowColumn):
+        if held.unit:
+            held = array_of(held, label)
+        elif held.format.startswith("d:"):
+            held = _numpy_of(held, np.arange(len(held)))
+        else:
+            return held.key(_core.KeyUse.VALUES, label)
+    array, nulls = _unmasked(held, label)
+    if not isinstance(array, np.ndarray) or array.dtype.kind in "biuf":
+        return _core.KeyColumn(space.view(array, label), label, validity_of(nulls))
+    nulls = _missing(array, nulls)
+    if array.dtype.kind == "m":
+        ticks = array.astype("m8[ns]").view(np.int64)
+        return _core.KeyColumn(space.view(ticks, label), label, validity_of(nulls))
+    if array.dtype.kind == "M":
+        array = np.datetime_as_string(array, "auto")
+    return _core.KeyColumn.of_texts(array.tolist(), label, validity_of(nulls))
+
+
+def _unmasked(array: Any, label: str) -> tuple[Any, Any]:
+    if len(array.shape) != 1:
+        raise ArgumentError("segments", f"{label} must have one dimension, not {array.shape}")
+    if isinstance(array, np.ma.MaskedArray):
+        return array.data, np.ma.getmaskarray(array)
+    return array, None
+
+
+def _missing(array: Any, nulls: Any) -> Any:
+    """With `nulls`, those of NumPy's times and of Python's objects."""
+    own = np.zeros(len(array), bool)
+    if array.dtype.kind in "mM":
+        own = np.isnat(array)
+    elif array.dtype.kind == "O":
+        own = np.fromiter((key is None or (key == key) is False for key in array), bool)
+    return own if nulls is None else own | nulls
 
 
 def _plain(array: Any, nulls: Any, ordered: bool) -> tuple[Any, Any]:
-    """Numbers, or for text a row of bytes for each key; and with `nulls`, NumPy's own."""
+    """Numbers, or for text a row of bytes for each key; and their nulls."""
     kind = array.dtype.kind
     if kind in "biuf" and array.itemsize <= 8:
         return array, nulls
@@ -45,11 +126,8 @@ def _plain(array: Any, nulls: Any, ordered: bool) -> tuple[Any, Any]:
         # Characters sort by their bytes only with the highest byte first.
         array = np.ascontiguousarray(array, array.dtype.newbyteorder(">") if ordered else None)
         return array.view(np.uint8).reshape(len(array), array.itemsize), nulls
-    missing = np.zeros(len(array), bool) if nulls is None else nulls
+    nulls = _missing(array, nulls)
     if kind in "mM":
-        ticks = array.astype(array.dtype.newbyteorder("="), copy=False).view(np.int64)
-        return ticks, missing | np.isnat(array)
-    if kind == "O":
-        missing = missing | np.fromiter((key is None or key != key for key in array), bool)
+        return array.astype(array.dtype.newbyteorder("="), copy=False).view(np.int64), nulls
     # Only NumPy can compare the rest, such as Python's objects.
-    return spread(np.unique(array[~missing], return_inverse=True)[1], missing), missing
+    return spread(np.unique(array[~nulls], return_inverse=True)[1], nulls), nulls

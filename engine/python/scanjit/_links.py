@@ -6,8 +6,10 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from . import _core
-from ._arrays import HOST
-from ._keys import key_columns
+from ._arrays import HOST, library_of
+from ._frames import PANDAS
+from ._keys import key_columns, keys_at
+from ._results import Holder, Result
 
 #: For each variable and for `started`, an array with a value for each segment.
 State = dict[str, Any]
@@ -34,7 +36,7 @@ class Link(NamedTuple):
         numbers, _ = _numbered(form, _columns(both))
         own = numbers[len(known) :][order]
         # Of runs, only the last can go on.
-        latest = _last_rows(numbers)[-1 if form == "runs" else 0 :]
+        latest = last_rows(numbers)[-1 if form == "runs" else 0 :]
         places = np.concatenate([np.arange(len(known)), len(known) + np.arange(len(keys))[order]])
         return cls(np.where(own < len(known), own, -1), places[latest], both.iloc[latest])
 
@@ -50,18 +52,35 @@ def number_rows(form: str, columns: Sequence[Any]) -> tuple[Any, dict[str, Any]]
     import pandas as pd
 
     numbers, rows = _numbered(form, columns)
-    taken = (getattr(column, "array", column)[rows] for column in columns)
-    keys = pd.DataFrame(dict(enumerate(taken)))
+    keys = pd.DataFrame({i: _keys_at(column, rows) for i, column in enumerate(columns)})
     if form == "runs":
         return keys, {"offsets": np.append(rows, len(numbers))}
     return keys, {"ids": numbers, "count": len(rows)}
 
 
-def last_rows(keys: Sequence[Any], form: str, reverse: bool) -> tuple[Any, Any]:
-    """From each partition's keys, those of the whole segments, and where among them each ends."""
+def number_segments(keys: Sequence[Any], form: str) -> tuple[Any, Any]:
+    """From each partition's keys, those of the whole segments, and the segment of each."""
     every = _joined(keys)
     numbers, rows = _numbered(form, _columns(every))
-    return every.iloc[rows], rows if reverse else _last_rows(numbers)
+    return every.iloc[rows], numbers
+
+
+def last_rows(numbers: Any, nulls: Any = None, reverse: bool = False) -> Any:
+    """Where each number last appears; if it can, where it is not null."""
+    count = len(numbers)
+    ranks = np.arange(count)[:: -1 if reverse else 1] + (0 if nulls is None else count * ~nulls)
+    best = np.zeros(numbers.max(initial=-1) + 1, np.int64)
+    np.maximum.at(best, numbers, ranks)
+    rows = best % max(count, 1)
+    return count - 1 - rows if reverse else rows
+
+
+def _keys_at(column: Any, rows: Any) -> Any:
+    if library_of(column) == "pandas":
+        return PANDAS.take(column.array, rows)
+    keys = keys_at(column, rows)
+    is_masked = isinstance(keys, np.ma.MaskedArray)
+    return PANDAS.own(Result(keys.data, keys.mask, None, Holder.MASKED), "") if is_masked else keys
 
 
 def _taken(first: State, then: State, places: Any) -> State:
@@ -86,10 +105,3 @@ def _numbered(form: str, columns: Sequence[Any]) -> tuple[Any, Any]:
         return _core.find_groups(keys)
     rows = _core.find_runs(keys)
     return np.repeat(np.arange(len(rows)), np.diff(rows, append=len(columns[0]))), rows
-
-
-def _last_rows(numbers: Any) -> Any:
-    """Where each number last appears."""
-    rows = np.zeros(numbers.max(initial=-1) + 1, np.int64)
-    np.maximum.at(rows, numbers, np.arange(len(numbers)))
-    return rows

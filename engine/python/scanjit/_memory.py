@@ -7,10 +7,11 @@ import numpy as np
 from . import _core
 from ._analysis import ArrayName
 from ._arrays import ExecutionSpace, library_of
+from ._columns import array_of
 from ._errors import ArgumentError
 from ._segments import Layout
 from ._shapes import Shape, without_elements
-from ._table import array_of
+from ._times import is_time, ticks_of
 
 
 class Memory:
@@ -77,12 +78,26 @@ class Memory:
                     f"{' of a line' * (lines > 1)}{advice}",
                 )
 
-    def borrow(self, array: Any, label: str, writable: bool = False) -> _core.Tensor:
+    def borrow(
+        self, array: Any, label: str, writable: bool = False, time: str | None = None
+    ) -> _core.Tensor:
+        """For what is a `time` of that type, it takes such times as well as ticks."""
+        if isinstance(array, np.ndarray) and array.dtype.kind in "mM":
+            if time is None or array.dtype != time:
+                raise ArgumentError(
+                    "array", f"{label} must be {time or 'numbers'}, not {array.dtype}"
+                )
+            array = array.view(np.int64)
         self._held.append(self.space.view(array, label, writable))
         return self._held[-1]
 
     def setting(
-        self, value: Any, label: str, type: str | None, name: ArrayName | None
+        self,
+        value: Any,
+        label: str,
+        type: str | None,
+        name: ArrayName | None,
+        time: str | None = None,
     ) -> _core.Tensor | float:
         """One number, or a tensor with one for each segment. It may widen the run to a sweep."""
         if isinstance(value, int | float):
@@ -98,11 +113,14 @@ class Memory:
             raise ArgumentError(
                 "index", f"{label} is taken by position, so its index must be the ids in order"
             )
+        if time and isinstance(value := ticks_of(value, time, label), int):
+            return value
         listed = isinstance(value, list | tuple) and type is not None
         array = _converted(value, str(type), label) if listed else array_of(value, label)
-        is_complex = "complex" in str(array.dtype)
+        given = str(array.dtype)
+        is_complex = "complex" in given
         self.is_complex |= is_complex
-        if array.ndim == 0 and not is_complex:
+        if array.ndim == 0 and not (is_complex or is_time(given)):
             return array.item()  # type: ignore[no-any-return]
         self.fit_segments(array, name, label, written=False)
         return self.borrow(array, label)

@@ -16,6 +16,7 @@ class _OperatorOptions(TypedDict, total=False):
     relaxed: bool
     file: str
     engine: Engine | None
+    nulls: Literal["nan", "skip", "hold"]
 
 
 class CompileOptions(_OperatorOptions, total=False):
@@ -34,9 +35,13 @@ class RunOptions(TypedDict, total=False):
     offsets: Any
     ranges: Sequence[Any] | None
     length: int | None
-    order_by: Any  # With `by` or `ids`.
+    order_by: Any  # Alone, or with `by` or `ids`.
     count: int | None  # With `ids`.
     axis: int | None  # The segments then divide each line along it.
+
+    window: Any  # A number of rows; or with `on`, a number, a timedelta or text such as `30min`.
+    on: Any
+    min_rows: int | None
 
     exclusive: bool
     reverse: bool

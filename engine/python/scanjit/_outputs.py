@@ -4,12 +4,15 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
+
 from . import _core
 from ._analysis import joined
 from ._errors import ArgumentError, listed
 from ._inputs import Inputs
 from ._memory import Memory
 from ._operators import Fitted
+from ._results import Result, Time, flags_for
 
 _HALVES = ({"float16"}, {"bfloat16"})
 
@@ -34,6 +37,8 @@ class Outputs:
         self._zeroed = options.get("ranges") is not None
         self._new: dict[str, Any] = {}
         self._order: list[int] | None = None
+        self._times = fitted.times
+        self._nulls: Any = None  # The array for the flags, and after the run the flags.
 
         scalars = fitted.by_callers_names(fitted.program.analysis.outputs)
         self._arrays = fitted.program.arrays.outputs
@@ -66,7 +71,8 @@ class Outputs:
         for name, array in self._given.items() if final else ():
             memory.fit_segments(array, self._arrays.get(name), f"output {name!r}", written=True)
 
-    def add_to(self, request: _core.Request) -> None:
+    def add_to(self, request: _core.Request, can_be_null: bool, flag_nans: bool) -> None:
+        """Where NaN is the result's own null, nulls are flagged only with `flag_nans`."""
         memory = self._memory
         shape = memory.segment_shape() if self._final else memory.layout.rows
         if self._compacts:
@@ -82,11 +88,20 @@ class Outputs:
                 self._new[name], tensor = memory.new(
                     shape + elements, type, self._zeroed, self._order
                 )
-            request.add_output(own, tensor, name in self._arrays or len(tensor.shape) > 1)
+            request.add_output(own, tensor, name in self._arrays or self._is_shaped(tensor))
+        if can_be_null and (flag_nans or self._inputs.holder() or not self._are_floats()):
+            self._nulls, tensor = memory.new(shape, "bool", self._zeroed, self._order)
+            request.set_null_flags(tensor, self._is_shaped(tensor))
+
+    def _is_shaped(self, tensor: _core.Tensor) -> bool:
+        return len(tensor.shape) > 1 and not (self._final and self._memory.layout.is_only_ordered())
+
+    def _are_floats(self) -> bool:
+        return all("float" in type or "complex" in type for _, type in self._wanted.values())
 
     def _borrow(self, name: str, shape: tuple[int, ...]) -> _core.Tensor:
         label = f"output {name!r}"
-        tensor = self._memory.borrow(self._given[name], label, True)
+        tensor = self._memory.borrow(self._given[name], label, True, self._times.get(name))
         if len(shape) == 1 and len(tensor.shape) > 1:
             raise ArgumentError("array", f"{label} must have one dimension, not {tensor.shape}")
         if len(shape) > 1 and tensor.shape != shape and not self._final:
@@ -104,8 +119,32 @@ class Outputs:
                 array = memory.result(self._new[name], rows, axis, self._order)
             if (given := self._given.get(name)) is not None:
                 first = given if rows is None else given[(slice(None),) * axis + (slice(rows),)]
+                if name in self._times:
+                    first = first.view(np.int64)
                 if name in self._new:
                     first[...] = array
                 array = first
             arrays[name] = array
+        if self._nulls is not None:
+            self._nulls = memory.result(self._nulls, rows, axis, self._order)
         return arrays
+
+    def described(self, arrays: dict[str, Any]) -> dict[str, Any]:
+        """With a `Result` in place of each of those that is a time or can be null."""
+        if self._nulls is None and not self._times:
+            return arrays
+        holder, described = self._inputs.holder(), dict(arrays)
+        for name, array in arrays.items():
+            type, nulls = self._times.get(name), self._nulls
+            if (
+                nulls is not None
+                and name in self._given
+                and math.prod(array.shape) == math.prod(nulls.shape)
+            ):
+                nulls = nulls.reshape(array.shape)  # A reduction's may be flat.
+            if nulls is not None and isinstance(array, np.ma.MaskedArray):
+                array[...] = np.ma.MaskedArray(array.data, flags_for(array, nulls))
+            if type or nulls is not None:
+                time = Time.of_output(type, self._inputs.times.values()) if type else None
+                described[name] = Result(array, nulls, time, holder)
+        return described

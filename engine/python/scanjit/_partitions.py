@@ -11,9 +11,9 @@ import numpy as np
 from . import _core
 from ._call import Call
 from ._engine import CompileArguments, Program, shared_engine
-from ._links import Link, State, last_rows, number_rows
+from ._links import Link, State, last_rows, number_rows, number_segments
 from ._operators import Fitted, Operator
-from ._table import array_of
+from ._results import Result
 
 
 @dataclass(slots=True)
@@ -23,12 +23,15 @@ class Frozen(Operator):
     arguments: CompileArguments
     inputs: Sequence[str]
     renamed: Mapping[str, str]
+    times: Mapping[str, str]
+    state_times: Mapping[str, str]
 
     def columns(self, parameters: Mapping[str, Any]) -> Sequence[str]:
         return self.inputs
 
     def fit(self, columns: dict[str, str], parameters: Mapping[str, Any]) -> Fitted:
-        return Fitted(self.untyped(), parameters, self.renamed)
+        program = self.untyped()._replace(times=self.times, state_times=self.state_times)
+        return Fitted(program, parameters, self.renamed)
 
     def untyped(self) -> Program:
         return (self.engine or shared_engine())._program(self.arguments)
@@ -62,14 +65,14 @@ class Carry(NamedTuple):
 
 
 class Outcome(NamedTuple):
-    outputs: dict[str, Any]
+    outputs: dict[str, Result]
     carry: Carry
 
 
 class PartialResult(NamedTuple):
     """A partition's share of the result."""
 
-    outputs: dict[str, Any]
+    outputs: dict[str, Result]
     segmented: SegmentKeys
     labels: Any
     is_empty: bool
@@ -93,13 +96,15 @@ class Job:
         operator = self.operator
         blank = [(name, value.tobytes()) for name, value in self.blank.items()]
         fields = {**vars(self), "operator": None, "blank": blank}
-        return repr((operator.arguments, operator.parameters, operator.inputs, fields))
+        return repr(
+            (operator.arguments, operator.parameters, operator.inputs, operator.times, fields)
+        )
 
     def rows(self, *columns: Any) -> Rows:
         """From a column for each input, or any one if there is none, and then the keys."""
         names = self.operator.inputs or [""]
         given = zip(names, columns, strict=False)
-        inputs = {name: array_of(column, f"input {name!r}") for name, column in given if name}
+        inputs = {name: getattr(column, "array", column) for name, column in given if name}
         shape = columns[0].shape
         inputs = inputs or {"": np.broadcast_to(False, shape)}
         labels = getattr(columns[0], "index", None)
@@ -160,16 +165,25 @@ class Job:
         return self.piece(rows, self.settle(rows, self.link(None, rows.segmented), None, None))
 
     def gather(self, *pieces: PartialResult) -> PartialResult:
-        """A reduction's result, in which each segment has the outputs of its last partition."""
-        filled = [piece for piece in pieces if not piece.is_empty]
-        if len(filled) < 2 or self.form == "axis":
-            return (filled or pieces)[0 if self.reverse else -1]
-        keys, rows = last_rows([piece.segmented.keys for piece in filled], self.form, self.reverse)
+        """A reduction's result. Each segment has the last of its outputs that is not null."""
+        filled = [piece for piece in pieces if not piece.is_empty] or [pieces[0]]
+        if len(filled) == 1:
+            return filled[0]
+        joined = {name: _joined([piece.outputs[name] for piece in filled]) for name in self.outputs}
+        nulls, segmented = next(iter(joined.values())).nulls, filled[0].segmented
+        if self.form == "axis":
+            numbers = np.tile(np.arange(math.prod(segmented.shape)), len(filled))
+        else:
+            keys, numbers = number_segments([piece.segmented.keys for piece in filled], self.form)
+            segmented = SegmentKeys((len(keys),), keys)
+        rows = last_rows(numbers, nulls, self.reverse).reshape(segmented.shape)
         outputs = {
-            name: np.concatenate([piece.outputs[name] for piece in filled])[rows]
-            for name in self.outputs
+            name: each._replace(
+                values=each.values[rows, ...], nulls=None if nulls is None else nulls[rows, ...]
+            )
+            for name, each in joined.items()
         }
-        return PartialResult(outputs, SegmentKeys((len(keys),), keys), None, False)
+        return PartialResult(outputs, segmented, None, False)
 
     def _summariser(self) -> _core.Summariser:
         return summariser_of(self.operator.untyped().scan)
@@ -186,7 +200,7 @@ class Job:
             "initial_state": entering,
             "final_state": leaving,
         }
-        return Call(self.operator, rows.inputs, self.final, options)
+        return Call(self.operator, rows.inputs, self.final, options, flag_nans=self.final)
 
     def _call_without_rows(self, entering: State, leaving: State) -> Call:
         types = self.operator.untyped().analysis.inputs.values()
@@ -197,13 +211,24 @@ class Job:
         rows = Rows(SegmentKeys((count,), None), inputs, segments, None)
         return self._call(rows, entering, leaving, outputs=())
 
-    def _run(self, rows: Rows, entering: State) -> tuple[dict[str, Any], State]:
+    def _run(self, rows: Rows, entering: State) -> tuple[dict[str, Result], State]:
         leaving = _copy(entering)
-        values = self._call(rows, entering, leaving, self.outputs).run()
-        outputs = values if isinstance(values, dict) else {self.outputs[0]: values}
-        if self.final:
-            outputs = {name: np.reshape(v, rows.segmented.shape) for name, v in outputs.items()}
+        call = self._call(rows, entering, leaving, self.outputs)
+        outputs = {}
+        for name, each in call.described(call.run_unwrapped()[0]).items():
+            values, nulls, time, holder = each if isinstance(each, Result) else Result(each)
+            if self.final:
+                values = values.reshape(rows.segmented.shape)
+                nulls = None if nulls is None else nulls.reshape(rows.segmented.shape)
+            outputs[name] = Result(values, nulls, time, holder)
         return outputs, leaving
+
+
+def _joined(results: Sequence[Result]) -> Result:
+    """End to end, and flat."""
+    values, nulls, times, holders = zip(*results, strict=True)
+    flags = None if nulls[0] is None else np.concatenate(nulls, axis=None)
+    return Result(np.concatenate(values, axis=None), flags, times[0], max(holders))
 
 
 @functools.lru_cache(256)

@@ -9,6 +9,7 @@ import numpy as np
 
 from ._analysis import Analysis
 from ._arrays import type_name
+from ._arrow import imported
 from ._call import Call
 from ._each_column import columns_to_scan, run_each_column
 from ._engine import Engine
@@ -33,21 +34,32 @@ def _dispatch(scan: "Scan", data: Any, final: bool, options: Mapping[str, Any]) 
     operator = scan._operator
     if (result := run_directly(operator, scan._recipes, data, final, options)) is not None:
         return result
-    if "dask" in sys.modules and _is_lazy(data):
+    lazy = _lazy_library(data)
+    if lazy == "dask":
         from ._dask import run
 
         return run(operator, data, final, options)
+    if lazy == "polars":
+        from ._expressions import expression_of
+
+        return expression_of(operator, data, final, options)
+    data = imported(data)
     if options.get("axis") == 0 and (names := columns_to_scan(operator, data, options)):
         return run_each_column(operator, data, final, options, names)
     return Call(operator, data, final, options).run()
 
 
-def _is_lazy(data: Any) -> bool:
-    """Whether the data, or any of its columns, is one of Dask's collections."""
+def _lazy_library(data: Any) -> str | None:
+    """If the data, or any of its columns, is one of Dask's collections or a Polars expression."""
     if isinstance(data, Mapping):
         data = tuple(data.values())
-    columns = data if isinstance(data, tuple) else (data,)
-    return any(type(column).__module__.startswith("dask.") for column in columns)
+    for column in data if isinstance(data, tuple) else (data,):
+        module = type(column).__module__
+        if module.startswith("dask."):
+            return "dask"
+        if module.startswith("polars.") and isinstance(column, sys.modules["polars"].Expr):
+            return "polars"
+    return None
 
 
 def _check_keywords(options: Mapping[str, Any], known: frozenset[str]) -> None:

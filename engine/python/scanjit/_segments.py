@@ -9,10 +9,11 @@ import numpy as np
 
 from . import _core
 from ._arrays import ExecutionSpace
+from ._columns import array_of
 from ._errors import ArgumentError
 from ._keys import key_columns
 from ._shapes import Shape
-from ._table import Table, array_of
+from ._table import Table
 
 _FORMS = frozenset(["by", "runs", "heads", "ids", "offsets", "ranges", "length"])
 _WHOLE = _core.Segments()
@@ -26,8 +27,8 @@ def form_of(options: Mapping[str, Any]) -> str | None:
             if form:
                 raise ArgumentError("combination", f"{form!r} and {name!r} both give the segments")
             form = name
-    if options.get("order_by") is not None and form not in ("by", "ids"):
-        raise ArgumentError("combination", "'order_by' goes with 'by' or 'ids'")
+    if options.get("order_by") is not None and form not in (None, "by", "ids"):
+        raise ArgumentError("combination", "'order_by' goes with 'by' or 'ids', or alone")
     if (options.get("count") is not None) != (form == "ids"):
         raise ArgumentError("combination", "'ids' and their 'count' go together")
     return form
@@ -45,7 +46,7 @@ def key_list(given: Any, names: Sequence[Any] | None = ()) -> Sequence[Any]:
 
 
 def key_names(options: Mapping[str, Any]) -> list[Any]:
-    forms = ("by", "runs", "heads", "ids", "order_by")
+    forms = ("by", "runs", "heads", "ids", "order_by", "on")
     keys = (key for form in forms if form in options for key in key_list(options[form]))
     return [key for key in keys if isinstance(key, str | int)]
 
@@ -94,6 +95,10 @@ class Layout:
         self.axis = 0 if axis is None else axis_of(axis, rows)
         if form is None:
             self._line, self.count = _WHOLE, 1
+            if (order := self._order(options, table, space)) is not None:
+                zeros = space.writable_view(space.new((rows[self.axis],), "int32", zeroed=True))
+                self._held.append(zeros)
+                self._line = _core.Segments.ids(zeros, 1, order)
         elif form == "length":
             length = _count(options, "length")
             self._line = _core.Segments.length(length)
@@ -111,6 +116,10 @@ class Layout:
 
     def segments(self) -> _core.Segments:
         return self._line if len(self.rows) == 1 else self._line.along(self.rows, self.axis)
+
+    def is_only_ordered(self) -> bool:
+        """The library's segments then have an axis of length 1 that the caller's lack."""
+        return not self.divided and self._line is not _WHOLE
 
     def lines(self) -> int:
         return math.prod(self.rows[: self.axis] + self.rows[self.axis + 1 :])
@@ -140,18 +149,16 @@ class Layout:
                 + self.segments_text(),
             ) from None
         length, axis = self.rows[self.axis], self.axis + len(whole) - len(own)
+        if len(whole) > 1 and self.is_only_ordered():
+            raise ArgumentError(
+                "combination", f"{label} is an array over several axes, so 'order_by' needs 'by'"
+            )
         self.rows, self.axis = (*whole[:axis], length, *whole[axis + self.divided :]), axis
 
     def _from_rows(
         self, form: str, options: Mapping[str, Any], table: Table, space: ExecutionSpace
     ) -> None:
-        order = None
-        if options.get("order_by") is not None:
-            columns = [
-                table.column(key, "order_by") for key in key_list(options["order_by"], table.names)
-            ]
-            order = _core.rank_keys(key_columns(columns, "order_by", space, ordered=True))
-            self._held.append(order)
+        order = self._order(options, table, space)
         if form in ("heads", "ids"):
             values = self._column(array_of(table.column(options[form], form), form), form, space)
             if form == "heads":
@@ -171,6 +178,16 @@ class Layout:
         )
         runs = form == "runs"
         self._line = _core.Segments.runs(keys) if runs else _core.Segments.groups(keys, order)
+
+    def _order(
+        self, options: Mapping[str, Any], table: Table, space: ExecutionSpace
+    ) -> _core.Tensor | None:
+        if options.get("order_by") is None:
+            return None
+        keys = key_list(options["order_by"], table.names)
+        columns = [table.column(key, "order_by") for key in keys]
+        self._held.append(_core.rank_keys(key_columns(columns, "order_by", space, ordered=True)))
+        return self._held[-1]
 
     def first_rows(self) -> Any:
         """Of each group or run, where its keys can be read."""

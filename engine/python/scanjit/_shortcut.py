@@ -71,6 +71,9 @@ def run_directly(
     analysis = program.analysis
     if len(analysis.outputs) != 1 or analysis.compacts or analysis.inputs.keys() != types.keys():
         return None
+    ((name, type),) = analysis.outputs.items()
+    if program.times or (analysis.skips_rows and "float" not in type):
+        return None
 
     segments, checked_late, divided, shape = _WHOLE, False, False, (1,) if final else rows
     if len(rows) > 1 or not _PLAIN_KEYWORDS.issuperset(options):
@@ -80,15 +83,14 @@ def run_directly(
             return None
         shape = layout.segment_shape(layout.count or 0) if final else rows
     request = _core.Request(segments, final, exclusive, bool(options.get("reverse")), space.stream)
-    for name, value in settings.items():
+    for own, value in settings.items():
         if not isinstance(value, int | float):
             return None
-        request.add_parameter(name, value, False)
+        request.add_parameter(own, value, False)
     if program.guard:
         program.guard(operator, settings, data, options, rows)
-    for name, tensor in zip(columns, tensors, strict=True):
-        request.add_input(name, tensor, False)
-    ((name, type),) = analysis.outputs.items()
+    for own, tensor in zip(columns, tensors, strict=True):
+        request.add_input(own, tensor, False)
     out = space.new(shape, type if type in types.values() else stored_type(type, types))
     request.add_output(name, space.writable_view(out), False)
     result = program.scan.run(request)

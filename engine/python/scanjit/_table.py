@@ -6,23 +6,11 @@ from typing import Any
 import numpy as np
 
 from ._arrays import library_of
+from ._arrow import imported
 from ._errors import ArgumentError, listed
-from ._frames import FRAMES, Columns, beside, null_error
-
-
-def array_of(column: Any, label: str) -> Any:
-    """Anything that has a value for each row, as something that DLPack can describe."""
-    if type(column) is np.ndarray:
-        return column
-    if frames := FRAMES.get(library_of(column)):
-        return frames.array(column, label)
-    if isinstance(column, np.ma.MaskedArray) and (nulls := int(np.count_nonzero(column.mask))):
-        if column.dtype.kind != "f":
-            raise null_error(label, nulls)
-        return column.filled(np.nan)
-    if hasattr(column, "__dlpack__") and not isinstance(column, np.ndarray):
-        return column
-    return np.asarray(column)
+from ._frames import FRAMES, Columns, Frames, beside
+from ._keys import keys_at
+from ._results import Holder, Result, numpy_of
 
 
 class Table:
@@ -31,8 +19,11 @@ class Table:
     __slots__ = ("data", "frames", "names", "_index")
 
     def __init__(self, data: Any) -> None:
+        self.frames: Frames | None = None
+        if type(data) is not np.ndarray:
+            data = imported(data)
+            self.frames = FRAMES.get(library_of(data))
         self.data = data
-        self.frames = None if type(data) is np.ndarray else FRAMES.get(library_of(data))
         self.names: Sequence[Any] | None = None
         self._index = None
         if self.frames:
@@ -54,7 +45,8 @@ class Table:
                     f"{label} is the column {given!r}, but the data has {self._listed()}",
                 )
             given = self.frames.column(self.data, given) if self.frames else self.data[given]
-        elif library_of(given) in FRAMES and not hasattr(given, "__len__"):
+        given = imported(given)
+        if library_of(given) in FRAMES and not hasattr(given, "__len__"):
             raise TypeError(f"{label} takes a name or a column, not a {type(given).__name__}")
         self._check_index(given, label)
         return given
@@ -105,21 +97,43 @@ class Table:
         return self.column(self.names[0], "the data")
 
     def wrap(self, outputs: Columns, aligned: bool) -> Any:
+        """Each output, here and below, is a `Result` or only an array."""
         if self.frames:
-            return self.frames.wrap(outputs, self.data, aligned)
+            return self.frames.wrap(self._own(outputs), self.data, aligned)
+        outputs = self._own(outputs)
         return outputs if len(outputs) > 1 else next(iter(outputs.values()))
 
+    def wrap_scalars(self, outputs: Columns) -> Any:
+        """Of a reduction with one segment."""
+        values = {name: self._scalar(each, name) for name, each in outputs.items()}
+        return values if len(values) > 1 else values.popitem()[1]
+
     def wrap_groups(self, outputs: Columns, keys: Columns, rows: Any) -> Any:
-        masked = (name for name, key in keys.items() if isinstance(key, np.ma.MaskedArray))
-        keys = keys | {name: array_of(keys[name], "the key") for name in masked}
+        """A row for each group, whose keys are at `rows` of the columns `keys`."""
+        taken = {name: self._take(key, rows, name) for name, key in keys.items()}
         if self.frames:
-            own = library_of(self.data)
-            keys = {
-                name: key if library_of(key) == own else np.asarray(key)
-                for name, key in keys.items()
-            }
-            return self.frames.wrap_groups(outputs, self.data, keys, rows)
-        return beside({name: np.asarray(key)[rows] for name, key in keys.items()}, outputs)
+            return self.frames.wrap_groups(self._own(outputs), self.data, taken)
+        return beside(taken, self._own(outputs))
+
+    def _own(self, outputs: Columns) -> Columns:
+        own = self.frames.own if self.frames else numpy_of
+        return {name: own(each, name) for name, each in outputs.items()}
+
+    def _scalar(self, output: Any, name: Any) -> Any:
+        if isinstance(output, Result):
+            values, nulls, time, _ = output
+            if self.frames and values.ndim == 1 and (time or (nulls is not None and nulls[0])):
+                return self.frames.scalar(output, name)
+            output = numpy_of(output, name)
+        return output[0] if output.ndim else output
+
+    def _take(self, key: Any, rows: Any, name: Any) -> Any:
+        if self.frames and self.frames.takes(key):
+            return self.frames.take(key, rows)
+        taken = keys_at(key, rows)
+        if self.frames and np.ma.isMaskedArray(taken):
+            return self.frames.own(Result(taken.data, taken.mask, None, Holder.MASKED), name)
+        return self.frames.adopt(taken, name) if self.frames else taken
 
     def _resolved(self, columns: Mapping[str, Any]) -> dict[str, Any]:
         return {name: self.column(given, f"input {name!r}") for name, given in columns.items()}

@@ -1,0 +1,104 @@
+"""A column of any library, as the numbers and the validity bitmap that scanjit's library reads."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from . import _core
+from ._arrays import library_of
+from ._arrow import column_of, is_arrow, null_flags, validity_of
+from ._errors import ArgumentError
+from ._frames import FRAMES
+from ._results import Holder, Time
+
+
+class Values(NamedTuple):
+    array: Any  #: Something that DLPack can describe. For times, their ticks.
+    validity: tuple[Any, int] | None = None  #: Bits in C order and their offset, if any is null.
+    time: Time | None = None
+    holder: Holder = Holder.PLAIN
+
+    def nulls(self) -> Any:
+        """A flag for each value; none if there is no null."""
+        return self.validity and null_flags(self.validity, self.array.size).reshape(
+            self.array.shape
+        )
+
+
+def unwrapped(column: Any, label: str) -> Any:
+    """An `ArrowColumn`, a NumPy array that may be masked, or another library's array."""
+    if frames := FRAMES.get(library_of(column)):
+        column = frames.unwrapped(column)
+    if isinstance(column, np.ndarray | _core.ArrowColumn):
+        return column
+    if is_arrow(column) and not hasattr(column, "__array_namespace__"):
+        return column_of(column, label)
+    return column if hasattr(column, "__dlpack__") else np.asarray(column)
+
+
+def values_of(column: Any, label: str) -> Values:
+    """Memory is shared wherever it can be."""
+    held = column if type(column) is np.ndarray else unwrapped(column, label)
+    if isinstance(held, _core.ArrowColumn):
+        return _of_arrow(held, label)
+    if not isinstance(held, np.ndarray):
+        return Values(held)
+    nulls, time, holder = None, None, Holder.PLAIN
+    if type(held) is not np.ndarray:
+        if isinstance(held, np.ma.MaskedArray):
+            nulls, holder = np.ma.getmask(held), Holder.MASKED
+        held = np.asarray(held)
+    if held.dtype.kind in "mM":
+        # A unit such as 15m has no name in the library.
+        held = held.astype(f"{held.dtype.kind}8[{np.datetime_data(held.dtype)[0]}]", copy=False)
+        nulls = np.isnat(held) if nulls is None else nulls | np.isnat(held)
+        time = Time(held.dtype.name, "", getattr(getattr(column, "dtype", None), "tz", None))
+        held = held.view(np.int64)
+    if validity := validity_of(nulls):
+        held = np.asarray(held, order="C")
+    return Values(held, validity, time, holder)
+
+
+def _of_arrow(column: _core.ArrowColumn, label: str) -> Values:
+    try:
+        array, validity = column.numbers(label)
+    except ArgumentError as error:
+        raise ArgumentError(error.code.replace("column-type", "array"), str(error)) from None
+    time = Time.of_arrow(column.format, unit) if (unit := column.unit) else None
+    return Values(array, validity, time, Holder.ARROW)
+
+
+def array_of(column: Any, label: str) -> Any:
+    """For what can have no bitmap: a null is NaN or NaT, and in any other type an error."""
+    if type(column) is np.ndarray:
+        return column
+    values = values_of(column, label)
+    array = values.array.view(values.time.type) if values.time else values.array
+    if (nulls := values.nulls()) is None:
+        return array
+    if array.dtype.kind not in "fmM":
+        raise ArgumentError(
+            "null",
+            f"{label} has nulls ({nulls.sum()}) and is not floating-point; fill or drop them",
+        )
+    return np.where(nulls, np.array("NaT" if values.time else "NaN", array.dtype), array)
+
+
+def rows_of(column: Any) -> Any:
+    """An array of its shape and on its device, whatever its type."""
+    held = unwrapped(column, "the data")
+    return np.broadcast_to(False, len(held)) if isinstance(held, _core.ArrowColumn) else held
+
+
+def check_numbers(column: Any, array: Any, label: str) -> None:
+    """Names the column's own type, which is lost once it has become an array of objects."""
+    if isinstance(array, np.ndarray) and array.dtype.kind in "OSTU":
+        own = getattr(column, "dtype", array.dtype)
+        raise ArgumentError("array", f"{label} is {own}, which no column can be; pass numbers")
+
+
+def has_nulls(column: Any) -> bool:
+    """pandas takes a NaN for one."""
+    if library_of(column) == "pandas":
+        return bool(column.isna().any())
+    return values_of(column, "the input").validity is not None
