@@ -59,9 +59,9 @@ CLI::Option* add_text(CLI::App& app, const std::string& name, std::optional<T>& 
   return add_parsed(app, name, target, std::identity{}, help);
 }
 
-template <class T>
-CLI::Option* add_integer(CLI::App& app, const std::string& name, std::optional<T>& target, T least,
-                         T most, const std::string& help) {
+template <class T, class Target>
+CLI::Option* add_integer(CLI::App& app, const std::string& name, Target& target, T least, T most,
+                         const std::string& help) {
   const auto parse = [=](const std::string& text) {
     const std::optional<T> value = parse_number<T>(text);
     if (value && *value >= least && *value <= most) return *value;
@@ -148,6 +148,8 @@ void add_dialect_options(CLI::App& app, Dialect& dialect) {
                "Of a CSV INPUT, such as utf-16 or windows-1252")
           ->type_name("NAME"),
       add_integer<std::size_t>(app, "--skip", dialect.skip, 0, kLongest, "Lines above the header"),
+      add_integer<std::size_t>(app, "--skip-footer", dialect.skip_footer, 0, kLongest,
+                               "Lines of totals or notes below the rows"),
       app.add_option("--columns", dialect.columns, "The names, for a file with no header")
           ->delimiter(',')
           ->allow_extra_args(false)

@@ -10,8 +10,7 @@
 namespace scanjit::files {
 namespace {
 
-Names read_header(Splitter& splitter, Table& table) {
-  const bool skipped = splitter.line() > 1;
+Names read_header(Splitter& splitter, const Dialect& dialect, Table& table) {
   bool titled = false;
   for (Cells record; !splitter.done();) {
     const std::size_t line = splitter.line();
@@ -27,7 +26,7 @@ Names read_header(Splitter& splitter, Table& table) {
     return {record.begin(), record.end()};
   }
   refuse("{} is empty{}; its first line should name the columns", table.origin,
-         skipped ? " after --skip" : "");
+         dialect.skip > 0 || dialect.skip_footer > 0 ? " but for the lines that are skipped" : "");
 }
 
 /// Delimiters may end every row and not the header, or the header alone. Where only some rows have
@@ -54,9 +53,11 @@ std::vector<Cells> read_rows(Splitter& splitter, Document& document, Table& tabl
         filled(std::span(record).subspan(std::min(width, columns.size()))) > 0) {
       const bool as_header = record.size() == columns.size();
       const std::size_t cells = as_header ? width : record.size();
-      refuse("{}:{}: this row has {}, but {} has {}", table.origin,
-             as_header ? document.lines.front() : line, count_of(cells, "cell"),
-             document.dialect.columns.empty() ? "the header" : "--columns", columns.size());
+      refuse(
+          "{}:{}: this row has {}, but {} has {}{}", table.origin,
+          as_header ? document.lines.front() : line, count_of(cells, "cell"),
+          document.dialect.columns.empty() ? "the header" : "--columns", columns.size(),
+          splitter.done() && cells < columns.size() ? "; if it is a note, give --skip-footer" : "");
     }
     record.resize(columns.size());
     if (document.semicolons && !document.decimal_commas) {
@@ -84,6 +85,16 @@ void warn_of_blank_ending(std::string_view ending, std::size_t last_line, Table&
                          count_of(static_cast<std::size_t>(blank), "blank line")));
 }
 
+/// They need not be CSV.
+void drop_last_lines(std::string& text, std::size_t count) {
+  for (; count > 0 && !text.empty(); --count) {
+    // `npos` wraps to 0.
+    text.erase(text.find_last_not_of(" \t\r\n") + 1);
+    text.erase(text.find_last_of("\r\n") + 1);
+    text.erase(text.find_last_not_of("\r\n") + 1);
+  }
+}
+
 }  // namespace
 
 Table parse_csv(std::string name, std::string text, const Names& wanted, const Dialect& dialect,
@@ -94,6 +105,7 @@ Table parse_csv(std::string name, std::string text, const Names& wanted, const D
         "folder of .npy files",
         name);
   }
+  drop_last_lines(text, dialect.skip_footer);
   const Layout layout = find_layout(text, wanted, dialect);
   const std::string ending = text.substr(text.find_last_not_of("\r\n") + 1);
   const auto document = std::make_shared<Document>(Document{.name = name,
@@ -104,7 +116,7 @@ Table parse_csv(std::string name, std::string text, const Names& wanted, const D
   Splitter splitter(document->name, document->text, layout.delimiter);
   Table table{.origin = std::move(name), .header_line = layout.header_line};
   splitter.skip_lines(dialect.skip.value_or(0));
-  table.names = dialect.columns.empty() ? read_header(splitter, table) : dialect.columns;
+  table.names = dialect.columns.empty() ? read_header(splitter, dialect, table) : dialect.columns;
   std::vector<Cells> columns = read_rows(splitter, *document, table);
   warn_of_blank_ending(ending, splitter.line(), table);
   table.rows = document->lines.size();

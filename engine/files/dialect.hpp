@@ -14,6 +14,7 @@ namespace scanjit::files {
 struct Dialect {
   std::optional<std::string> encoding{};  ///< With none, the bytes are taken as they are.
   std::optional<std::size_t> skip{};   ///< Lines above the table. With none, its header is sought.
+  std::size_t skip_footer = 0;         ///< Lines below it that are not blank.
   std::vector<std::string> columns{};  ///< The names, where there is no header.
   std::vector<std::string> missing{};  ///< More words for an empty cell.
   std::optional<char> decimal{};       ///< `.` or `,`.

@@ -77,9 +77,11 @@ void settle_shape(Table& table) {
 
 Table read_folder(const fs::path& folder, const Selection& selection) {
   const Dialect& dialect = selection.dialect;
-  if (dialect.skip || !dialect.columns.empty() || !dialect.missing.empty())
+  if (dialect.skip || dialect.skip_footer > 0 || !dialect.columns.empty() ||
+      !dialect.missing.empty())
     refuse_usage(
-        fmt::format("--skip, --columns and --na are for CSV, but {} is a folder", folder.string()));
+        fmt::format("--skip, --skip-footer, --columns and --na are for CSV, but {} is a folder",
+                    folder.string()));
   const Progress progress(selection.watcher, "Reading");
   Table table{.origin = folder,
               .names = columns_in(folder),

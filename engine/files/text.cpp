@@ -180,7 +180,8 @@ class TextSeries final : public Series {
       refuse_cell(row, fmt::format("is not a number with a decimal {}",
                                    decimal == '.' ? "point" : "comma"));
     }
-    const bool wordy = cell.find_first_of("0123456789") == std::string_view::npos;
+    const bool wordy =
+        cell.starts_with('#') || cell.find_first_of("0123456789") == std::string_view::npos;
     refuse("{}: {}{}", place(row), why_unreadable(cell, type),
            wordy ? "; if it stands for none, give --na" : "");
   }

@@ -130,7 +130,10 @@ std::vector<Time> parse_times(const Series& column, const Rows& rows,
     const std::optional<Time> time = parse_time(cell, order);
     if (!time && !is_time(cell))
       refuse_cell(column, row,
-                  "is not a time, as the column's first cell is; if it stands for none, give --na");
+                  fmt::format("is not a time, as the column's first cell is; {}",
+                              row + 1 == column.size()
+                                  ? "if its row is a total or a note, give --skip-footer"
+                                  : "if it stands for none, give --na"));
     if (!time && given) refuse_cell(column, row, "is not a date in the order of --dates");
     if (!time || (time->short_year && !given)) {
       refuse_cell(column, row,

@@ -117,6 +117,7 @@ def test_more_words_for_a_missing_cell(scanjit, save):
         ("day,x,\na,1\nb,2\n", ""),
         ("Account,Savings\nday,x\na,1,\nb,2,\n", ""),
         ('x,"5\n\nday,x\na,1\nb,2\n', "--skip 1"),
+        ('day,x\r\na,1\r\nb,2\r\n\r\nTotal,3\r\n\r\n5" of notes\r\n\r\n', "--skip-footer 2"),
         ("a,1\nb,2\n", "--columns day,x"),
         ("a;1,0;\nb;2,0;\n", "--columns day,x"),
         ("old,names\na,1\nb,2\n", "--columns day,x --skip 1"),
@@ -134,7 +135,8 @@ def test_where_the_rows_are(scanjit, text, options):
         ("a,1\nb,2\n", "", "name its columns with --columns"),
         ("1,2\n3,4\n", "--columns x", ":1: this row has 2 cells, but --columns has 1"),
         ("Title\nx\n1\n", "--skip 0", "no column 'x'"),
-        ("x\n1\n", "--skip 5", "is empty after --skip"),
+        ("x\n1\n", "--skip 5", "is empty but for the lines that are skipped"),
+        ("x,y\n1,2\nEnd of report\n", "", "give --skip-footer"),
         # An unquoted thousands separator, before an empty cell.
         ("x,note\n1,200,\n7,\n", "", ":2: this row has 3 cells"),
         ("x,note\n7,\n1,200,\n", "", ":3: this row has 3 cells"),
