@@ -193,7 +193,7 @@ def _lower(
     tape = TypedTape(nodes, functions, names, chosen.get("acc"))
     ranges = {name: range_of_size(size) for name, _, size in parameters if size}
     integers = Integers(tape, ranges)
-    nats = Nats(tape, trusting=False)
+    nats = Nats(tape, dict(columns), trusting=False)
     renamed = Writer(tape, integers, nats).renamed()
 
     def form(nats: Nats) -> _Form:
@@ -206,7 +206,7 @@ def _lower(
     ]
     return _Lowered(
         form(nats),
-        form(Nats(tape, trusting=True)) if nats.trustable else None,
+        form(Nats(tape, dict(columns), trusting=True)) if nats.trustable else None,
         renamed,
         too_wide,
         Vetting(tape),

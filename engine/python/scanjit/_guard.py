@@ -80,24 +80,18 @@ class Guard:
     def _refuse_nats(
         self, operator: Operator, settings: Mapping[str, Any], data: Any, options: Mapping[str, Any]
     ) -> None:
-        columns = _columns_of(operator, data, options) if operator.nulls == "nan" else {}
         state, fields = self._initial_state(options), self._tape.step.fields or ["out"]
         for kind, key in sorted(self._nats.trusted):
             name = fields[key] if kind == "state" else key
             if kind == "column":
-                value = columns.get(name)
+                value = _columns_of(operator, data, options).get(name)
             else:
                 value = state.get(name) if kind == "state" else settings.get(spelled(name))
             if library_of(value) in _ON_THE_HOST and has_nat(value):
-                advice = (
-                    "Pass nulls='skip' or nulls='hold' to leave those rows out, or"
-                    if kind == "column"
-                    else "Pass"
-                )
                 raise ArgumentError(
                     "nulls",
                     f"the {kind} {name!r} has a NaT, which would stay in the state, and a scan "
-                    f"cannot follow that. {advice} strategy='serial' to get NaT as NumPy does",
+                    "cannot follow that. Pass strategy='serial' to get NaT as NumPy does",
                 )
 
     def _audit(

@@ -4,6 +4,8 @@ A sum that stays NaT once it has met one has no monoid. So an operator's second 
 some columns, parameters and state variables hold no NaT, and its guard checks that they do not.
 """
 
+from collections.abc import Mapping
+
 from ._tape import LEAVES, Node
 from ._times import NAT, is_time
 from ._typed import TypedTape
@@ -15,8 +17,11 @@ _ASK_FOR_NAT = {"isnat": 2, "isnan": 2, "isna": 2, "isfinite": 1, "notna": 1}
 
 
 class Nats:
-    def __init__(self, tape: TypedTape, trusting: bool) -> None:
+    def __init__(self, tape: TypedTape, columns: Mapping[str, str], trusting: bool) -> None:
+        """`columns` has the data's own types."""
         self._tape = tape
+        # In a column of times, NaT is a null and never reaches the step. In one of ticks it does.
+        self._clean = {("column", name) for name, type in columns.items() if is_time(type)}
         self._sources: list[set[Node]] = []  # For each place, the leaves whose NaT may reach it.
         for place in range(len(tape.nodes)):
             self._sources.append(self._sources_of(place))
@@ -37,7 +42,8 @@ class Nats:
                 return {node}
             return {_MADE} if "float" in type or type.endswith("int64") else set()
         if name in LEAVES:  # A captured NaT becomes a literal.
-            return set() if name == "parameter" and node[1].startswith("captured_") else {node}
+            is_captured = name == "parameter" and node[1].startswith("captured_")
+            return set() if is_captured else {node} - self._clean
         sources: list[set[Node]] = [
             self._sources[each] if is_time(taken) else set()
             for each, taken in zip(operands, tape.taken[place], strict=False)
