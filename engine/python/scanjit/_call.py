@@ -55,7 +55,7 @@ class Call:
         wanted, arrays = operator.columns(parameters), operator.arrays().inputs
         if arrays:
             wanted = by_array_names(wanted, arrays, self.table, options.get("bind") or {})
-        inputs = self._inputs = Inputs(self.table, wanted, arrays, options)
+        inputs = self.inputs = Inputs(self.table, wanted, arrays, options)
         self.space = inputs.space
         try:
             fitted = operator.fit(inputs.types, parameters)
@@ -64,7 +64,7 @@ class Call:
             if error.code == "start" and (missing := inputs.missing(wanted)):
                 raise missing from None
             raise
-        self.program = fitted.program
+        self.fitted, self.program = fitted, fitted.program
         layout = self.layout = Layout(form, options, self.table, self.space, inputs.shape)
         is_complex = any("complex" in type for type in inputs.types.values())
         memory = self._memory = Memory(self.space, layout, is_complex)
@@ -117,14 +117,14 @@ class Call:
             array = self.program.arrays.parameters.get(own)
             type = array.dtype if array else self.program.analysis.parameters.get(own)
             settings[own] = self._memory.setting(value, label, type, array)
-            if not array and getattr(settings[own], "shape", None) == self._inputs.shape:
+            if not array and getattr(settings[own], "shape", None) == self.inputs.shape:
                 self._memory.doubt(value, label)
         return settings
 
     @property
     def time_units(self) -> dict[str, str]:
         """Of the ticks of each input that has times, and under no name of those of `on`."""
-        units = {name: time.unit for name, time in self._inputs.times.items()}
+        units = {name: time.unit for name, time in self.inputs.times.items()}
         return units | {"": self._window.time.unit} if self._window and self._window.time else units
 
     def run(self, runner: Runner | None = None) -> Any:
@@ -149,8 +149,9 @@ class Call:
         self._kept = result.rows() if self.program.analysis.compacts else None
         outputs = self._outputs.arrays(of_line if self._final else self._kept)
         more: list[Any] = []
-        if self._state and options.get("return_state"):
-            more.append(self._state.final(of_line))
+        state = self._state.final(of_line) if self._state else None
+        if options.get("return_state"):
+            more.append(state)
         if options.get("return_offsets"):
             more.append(
                 self._memory.result(self._offsets, None if segments is None else segments + 1)
