@@ -2,7 +2,6 @@
 #pragma once
 
 #include <algorithm>
-#include <cctype>
 #include <span>
 #include <string_view>
 
@@ -26,7 +25,7 @@ class Cursor {
 
   /// The character, or else 0.
   char take(std::string_view any_of) {
-    if (rest_.empty() || any_of.find(rest_.front()) == std::string_view::npos) return 0;
+    if (rest_.empty() || std::ranges::count(any_of, rest_.front()) == 0) return 0;
     const char taken = rest_.front();
     rest_.remove_prefix(1);
     return taken;
@@ -35,7 +34,7 @@ class Cursor {
 
   /// In any case.
   bool accept_word(std::string_view word) {
-    const auto same = [](unsigned char a, char b) { return std::tolower(a) == b; };
+    const auto same = [](char a, char b) { return (a >= 'A' && a <= 'Z' ? a | ' ' : a) == b; };
     if (!std::ranges::equal(rest_.substr(0, word.size()), word, same)) return false;
     rest_.remove_prefix(word.size());
     return true;

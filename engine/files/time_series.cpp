@@ -121,13 +121,17 @@ DateOrder order_shown(const Series& column, const Rows& rows) {
 
 std::vector<Time> parse_times(const Series& column, const Rows& rows,
                               std::optional<DateOrder> given) {
-  const DateOrder order = given ? *given : order_shown(column, rows);
+  std::optional<DateOrder> order = given;
   NumberBuffer buffer{};
   std::vector<Time> times;
   times.reserve(rows.size());
   for (const std::size_t row : rows) {
     const std::string_view cell = column.text(row, buffer);
-    const std::optional<Time> time = parse_time(cell, order);
+    std::optional<Time> time = parse_time(cell, order.value_or(DateOrder::DayFirst));
+    if (!order && (!time || time->ordered)) {
+      order = order_shown(column, rows);
+      time = parse_time(cell, *order);
+    }
     if (!time && !is_time(cell))
       refuse_cell(column, row,
                   fmt::format("is not a time, as the column's first cell is; {}",
@@ -189,7 +193,7 @@ SharedSeries read_times(const Series& text, std::optional<DateOrder> order, Plac
 }
 
 SharedSeries in_ticks(const SharedSeries& column, std::optional<Tick> tick) {
-  const SharedSeries times = column->times();
+  SharedSeries times = column->times();
   if (!times) return column;
   const Clock& own = *times->clock();
   Clock clock = own;

@@ -92,7 +92,6 @@ def test_grouped_amounts_are_read_as_pandas_reads_them(scanjit):
             io.StringIO(column("x", cells)),
             thousands=thousands,
             decimal=decimal,
-            float_precision="round_trip",
         )
         assert numbers(scanjit, cells) == peer["x"].tolist()
 

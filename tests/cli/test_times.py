@@ -158,7 +158,14 @@ def test_durations_add_up_and_are_written_as_iso_periods(scanjit, save):
     scanjit.run("acc + x", save(x=waits), "-o", "out")
     np.testing.assert_array_equal(np.load("out/out.npy"), waits.cumsum(), strict=True)
     scanjit.run("acc + x", "in", "-o", "out.csv")
-    assert pd.read_csv("out.csv")["out"].tolist() == "PT0S PT1.500S PT1M PT1H P1D -PT1H".split()
+    assert pd.read_csv("out.csv")["out"].tolist() == [
+        "PT0S",
+        "PT1.500S",
+        "PT1M",
+        "PT1H",
+        "P1D",
+        "-PT1H",
+    ]
     scanjit.run("acc + x", "out.csv", "-o", "back")
     np.testing.assert_array_equal(np.load("back/out.npy"), waits.cumsum())
 
