@@ -64,6 +64,14 @@ struct Monoid {
   /// If not 0, so many rows fix the state whatever it was, and reading them again beats a map.
   int memory = 0;
 
+  /// Where maps that are not Exact are right with no seam check, from the operator's own start.
+  enum class Domain : std::uint8_t {
+    Unknown,
+    Ordinary,  ///< Wherever the step's numbers are finite, and far from overflowing.
+    Any,
+  };
+  Domain domain = Domain::Unknown;
+
   [[nodiscard]] bool rounds() const { return fidelity == Fidelity::Rounded; }
 };
 

@@ -226,6 +226,7 @@ Match match_best_record(const Component& component) {
   Monoid monoid{.family = "extremum",
                 .algebra = "keeping the best record",
                 .fidelity = exact ? Monoid::Fidelity::Exact : Monoid::Fidelity::Checked};
+  if (tests->vacancies.empty()) monoid.domain = Monoid::Domain::Ordinary;
   Tuple map;
   Tuple then;
   for (const Expr variable : component.state()) {

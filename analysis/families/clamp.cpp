@@ -220,6 +220,7 @@ Monoid clamp_monoid(const Reset& reset, const Clamp& row, const Wide& wide) {
   const bool reverses = can_reverse(row);
   const Clamp shape = algebra.compose(row, row, reverses);
   Monoid monoid{.family = "clamp", .algebra = wide.name(), .fidelity = wide.fidelity()};
+  if (row.scale.empty()) monoid.domain = Monoid::Domain::Ordinary;
   Clamp map;
   Clamp then;
   for (const auto& [which, name] : kParts) {

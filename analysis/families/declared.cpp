@@ -218,7 +218,8 @@ Monoid declared_monoid(const Component& whole) {
                 .extend = substitute(claim.compose, Role::Then, claim.encode),
                 .compose = claim.compose,
                 .decode = claim.decode,
-                .fidelity = rounds ? Monoid::Fidelity::Rounded : Monoid::Fidelity::Checked};
+                .fidelity = rounds ? Monoid::Fidelity::Rounded : Monoid::Fidelity::Checked,
+                .domain = Monoid::Domain::Ordinary};
   monoid.tolerance.errors = Tolerance::Errors::Declared;
   return monoid;
 }

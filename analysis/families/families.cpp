@@ -93,6 +93,7 @@ Match match_family(const Component& component) {
       monoid->fidelity = Monoid::Fidelity::Checked;
       monoid->shortcut.clear();
       monoid->memory = 0;
+      monoid->domain = Monoid::Domain::Unknown;
       return other;
     }
   }

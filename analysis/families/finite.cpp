@@ -164,6 +164,7 @@ Monoid finite_monoid(const Component& component, const Machine& machine,
   const Expr state = numbers.number_of(component.state());
   Monoid monoid = cheapest_maps(machine, row, state);
   monoid.family = "finite";
+  monoid.domain = Monoid::Domain::Any;
   monoid.fidelity = fidelity;
   monoid.decode = numbers.state_of(monoid.decode.front());
   const Tuple by_table = numbers.state_of(row.next(state));

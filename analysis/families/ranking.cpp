@@ -119,7 +119,8 @@ Monoid ranking_monoid(const Reset& reset, Ranking ranking) {
   Monoid monoid{.family = "extremum",
                 .algebra = fmt::format("keeping the {} {}", component.size(),
                                        ranking.larger ? "largest" : "smallest"),
-                .fidelity = Monoid::Fidelity::Checked};
+                .fidelity = Monoid::Fidelity::Checked,
+                .domain = Monoid::Domain::Ordinary};
   Tuple map;
   Tuple then;
   for (std::size_t place = 0; place < component.size(); ++place) {

@@ -116,6 +116,7 @@ Monoid monoid_of(const Reset& reset, const Extremes& extremes, Wide wide, bool l
   Monoid monoid = linear_monoid(
       reset, std::get<Matrix>(linearise(extremes.component, semiring, extremes.values)), semiring);
   if (times != Times::Product) monoid.tolerance.errors = Tolerance::Errors::Largest;
+  if (times != Times::Product) monoid.domain = Monoid::Domain::Ordinary;
   return monoid;
 }
 

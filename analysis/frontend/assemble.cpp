@@ -43,7 +43,9 @@ class Assembler {
         workspace_(workspace),
         layout_(workspace, parsed),
         functions_(parsed, workspace),
-        executor_(workspace, parsed.context(), layout_) {}
+        executor_(workspace, parsed.context(), layout_) {
+    workspace.op = &op_;
+  }
 
   Operator assemble(std::string_view step_name, const LowerOptions& options) {
     const FunctionDecl* step = find(step_name);
@@ -217,7 +219,7 @@ class Assembler {
     } else if (const auto* value = std::get_if<ir::Value>(&options.start)) {
       start_from_value(op_, *value, workspace_);
     } else if (!from_source) {
-      start_from_first_row(op_, workspace_);
+      start_from_first_row(op_, std::get<StartFromFirstRow>(options.start).column, workspace_);
     } else if (init == nullptr && !op_.is_large() && state_type_.isTrivialType(parsed_.context())) {
       workspace_.move_to(span_of(step));
       warn_if_zero_misleads(op_, workspace_);

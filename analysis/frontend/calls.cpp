@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "analysis/frontend/executor.hpp"
+#include "analysis/frontend/shifts.hpp"
 #include "analysis/frontend/spans.hpp"
 #include "analysis/ir/build.hpp"
 
@@ -153,6 +154,11 @@ void Executor::initialize_members(const clang::CXXConstructorDecl& constructor) 
 // The prelude declares the IR's functions without a body, as `sqrt`, `sqrtf` or `__popcount`.
 ir::Expr Executor::intrinsic(const clang::FunctionDecl& callee, const ir::Tuple& arguments) {
   const std::string spelled = callee.getNameAsString();
+  if (!is_users(callee) && (spelled == "__lagged" || spelled == "__has_lag")) {
+    const auto [value, exists] =
+        lagged(memory_.load(arguments[0]), memory_.load(arguments[1]), workspace_);
+    return spelled == "__lagged" ? value : exists;
+  }
   const std::string name = llvm::StringRef(spelled).ltrim('_').str();
   const auto functions = ir::functions();
   const auto found = std::ranges::find_if(functions, [&](const ir::Function& function) {

@@ -28,7 +28,9 @@ void compact(Operator& op, const Workspace& workspace) {
   if (op.first) functions.push_back(&*op.first);
   ir::Tuple keep;
   if (op.keep) keep.push_back(op.keep);
-  functions.push_back(&keep);
+  ir::Tuple distances;
+  for (const Shift& shift : op.shifts) distances.push_back(shift.rows);
+  functions.insert(functions.end(), {&keep, &distances});
   if (op.declared) {
     functions.insert(functions.end(),
                      {&op.declared->encode, &op.declared->compose, &op.declared->decode});
@@ -57,6 +59,7 @@ void compact(Operator& op, const Workspace& workspace) {
     for (ir::Expr& root : *function) root = copies.at(root);
   }
   if (op.keep) op.keep = keep.front();
+  for (std::size_t i = 0; i < distances.size(); ++i) op.shifts[i].rows = distances[i];
 }
 
 Operator lower_here(std::string_view text, const LowerOptions& options) {

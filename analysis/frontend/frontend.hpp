@@ -12,7 +12,9 @@
 namespace scanjit::analysis {
 
 /// The first row's input is the first state, as in `std::inclusive_scan`.
-struct StartFromFirstRow {};
+struct StartFromFirstRow {
+  std::string column{};  ///< Which input that is, unless the step reads no other.
+};
 
 struct LowerOptions {
   std::string file = "<operator>";

@@ -40,30 +40,41 @@ void start_from_value(Operator& op, ir::Value value, Workspace& workspace) {
   op.start = "from " + text_of(converted);
 }
 
-void start_from_first_row(Operator& op, Workspace& workspace) {
+void start_from_first_row(Operator& op, std::string_view column, Workspace& workspace) {
+  std::vector<std::string> names;
+  ir::Tuple inputs;
+  for (int index = 0; index < std::ssize(op.columns); ++index) {
+    const auto& [name, type] = op.columns[index];
+    if (op.is_added(index)) continue;
+    names.push_back(fmt::format("'{}'", name));
+    if (column.empty() || name == column)
+      inputs.push_back(workspace.graph().variable(ir::Role::Column, index, type));
+  }
+  if (!column.empty() && inputs.empty()) {
+    workspace.refuse("start", fmt::format("the start '{}' is not one of the step's columns, {}",
+                                          column, fmt::join(names, ", ")));
+  }
   // Columns fill a struct by position, so their types must vouch for that reading.
+  const auto type_of = [](ir::Expr input) { return input->type; };
   const bool fits = op.state.size() == 1
-                        ? op.columns.size() == 1
-                        : std::ranges::equal(op.state, op.columns, {}, &Field::type, &Field::type);
+                        ? inputs.size() == 1
+                        : std::ranges::equal(op.state, inputs, {}, &Field::type, type_of);
   if (!fits) {
-    std::vector<std::string> names;
-    for (const Field& column : op.columns) names.push_back(fmt::format("'{}'", column.name));
     workspace.refuse(
         "start",
         op.state.size() == 1 && names.size() > 1
             ? fmt::format("the first row's input cannot be the state, because the step reads {} as "
-                          "columns; make parameters of all but one, or define 'first'",
+                          "columns; name one of them as the start, make parameters of all but one, "
+                          "or define 'first'",
                           fmt::join(names, ", "))
             : "the first row's input cannot be the state, because 'step' reads columns of another "
               "shape; define 'first'");
   }
   op.first.emplace();
-  for (std::size_t i = 0; i < op.state.size(); ++i) {
-    const ir::Expr input =
-        workspace.graph().variable(ir::Role::Column, static_cast<int>(i), op.columns[i].type);
-    op.first->push_back(cast(op.state[i].type, input));
-  }
-  op.start = "from the first row's input";
+  for (std::size_t i = 0; i < op.state.size(); ++i)
+    op.first->push_back(cast(op.state[i].type, inputs[i]));
+  op.start = column.empty() ? "from the first row's input"
+                            : fmt::format("from the first row's '{}'", column);
 }
 
 }  // namespace scanjit::analysis::frontend

@@ -10,8 +10,7 @@
 #include <vector>
 
 #include "analysis/frontend/limits.hpp"
-#include "analysis/ir/diagnostic.hpp"
-#include "analysis/ir/graph.hpp"
+#include "analysis/ir/operator.hpp"
 
 namespace scanjit::analysis::frontend {
 
@@ -64,6 +63,7 @@ class Workspace {
 
   /// Whether a bare expression has a `min` that is unsigned and yet may be negative.
   bool has_negative_minimum = false;
+  Operator* op = nullptr;  ///< The one being assembled.
 
  private:
   static constexpr std::size_t kMaxWarnings = 20;

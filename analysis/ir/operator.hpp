@@ -42,6 +42,24 @@ struct Lag {
   bool operator==(const Lag&) const = default;
 };
 
+/// A `lag(x, n)` of the source. Two more columns stand for it, and a pass of its own fills them.
+struct Shift {
+  int column = 0;
+  ir::Expr rows{};  ///< Parameter -> an I64, which is negative unless `n` is a whole number.
+  int value = 0;    ///< The column that has the earlier value,
+  int flag = 0;     ///< and the Bool that says whether the segment had such a row.
+};
+
+struct Operator;
+
+/// What an operator has been given so that missing rows leave its state alone.
+struct Gaps {
+  std::shared_ptr<const Operator> written{};  ///< Its lists are prefixes of this one's.
+  int present = 0;                            ///< A Bool column, which binding computes.
+  std::optional<int> seen{};  ///< A Bool variable: whether the segment has had such a row.
+  std::size_t own_state = 0;  ///< How many variables a run may give or take.
+};
+
 inline constexpr std::size_t kMaxOperations = 100'000;
 /// In the output, and in the state beside the elements of its arrays.
 inline constexpr std::size_t kMaxScalars = ir::StateSet().size();
@@ -75,7 +93,12 @@ struct Operator {
   std::string start{};  ///< How segments start, as a phrase for `explain`: "from init()".
   std::vector<Diagnostic> warnings{};
   std::vector<Lag> lags{};  ///< What the last of `columns` are. A run gives only the others.
+  std::vector<Shift> shifts{};
+  std::optional<Gaps> gaps{};
+  bool nullable = false;  ///< Whether the last output is a Bool that says if the others are null.
 
+  /// Whether a column is one that a shift or the gaps have added.
+  [[nodiscard]] bool is_added(int column) const;
   /// If so it is not analysed, and runs only as the loop.
   [[nodiscard]] bool is_large() const { return state.size() > kMaxScalars; }
 };

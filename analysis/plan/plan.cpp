@@ -11,6 +11,7 @@
 #include "analysis/families/declared.hpp"
 #include "analysis/families/families.hpp"
 #include "analysis/ir/traverse.hpp"
+#include "analysis/plan/gaps.hpp"
 #include "analysis/plan/large.hpp"
 #include "analysis/plan/notes.hpp"
 #include "analysis/plan/order.hpp"
@@ -54,6 +55,8 @@ class Stager {
 
     const Component component(plan_->op, variables);
     Match match = match_family(component);
+    if (plan_->op.gaps && std::holds_alternative<Decline>(match))
+      match = match_as_written(plan_->op, variables);
     if (auto* monoid = std::get_if<Monoid>(&match)) {
       if (history && monoid->memory > 0) return Delay{*history + monoid->memory};
       return std::move(*monoid);
@@ -123,7 +126,7 @@ Plan make_plan(Operator op, bool exclusive) {
   if (op.is_large()) return large_plan(std::move(op));
   Plan plan{.op = std::move(op)};
   ir::Tuple written_step = plan.op.step;
-  untangle(plan.op);
+  if (!plan.op.gaps) untangle(plan.op);  // The operator that it was made from has been.
   ir::Tuple shown = exclusive ? plan.op.emit : ir::Tuple();
   if (exclusive && plan.op.keep) shown.push_back(plan.op.keep);
   Stager(plan, ir::variables_read(shown, ir::Role::State)).add_stages();
@@ -133,6 +136,7 @@ Plan make_plan(Operator op, bool exclusive) {
     Plan declared = declared_plan(plan.op);
     if (!plan.op.declared->is_step || plan.obstacle() != nullptr) plan = std::move(declared);
   }
+  if (plan.op.gaps && plan.op.gaps->written->declared) use_declared_monoid(plan);
   plan.written_step = std::move(written_step);
   add_checks(plan);
   return plan;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <variant>
 #include <vector>
 
@@ -65,6 +66,17 @@ struct SeamCheck {
   ir::Expr lifts{};     ///< Column -> Bool.
 };
 
+/// Says which rows each output comes from, in a plan that starts afresh for every row. Such a plan
+/// has one stage, for the whole state, or none if every window has to run as the loop.
+struct Windowing {
+  /// Column -> how many rows, or with a `position` how far back. Unless positive, it is a fault.
+  ir::Expr width{};
+  ir::Expr position{};  ///< Column -> a U64 or an F64 that must not decrease. Null for rows.
+  ir::Expr doubt{};     ///< State -> whether the maps may have been wrong. Null if they cannot be.
+  /// Whether the outputs are just those of the window's first row, or zeros if it is not full.
+  bool shifts = false;
+};
+
 struct Plan {
   Operator op{};
   std::vector<Stage> stages{};  ///< In dependency order. Each variable is in exactly one.
@@ -81,6 +93,7 @@ struct Plan {
   /// The plan that this was made from, if its rings suit a scalar loop better than what replaced
   /// them.
   std::shared_ptr<const Plan> with_rings{};
+  std::optional<Windowing> window{};
 
   /// The first stage's reason for having no monoid, or null if the operator can be scanned.
   [[nodiscard]] const Decline* obstacle() const;

@@ -2,11 +2,13 @@
 #include "analysis/transforms/bind.hpp"
 
 #include <algorithm>
+#include <limits>
 #include <utility>
 
 #include "analysis/facts/rewrite.hpp"
 #include "analysis/ir/traverse.hpp"
 #include "analysis/plan/closeness.hpp"
+#include "analysis/transforms/edit.hpp"
 
 namespace scanjit::analysis {
 namespace {
@@ -65,6 +67,7 @@ class Binder {
       : bound_{.plan = std::move(plan), .signature = std::move(signature)},
         op_(bound_.plan.op),
         replacements_{Tuple(op_.columns.size()), Tuple(op_.parameters.size())},
+        valid_(op_.columns.size(), truth(true)),
         given_(op_.state.size()),
         started_(truth(bound_.signature.has_initial_state())) {}
 
@@ -79,6 +82,7 @@ class Binder {
       read(slot, Role::Parameter, scalars.size());
       scalars.push_back({name_of(slot), slot.type});
     }
+    apply_validity();
     add_lags();
     if (bound_.signature.has_final_state()) expect_lifts();
     carry_parameters_to_seams();
@@ -104,6 +108,9 @@ class Binder {
       case Slot::Role::FinalState: return op_.state[slot.index].name;
       case Slot::Role::InitialStarted:
       case Slot::Role::FinalStarted: return "started";
+      case Slot::Role::Validity: return op_.columns[slot.index].name + "_valid";
+      case Slot::Role::NullFlag: return "null";
+      case Slot::Role::PresentFlag: return "present";
       case Slot::Role::Key:
       case Slot::Role::HeadFlag: break;
     }
@@ -117,19 +124,54 @@ class Binder {
     if (slot.role == Slot::Role::Parameter) replacements_.parameters[slot.index] = variable;
     if (slot.role == Slot::Role::InitialState) given_[slot.index] = variable;
     if (slot.role == Slot::Role::InitialStarted) started_ = variable;
+    if (slot.role == Slot::Role::Validity) valid_[slot.index] = variable;
+  }
+
+  // Whether a null in the column makes its row missing. One that is only lagged leaves that to the
+  // row that gets its value.
+  [[nodiscard]] bool can_be_missing(int column) const {
+    if (!op_.gaps) return true;
+    const Operator& written = *op_.gaps->written;
+    if (column >= std::ssize(written.columns)) return false;
+    if (std::ranges::count(op_.shifts, column, &Shift::column) == 0) return true;
+    Tuple roots = written.step;
+    for (const Tuple& more : {shown_by(written), state_at_head(written)})
+      roots.insert(roots.end(), more.begin(), more.end());
+    return std::ranges::binary_search(ir::variables_read(roots, Role::Column), column);
+  }
+
+  // A null is NaN where there is one. Where rows are skipped, no value of theirs is used.
+  void apply_validity() {
+    present_ = truth(true);
+    for (int index = 0; index < std::ssize(op_.columns); ++index) {
+      Expr& value = replacements_.columns[index];
+      if (!value) continue;
+      Expr valid = valid_[index];
+      if (ir::is_float(value->type)) {
+        const Expr nan = constant_like(value, std::numeric_limits<double>::quiet_NaN());
+        const Expr given = std::exchange(value, op_.gaps ? value : select(valid, value, nan));
+        valid = valid & ~is_nan(given);
+      }
+      const auto shift = std::ranges::find(op_.shifts, index, &Shift::value);
+      if (shift != op_.shifts.end()) valid = valid | ~replacements_.columns[shift->flag];
+      if (can_be_missing(index)) present_ = present_ & valid;
+    }
+    if (op_.gaps) replacements_.columns[op_.gaps->present] = present_;
   }
 
   void add_lags() {
     for (std::size_t index = op_.columns.size() - op_.lags.size(); const Lag& lag : op_.lags) {
-      Expr value = replacements_.columns[lag.column];
-      if (value->is(Role::Column) && !bound_.inputs[value->variable.index].slot.is_per_segment()) {
-        BoundColumn lagged = bound_.inputs[value->variable.index];
+      const auto earlier = [&](Expr node) {
+        if (!node->is(Role::Column) || bound_.inputs[node->variable.index].slot.is_per_segment())
+          return Expr();
+        BoundColumn lagged = bound_.inputs[node->variable.index];
         lagged.lag = lag.rows;
-        value =
-            op_.graph->variable(Role::Column, static_cast<int>(bound_.inputs.size()), value->type);
         bound_.inputs.push_back(std::move(lagged));
-      }
-      replacements_.columns[index++] = value;
+        return op_.graph->variable(Role::Column, static_cast<int>(bound_.inputs.size()) - 1,
+                                   node->type);
+      };
+      replacements_.columns[index++] =
+          ir::substitute(Tuple{replacements_.columns[lag.column]}, earlier).front();
     }
   }
 
@@ -180,6 +222,9 @@ class Binder {
     for (Expr* function : {&seam.agrees, &seam.harmless, &seam.lifts})
       replacements_.apply(*function);
     for (Expr& agrees : seam.stages) replacements_.apply(agrees);
+    if (auto& window = bound_.plan.window) {
+      for (Expr* function : {&window->width, &window->position}) replacements_.apply(*function);
+    }
     for (Stage& stage : bound_.plan.stages) {
       if (auto* monoid = std::get_if<Monoid>(&stage.method)) {
         monoid->decode = decode_at_rest(op_, stage);
@@ -190,7 +235,14 @@ class Binder {
     }
   }
 
+  // Null unless the operator itself knows whether it has had a row that counts.
+  [[nodiscard]] Expr seen(Role role) const {
+    return op_.gaps && op_.gaps->seen ? op_.graph->variable(role, *op_.gaps->seen, ir::Type::Bool)
+                                      : Expr();
+  }
+
   void bind_start() {
+    if (const Expr variable = seen(Role::State)) given_[variable->variable.index] = truth(true);
     for (std::size_t i = 0; i < given_.size(); ++i) {
       if (!given_[i]) given_[i] = op_.init[i];
     }
@@ -211,8 +263,12 @@ class Binder {
         add(op_.emit[slot.index], without_rows[slot.index]);
       } else if (slot.role == Slot::Role::FinalState) {
         add(op_.graph->variable(Role::After, slot.index, slot.type), given_[slot.index]);
+      } else if (slot.role == Slot::Role::NullFlag) {
+        op_.nullable ? add(op_.emit.back(), without_rows.back()) : add(truth(false), truth(false));
+      } else if (slot.role == Slot::Role::PresentFlag) {
+        add(present_, truth(false));
       } else {
-        add(truth(true), started_);
+        add(seen(Role::After) ? seen(Role::After) : truth(true), started_);
       }
     }
   }
@@ -220,6 +276,8 @@ class Binder {
   Bound bound_;
   Operator& op_;
   Replacements replacements_;
+  Tuple valid_;   // Of each column.
+  Expr present_;  // Whether a row is not missing.
   Tuple given_;   // The state that a segment is given,
   Expr started_;  // and whether it goes on from that.
 };

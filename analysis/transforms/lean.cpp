@@ -63,7 +63,7 @@ Plan lean_plan(const Plan& plan, const Latitude& latitude) {
   Plan staged = latitude.exclusive ? plan_like(plan, plan.op, true) : plan;
   const bool counts_rows = latitude.own_start && latitude.timed;
   std::optional<Operator> op;
-  if (counts_rows && latitude.hides_state && !plan.op.declared)
+  if (counts_rows && latitude.hides_state && !plan.op.declared && !plan.op.gaps)
     op = without_buffers(plan, latitude.packed);
   if (op) {
     Plan unbuffered = plan_like(plan, std::move(*op), latitude.exclusive);

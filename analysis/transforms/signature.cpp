@@ -12,6 +12,10 @@ Signature Signature::ordinary(const Operator& op) {
   };
   add(signature.columns, op.columns, Slot::Role::Input, Slot::Source::Row);
   add(signature.columns, op.outputs, Slot::Role::Output, Slot::Source::Row);
+  std::erase_if(signature.columns, [&](const Slot& slot) {
+    return slot.is_written() ? op.nullable && slot.index + 1 == std::ssize(op.outputs)
+                             : op.gaps && slot.index == op.gaps->present;
+  });
   add(signature.scalars, op.parameters, Slot::Role::Parameter, Slot::Source::Run);
   return signature;
 }

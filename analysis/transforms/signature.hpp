@@ -20,14 +20,17 @@ struct Slot {
     InitialStarted,  ///< Whether the segment has had a row in an earlier run.
     Key,             ///< A segment starts where this changes.
     HeadFlag,        ///< A segment starts where this is not zero.
+    Validity,        ///< Whether the input of this index is not null.
     Output,
     FinalState,
     FinalStarted,
+    NullFlag,     ///< Whether the outputs are null.
+    PresentFlag,  ///< Whether the row is not missing.
   };
   /// How many values there are: one for each row, for each segment, or for the whole run.
   enum class Source : std::uint8_t { Row, Segment, Run };
   /// How memory holds a value of `type`.
-  enum class Encoding : std::uint8_t { Plain, Float16, BFloat16 };
+  enum class Encoding : std::uint8_t { Plain, Float16, BFloat16, Bit };
 
   Role role = Role::Input;
   int index = 0;  ///< Among the operator's columns, parameters, state variables or outputs.
@@ -40,12 +43,13 @@ struct Slot {
   [[nodiscard]] bool marks_heads() const { return role == Role::Key || role == Role::HeadFlag; }
   [[nodiscard]] bool is_per_segment() const { return source == Source::Segment; }
   [[nodiscard]] int stored_bytes() const {
-    return encoding == Encoding::Plain ? ir::size_of(narrower.value_or(type)) : 2;
+    const bool is_half = encoding == Encoding::Float16 || encoding == Encoding::BFloat16;
+    return is_half ? 2 : ir::size_of(narrower.value_or(type));
   }
   auto operator<=>(const Slot&) const = default;
 };
 
-/// It has a slot for each of the operator's columns, parameters and outputs, in any order.
+/// It has a slot for each column and parameter that the operator reads, in any order.
 struct Signature {
   std::vector<Slot> columns{};  ///< Those in memory.
   std::vector<Slot> scalars{};  ///< Those whose source is the run.

@@ -4,8 +4,6 @@
 #include <algorithm>
 
 #include "analysis/frontend/frontend.hpp"
-#include "analysis/plan/nearest.hpp"
-#include "analysis/transforms/relax.hpp"
 #include "engine/api/report.hpp"
 #include "engine/core/convert.hpp"
 #include "runtime/trace.hpp"
@@ -19,23 +17,19 @@ analysis::LowerOptions lower_options(const Options& options) {
     lowering.types.push_back(
         {name, static_cast<ir::Type>(type > Type::Float64 ? Type::Float32 : type)});
   }
-  if (std::holds_alternative<FirstRow>(options.start))
-    lowering.start = analysis::StartFromFirstRow{};
+  if (std::holds_alternative<FirstRow>(options.start)) {
+    lowering.start = analysis::StartFromFirstRow{options.start_column};
+  } else if (!options.start_column.empty()) {
+    engine::refuse("start", "a start column goes with a start from the first row");
+  }
   if (const auto* value = std::get_if<Scalar>(&options.start))
     lowering.start = engine::to_ir(*value);
   return lowering;
 }
 
 analysis::Plan plan_of(std::string_view source, const Options& options) {
-  if (options.exact && options.relaxed)
-    engine::refuse("combination", "'relaxed' allows the rounding that 'exact' rules out; give one");
   const runtime::TraceRange range("scanjit analyse");
-  analysis::Plan plan = analysis::make_plan(analysis::lower(source, lower_options(options)));
-  if (options.relaxed) plan = analysis::relax(std::move(plan));
-  if (const auto advice = analysis::suggest_nearest(plan)) plan.advice.push_back(*advice);
-  if (options.exact || options.relaxed) return plan;
-  if (const auto advice = analysis::suggest_relaxing(plan)) plan.advice.push_back(*advice);
-  return plan;
+  return analysis::make_plan(analysis::lower(source, lower_options(options)));
 }
 
 }  // namespace
@@ -69,13 +63,14 @@ Scan::Program::Program(std::shared_ptr<Engine::Resources> resources, std::string
 Scan::Program::Program(std::shared_ptr<Engine::Resources> resources, std::string_view source,
                        const Options& options, const engine::Stopwatch& watch)
     : resources_(std::move(resources)),
-      dispatcher_(plan_of(source, options), {options.strategy, options.exact}),
-      analysis_(engine::report(dispatcher_.plan(), dispatcher_.lean_plan())) {
+      pipeline_(plan_of(source, options), options),
+      analysis_(engine::report(dispatcher().plan(), dispatcher().lean_plan())) {
+  analysis_.nulls = options.nulls;
   analysis_.analysis_ms = watch.ms();
 }
 
-void Scan::Program::check_strategy() const {
-  const engine::Preference& preference = dispatcher_.preference();
+void Scan::Program::check_strategy() {
+  const engine::Preference& preference = dispatcher().preference();
   if (preference.strategy != Strategy::Scan) return;
   if (!analysis_.parallel) {
     Diagnostic error = *std::ranges::find(analysis_.diagnostics, "no-monoid", &Diagnostic::code);

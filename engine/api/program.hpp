@@ -10,7 +10,7 @@
 #include "engine/backend/cpu/backend.hpp"
 #include "engine/backend/cuda/backend.hpp"
 #include "engine/core/stopwatch.hpp"
-#include "engine/dispatch/dispatcher.hpp"
+#include "engine/dispatch/pipeline.hpp"
 #include "scanjit/engine.hpp"
 
 namespace scanjit {
@@ -42,22 +42,28 @@ class [[gnu::visibility("hidden")]] Scan::Program {
   Program(std::shared_ptr<Engine::Resources> resources, std::string_view source,
           const Options& options);
   /// For a plan that was made in `parent`'s graph.
-  Program(const Program& parent, analysis::Plan plan, const engine::Preference& preference)
+  Program(Program& parent, analysis::Plan plan, const engine::Preference& preference)
       : resources_(parent.resources_),
-        dispatcher_(std::move(plan), preference, parent.dispatcher_.mutex()) {}
+        pipeline_(std::move(plan), preference, parent.dispatcher().mutex()) {}
 
-  [[nodiscard]] const analysis::Operator& op() const { return dispatcher_.plan().op; }
+  /// Another operator, in the engine of `sibling`.
+  static Scan beside(const Scan& sibling, std::string_view source, const Options& options) {
+    return Scan(std::make_shared<Program>(sibling.program_->resources_, source, options));
+  }
+
+  [[nodiscard]] const analysis::Operator& op() const { return pipeline_.op(); }
   [[nodiscard]] const Analysis& analysis() const { return analysis_; }
   [[nodiscard]] Engine::Resources& resources() const { return *resources_; }
-  [[nodiscard]] engine::Dispatcher& dispatcher() { return dispatcher_; }
+  [[nodiscard]] engine::Dispatcher& dispatcher() { return pipeline_.dispatcher(); }
+  [[nodiscard]] engine::Pipeline& pipeline() { return pipeline_; }
 
   /// Throws `Error` if the options ask for a strategy that the operator rules out.
-  void check_strategy() const;
+  void check_strategy();
 
   /// Calls `use`, which may add nodes to the operator's graph, with the plan.
   auto with_plan(auto use) {
-    const std::scoped_lock lock(*dispatcher_.mutex());
-    return use(dispatcher_.plan());
+    const std::scoped_lock lock(*dispatcher().mutex());
+    return use(dispatcher().plan());
   }
 
  private:
@@ -65,7 +71,7 @@ class [[gnu::visibility("hidden")]] Scan::Program {
           const Options& options, const engine::Stopwatch& watch);
 
   std::shared_ptr<Engine::Resources> resources_;
-  engine::Dispatcher dispatcher_;
+  engine::Pipeline pipeline_;
   Analysis analysis_;
 };
 

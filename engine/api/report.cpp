@@ -38,9 +38,16 @@ Analysis report(const analysis::Plan& written, const analysis::Plan& lean) {
                   .start = op.start,
                   .rounds = written.rounds() || lean.rounds(),
                   .compacts = static_cast<bool>(op.keep),
-                  .inputs = report(op.columns),
                   .outputs = report(op.outputs),
-                  .state = report(op.state)};
+                  .state = report(op.state),
+                  .skips_rows = op.gaps.has_value()};
+  for (int index = 0; const auto& [name, type] : op.columns) {
+    if (!op.is_added(index++)) result.inputs.push_back({name, to_public(type)});
+  }
+  for (const auto& [column, rows, value, flag] : op.shifts)
+    result.lags.push_back({op.columns[column].name, op.columns[value].name, op.columns[flag].name});
+  if (op.nullable) result.outputs.pop_back();
+  if (op.gaps) result.state.resize(op.gaps->own_state);
   for (const analysis::Stage& stage : plan.stages) result.stages.push_back(report(plan, stage));
   for (const auto& [name, type, value] : op.parameters) {
     result.parameters.push_back(

@@ -6,6 +6,7 @@
 #include "engine/api/program.hpp"
 #include "engine/core/cancellation.hpp"
 #include "engine/core/convert.hpp"
+#include "engine/request/window.hpp"
 #include "engine/segments/faults.hpp"
 #include "engine/segments/restate.hpp"
 #include "runtime/cuda/nvrtc.hpp"
@@ -70,9 +71,10 @@ Result Scan::run(const Request& request) const {
     const auto counted = program_->op().keep           ? &kernel::Report::kept
                          : request.mode == Mode::Final ? &kernel::Report::segments
                                                        : nullptr;
+    engine::Dispatched run = program_->pipeline().run(resources.backend_for(job.device), job);
+    if (job.window && !job.device.is_cuda()) static_cast<void>(run.wait());
     return Result(std::make_shared<Result::Outcome>(
-        Result::Outcome{program_->dispatcher().run(resources.backend_for(job.device), job), counted,
-                        job.output_rows}));
+        Result::Outcome{std::move(run), counted, job.output_rows}));
   });
 }
 
@@ -81,8 +83,8 @@ Stats Scan::prepare(const Request& request) const {
     const engine::Job job = engine::make_job(program_->op(), request);
     const engine::Backend& backend = program_->resources().backend_for(job.device);
     if (const auto packed = engine::if_groups_lie_together(job))
-      program_->dispatcher().prepare(backend, *packed);
-    return program_->dispatcher().prepare(backend, job);
+      program_->pipeline().prepare(backend, *packed);
+    return program_->pipeline().prepare(backend, job);
   });
 }
 
@@ -90,7 +92,7 @@ std::size_t Scan::scratch_bytes(const Request& request, Device device) const {
   return guarded([&]() -> std::size_t {
     const engine::Job job = engine::make_job(program_->op(), request, device);
     if (!device.is_cuda()) return 0;
-    return program_->dispatcher().scratch_bytes(program_->resources().backend_for(device), job);
+    return program_->pipeline().scratch_bytes(program_->resources().backend_for(device), job);
   });
 }
 
@@ -101,11 +103,18 @@ Stats Scan::prepare_for(std::string_view architecture) const {
   });
 }
 
-std::vector<std::int64_t> Scan::lag_rows(const std::vector<Setting>& /*parameters*/) const {
-  return {};
+std::vector<std::int64_t> Scan::lag_rows(const std::vector<Setting>& parameters) const {
+  return guarded([&] { return engine::lag_rows(program_->op(), parameters); });
 }
 
-std::string Scan::window_method() const { return program_->analysis().reason; }
+std::string Scan::window_method() const {
+  return guarded([&]() -> std::string {
+    const std::string obstacle = program_->pipeline().window_obstacle();
+    if (obstacle.empty())
+      return "Windows run by maps, at a cost that does not depend on their width.";
+    return "Each window runs as the loop, at a cost that grows with its width: " + obstacle + ".";
+  });
+}
 
 std::string Scan::source(std::string_view architecture) const {
   return guarded([&] { return main_unit(*program_, parse_architecture(architecture)).source; });

@@ -2,6 +2,7 @@
 #include "engine/backend/arguments.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <limits>
 
 #include "engine/request/columns.hpp"
@@ -48,6 +49,7 @@ class ScratchLayout {
     if (access_.is_mirrored()) mirror(problem);
     const std::int64_t rows = problem.rows;
     add_tiles(problem);
+    if (code_.has(Entry::Summarise)) add_tree(problem);
     if (code_.keeps) {
       problem.kept_offsets = job_.request.kept_offsets
                                  ? static_cast<std::int64_t*>(job_.request.kept_offsets->data())
@@ -91,6 +93,14 @@ class ScratchLayout {
            problem.rows >= kLeastRowsForLane * segments.count;
   }
 
+  // A narrow window is quicker to summarise row by row.
+  void add_tree(kernel::Problem& problem) {
+    const TileShape& tile = code_.variant.tile;
+    if (job_.widest <= tile.halo) return;
+    problem.tree_levels = std::bit_width(static_cast<std::uint64_t>(job_.widest / tile.rows()));
+    problem.tree = take<char>(2 * (problem.rows / tile.rows()) * code_.map_bytes);
+  }
+
   void add_arrays(kernel::Problem& problem) {
     const std::int64_t blocks = kMaxArrayBytes / code_.array_bytes / kernel::kHelperThreads;
     problem.array_threads = std::clamp<std::int64_t>(
@@ -100,8 +110,8 @@ class ScratchLayout {
 
   // A GPU's loop needs nothing but its launch, if no offset can be wrong.
   [[nodiscard]] bool runs_unprepared(const kernel::Problem& problem) const {
-    return code_.variant.is_cuda() && code_.variant.is_loop() && !code_.keeps &&
-           problem.segments.form == kernel::Segments::Form::Length;
+    return code_.variant.is_cuda() && code_.has(Entry::Loop) && code_.variant.is_loop() &&
+           !code_.keeps && problem.segments.form == kernel::Segments::Form::Length;
   }
 
   void count_tiles(kernel::Problem& problem) const {
@@ -209,7 +219,7 @@ class ScratchLayout {
     }
   }
 
-  using View = kernel::ArrayView<kernel::kMostAxes>;
+  using View = Job::View;
 
   void add_columns(Arguments& arguments) {
     const std::vector<Slot>& slots = access_.signature.columns;

@@ -5,6 +5,7 @@
 #include "analysis/transforms/derive.hpp"
 #include "analysis/transforms/registers.hpp"
 #include "analysis/transforms/speculate.hpp"
+#include "runtime/host/pages.hpp"
 
 namespace scanjit::engine {
 namespace {
@@ -20,6 +21,20 @@ bool is_costly(ir::Expr node, bool on_gpu, bool guesses) {
 }
 
 }  // namespace
+
+std::shared_ptr<void> Backend::borrow(Job& /*job*/, std::size_t bytes) const {
+  const std::shared_ptr<char[]> memory = std::make_unique_for_overwrite<char[]>(bytes);
+  runtime::host::prefer_huge_pages(memory.get(), bytes);
+  return {memory, memory.get()};
+}
+
+Candidate window_candidate(const analysis::Plan& plan, const Variant& variant) {
+  const bool has_maps = plan.levels > 0;
+  return {.name = has_maps ? "window" : "window-loop",
+          .strategy = has_maps ? Strategy::Scan : Strategy::Serial,
+          .cost = [](const Workload& workload) { return Cost{.work = double(workload.rows)}; },
+          .variant = variant};
+}
 
 Bound bind_for(const analysis::Plan& plan, const Variant& variant) {
   const Signature& signature = variant.access.signature;

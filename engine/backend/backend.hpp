@@ -58,6 +58,10 @@ class Backend {
                                                      const Form& form) const = 0;
   [[nodiscard]] virtual Generated generate(const Bound& bound, const Variant& variant) const = 0;
 
+  /// Memory for what one pass of a job hands to the next, which are enqueued while this is held.
+  /// It takes that from `job.scratch`, and leaves there what remains.
+  [[nodiscard]] virtual std::shared_ptr<void> borrow(Job& job, std::size_t bytes) const;
+
   /// Gets the modules into the cache, which needs no device.
   [[nodiscard]] virtual runtime::Origin fetch(Codes codes) const = 0;
   /// The codes must outlive their executables.
@@ -67,6 +71,9 @@ class Backend {
 /// The plan that a variant's kernel runs, fitted to its signature. Adds nodes to the operator's
 /// graph.
 Bound bind_for(const analysis::Plan& plan, const Variant& variant);
+
+/// The one candidate for a plan with `Windowing`.
+Candidate window_candidate(const analysis::Plan& plan, const Variant& variant);
 
 /// The module of each of a code's parts.
 template <class Module>

@@ -38,9 +38,10 @@ void Executor::execute(const Generated& code, const Job& job, const Terms& terms
   ViewWords only_inputs;
   std::vector<Call> calls;
   calls.reserve(steps.size());
-  for (const auto& [entry, writes, rehearsed] : steps) {
+  for (const auto& [entry, writes, rehearsed, tree_level] : steps) {
     if (!writes && only_inputs.empty()) only_inputs = without_outputs(code, views);
     problem.rehearsed = rehearsed;
+    problem.tree_level = tree_level;
     problem.alone &= !rehearsed;
     problem.rehearses = !writes;
     calls.push_back({entry, writes, problem, writes ? &views : &only_inputs, uniforms.data()});

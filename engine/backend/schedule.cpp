@@ -20,6 +20,10 @@ class Scheduler {
       add(Entry::Prepare);
       if (code_.has(Entry::Validate) && needs_validation()) add(Entry::Validate);
     }
+    if (code_.has(Entry::Slide)) {
+      slide();
+      return std::move(steps_);
+    }
     // A small run's scan closes it, even if there are no rows.
     if (!problem_.serial || code_.variant.small) scan();
     if (code_.has(Entry::Repair)) add(Entry::Repair);
@@ -61,6 +65,13 @@ class Scheduler {
       add(Entry::Prepare);
       add(Entry::Scan);
     }
+  }
+
+  // Each call that builds the tree starts from the last level of the one before.
+  void slide() {
+    for (int level = 0; level < problem_.tree_levels - (level > 0); level += kernel::kLevelsAtOnce)
+      steps_.push_back({.entry = Entry::Summarise, .tree_level = level});
+    add(Entry::Slide);
   }
 
   void finish() {

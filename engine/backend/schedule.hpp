@@ -11,7 +11,8 @@ namespace scanjit::engine {
 struct Step {
   Entry entry;
   bool writes = true;      ///< If not, it runs as though no output were wanted.
-  bool rehearsed = false;  ///< This becomes the `Problem`'s.
+  bool rehearsed = false;  ///< This becomes the `Problem`'s,
+  int tree_level = 0;      ///< and so does this.
 };
 
 /// It follows from counts alone, so nothing waits for a device to decide it. Steps that turn out

@@ -32,19 +32,6 @@ Scalar scalar(const scanjit_scalar& given, std::string_view name) {
   return {type_of_c(given.type, name), given.data};
 }
 
-MutableColumn column(const scanjit_column& given, std::string_view name) {
-  if (given.strided == 0 && given.stride != 0 && given.stride != 1) {
-    refuse(name, "has a stride, but is not marked as strided");
-  }
-  return {type_of_c(given.type, name), const_cast<void*>(given.data), given.size,
-          given.strided != 0 ? given.stride : 1};
-}
-
-std::optional<Column> optional_column(const scanjit_column& given, std::string_view name) {
-  if (!is_given(given)) return std::nullopt;
-  return Column(column(given, name));
-}
-
 template <class Named>
 std::vector<Named> named_columns(const scanjit_named_column* first, std::size_t count,
                                  std::string_view field) {
@@ -157,6 +144,19 @@ class Allocator final : public MemoryResource {
 
 }  // namespace
 
+MutableColumn column(const scanjit_column& given, std::string_view name) {
+  if (given.strided == 0 && given.stride != 0 && given.stride != 1) {
+    refuse(name, "has a stride, but is not marked as strided");
+  }
+  return {type_of_c(given.type, name), const_cast<void*>(given.data), given.size,
+          given.strided != 0 ? given.stride : 1};
+}
+
+std::optional<Column> optional_column(const scanjit_column& given, std::string_view name) {
+  if (!is_given(given)) return std::nullopt;
+  return Column(column(given, name));
+}
+
 EngineOptions from_c(const scanjit_engine_options* given) {
   const scanjit_engine_options known = read_sized(given, "options");
   EngineOptions options{.threads = known.threads};
@@ -169,7 +169,9 @@ Options from_c(const scanjit_options* given) {
   const scanjit_options known = read_sized(given, "options");
   Options options{.strategy = enumerator(known.strategy, Strategy::Speculative, "strategy"),
                   .exact = known.exact != 0,
-                  .relaxed = known.relaxed != 0};
+                  .relaxed = known.relaxed != 0,
+                  .nulls = enumerator(known.nulls, Nulls::Hold, "nulls")};
+  if (known.start_column != nullptr) options.start_column = known.start_column;
   if (known.reserved != 0) refuse("options", "sets a field of a later release of scanjit");
   if (known.file != nullptr) options.file = known.file;
   if (known.start_from_first_row != 0) {
@@ -185,6 +187,12 @@ Options from_c(const scanjit_options* given) {
     options.parameters.emplace_back(text(name, "a parameter's name"));
   }
   return options;
+}
+
+Window from_c(const scanjit_window* given) {
+  const scanjit_window known = read_sized(&required(given, "window"), "window");
+  return {scalar(known.width, "the window's width"), optional_column(known.on, "the window's 'on'"),
+          known.min_rows};
 }
 
 OwnedRequest from_c(const scanjit_request* given) {
@@ -205,6 +213,11 @@ OwnedRequest from_c(const scanjit_request* given) {
   add_dimensions(request.parameters, known.parameter_dimensions);
   add_dimensions(request.initial_state, known.initial_state_dimensions);
   add_dimensions(request.final_state, known.final_state_dimensions);
+  for (std::size_t i = 0; known.input_validity != nullptr && i < request.inputs.size(); ++i)
+    request.inputs[i].validity = {known.input_validity[i].bits, known.input_validity[i].offset};
+  if (known.window != nullptr) request.window = from_c(known.window);
+  if (is_given(known.null_flags))
+    request.null_flags = Output{"", column(known.null_flags, "null_flags")};
   if (is_given(known.kept_offsets))
     request.kept_offsets = column(known.kept_offsets, "kept_offsets");
   if (known.cancelled != nullptr) {

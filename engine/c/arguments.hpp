@@ -16,6 +16,9 @@ struct OwnedRequest {
 /// Null options are the defaults.
 EngineOptions from_c(const scanjit_engine_options* given);
 Options from_c(const scanjit_options* given);
+MutableColumn column(const scanjit_column& given, std::string_view name);
+std::optional<Column> optional_column(const scanjit_column& given, std::string_view name);
+Window from_c(const scanjit_window* given);
 OwnedRequest from_c(const scanjit_request* given);
 
 }  // namespace scanjit::c

@@ -47,7 +47,7 @@ std::span<const T> list(const T* first, std::size_t count, std::string_view name
 
 /// The C constants of an enumeration have the values of the C++ ones.
 template <class Enum>
-Enum enumerator(std::int32_t value, Enum last, std::string_view name) {
+Enum enumerator(std::int64_t value, Enum last, std::string_view name) {
   if (value < 0 || value > static_cast<std::int32_t>(last)) {
     refuse(name, "cannot be " + std::to_string(value));
   }

@@ -4,6 +4,7 @@
 
 #include "engine/c/arguments.hpp"
 #include "engine/c/boundary.hpp"
+#include "scanjit/times.hpp"
 
 namespace scanjit::c {
 namespace {
@@ -44,7 +45,8 @@ class AnalysisView {
              .diagnostics = diagnostics_.data(),
              .diagnostic_count = diagnostics_.size(),
              .advice = advice_.data(),
-             .advice_count = advice_.size()};
+             .advice_count = advice_.size(),
+             .skips_rows = analysis.skips_rows};
   }
   AnalysisView(const AnalysisView&) = delete;
 
@@ -106,6 +108,11 @@ struct scanjit_result {
 };
 
 const char* scanjit_version() { return SCANJIT_VERSION; }
+
+scanjit_status scanjit_ticks_in(const char* duration, const char* unit, int64_t* ticks) {
+  return attempt(
+      [&] { required(ticks, "ticks") = ticks_in(text(duration, "duration"), text(unit, "unit")); });
+}
 
 scanjit_status scanjit_engine_create(const scanjit_engine_options* options,
                                      scanjit_engine** engine) {

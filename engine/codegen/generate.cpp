@@ -30,9 +30,10 @@ GeneratedOperator generate_operator(const Bound& bound, const Variant& variant) 
                  .row_bytes = staging.row_bytes,
                  .moved_bytes = staging.moved_bytes,
                  .state_bytes = 8 * std::max(1, static_cast<int>(plan.op.state.size())),
-                 .array_bytes = array_bytes(bound),
+                 .array_bytes = plan.window ? 0 : array_bytes(bound),
+                 .map_bytes = plan.window && plan.levels > 0 ? levels_of(plan)[0].map_bytes : 0,
                  .checked = scans && plan.seam.agrees,
-                 .recalls = (scans && plan.history > 0) || !plan.op.lags.empty(),
+                 .recalls = (scans && plan.history > 0) || !plan.op.lags.empty() || plan.window,
                  .keeps = static_cast<bool>(plan.op.keep),
                  .guesses = plan.guesses(),
                  .uniforms = UniformWords(write_operator(out, bound, variant))};

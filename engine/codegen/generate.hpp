@@ -16,16 +16,18 @@ namespace scanjit::engine {
 
 /// The functions that a run is made of. Each returns at once if it finds nothing to do.
 enum class Entry : std::uint8_t {
-  Prepare,   ///< Resets what threads share, and checks the first and the last offset.
-  Validate,  ///< Checks every offset, and looks for long segments.
-  Scan,      ///< The pass over the tiles, with maps or from guesses.
-  Repair,    ///< Runs again the tiles in which a seam failed, and those that this changes.
-  Rank,      ///< Sums the counts of kept rows.
-  Finish,    ///< Fills in empty segments. It stands in for a `Loop` too.
-  Loop,      ///< Runs every segment as the plain loop.
+  Prepare,    ///< Resets what threads share, and checks the first and the last offset.
+  Validate,   ///< Checks every offset, and looks for long segments.
+  Scan,       ///< The pass over the tiles, with maps or from guesses.
+  Repair,     ///< Runs again the tiles in which a seam failed, and those that this changes.
+  Rank,       ///< Sums the counts of kept rows.
+  Finish,     ///< Fills in empty segments. It stands in for a `Loop` too.
+  Loop,       ///< Runs every segment as the plain loop.
+  Summarise,  ///< Builds some levels of a window's tree of maps.
+  Slide,      ///< Runs every row's window.
 };
-inline constexpr std::array kEntryNames = {"prepare", "validate", "scan", "repair",
-                                           "rank",    "finish",   "loop"};
+inline constexpr std::array kEntryNames = {"prepare", "validate", "scan",      "repair", "rank",
+                                           "finish",  "loop",     "summarise", "slide"};
 
 constexpr const char* name_of(Entry entry) { return kEntryNames[static_cast<std::size_t>(entry)]; }
 
@@ -44,6 +46,7 @@ struct Generated {
   int state_bytes = 0;       ///< At most.
   int array_bytes = 0;       ///< What a GPU thread of the plain loop keeps in memory.
   int descriptor_words = 0;  ///< Over all levels.
+  int map_bytes = 0;         ///< Of a window's map, if it has one.
   bool checked = false;      ///< Whether seams can fail.
   bool recalls = false;      ///< Whether a row is read again after its outputs are written.
   bool keeps = false;

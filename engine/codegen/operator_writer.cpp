@@ -13,6 +13,7 @@
 #include "engine/codegen/in_place.hpp"
 #include "engine/codegen/lanes.hpp"
 #include "engine/codegen/scan_writer.hpp"
+#include "engine/codegen/window_writer.hpp"
 
 namespace scanjit::engine {
 namespace {
@@ -31,6 +32,7 @@ bool is_short(const Bound& bound) {
 }
 
 bool is_only_in_place(const Bound& bound, const Variant& variant) {
+  if (bound.plan.window) return false;
   if (variant.is_cuda()) return variant.is_loop() && !bound.in_place.arrays.empty();
   return variant.is_scalar_loop();
 }
@@ -39,6 +41,7 @@ bool is_only_in_place(const Bound& bound, const Variant& variant) {
 std::string_view stored_spelling(const Slot& slot) {
   if (slot.encoding == Slot::Encoding::Float16) return "Float16";
   if (slot.encoding == Slot::Encoding::BFloat16) return "BFloat16";
+  if (slot.encoding == Slot::Encoding::Bit) return "Bit";
   if (slot.narrower == ir::Type::Bool) return "Flag";
   return ir::spelling(slot.type == ir::Type::Bool ? ir::Type::U8
                                                   : slot.narrower.value_or(slot.type));
@@ -76,8 +79,9 @@ class OperatorWriter {
       functions_.record("Output", "empty", "const Row& row", columns, bound_.empty);
     }
     const Records records{functions_.state, functions_.row, functions_.output};
-    const bool has_lanes = whole_states && !variant_.is_cuda();
-    if (!variant_.is_cuda() || !bound_.in_place.arrays.empty()) {
+    const bool slides = bound_.plan.window.has_value();
+    const bool has_lanes = whole_states && !variant_.is_cuda() && !slides;
+    if (!slides && (!variant_.is_cuda() || !bound_.in_place.arrays.empty())) {
       write_in_place(
           out_, bound_,
           {records, [&](ir::Variable variable) { return functions_.name(variable); },
@@ -87,6 +91,7 @@ class OperatorWriter {
     if (has_lanes) write_lanes(out_, bound_, records);
     if (whole_states) write_loop();
     if (!variant_.is_loop()) write_scan(out_, functions_, bound_, variant_);
+    if (slides) write_window(out_, functions_, bound_.plan);
     return functions_.write_uniforms();
   }
 

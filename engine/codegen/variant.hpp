@@ -18,13 +18,14 @@ enum class Kernel : std::uint8_t {
   LaneLoop,    ///< On a CPU, whole segments in each vector lane.
   BandLoop,    ///< Neighbouring lines of an array side by side.
   GroupLoop,   ///< On a CPU, shuffled groups in the order of memory.
+  Window,      ///< Starts afresh for every row, as a plan with `Windowing` says.
 };
 
 struct TileShape {
   int chunks = 0;  ///< On a GPU, the threads of a block.
   int batch = 1;   ///< Rows that a thread reads at once.
   int batches = 1;
-  int halo = 0;      ///< Rows before the tile that are staged with it.
+  int halo = 0;      ///< Rows before the tile that are staged with it, or that need no tree.
   int padding = 0;   ///< Unused rows after each warp's.
   int resident = 1;  ///< Blocks that should fit on a multiprocessor at once.
   int slice = 0;     ///< Rows that a GPU thread stages at once in the plain loop, or 0 for none.
@@ -55,6 +56,7 @@ struct Variant {
   bool small = false;  ///< On a GPU: whether the scan is for small runs, which have few launches.
 
   [[nodiscard]] bool is_cuda() const { return architecture != 0; }
+  /// Whether no state passes between tiles.
   [[nodiscard]] bool is_loop() const { return kernel >= Kernel::Loop; }
   [[nodiscard]] bool in_bands() const {
     return kernel == Kernel::BandScan || kernel == Kernel::BandLoop;

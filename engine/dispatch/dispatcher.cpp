@@ -51,7 +51,13 @@ Stats expecting(const Choice& choice, Stats stats) {
 
 }  // namespace
 
+void Dispatched::include(const Dispatched& pass) {
+  passes_.push_back(pass.run_);
+  add_compiling(pass.stats_, stats_);
+}
+
 kernel::Report Dispatched::wait() const {
+  for (const PendingRun& pass : passes_) check_report(pass.wait());
   const kernel::Report report = run_.wait();
   check_report(report);
   return report;

@@ -26,11 +26,14 @@ class Dispatched {
   /// Throws `Error` for what the device found.
   [[nodiscard]] kernel::Report wait() const;
   [[nodiscard]] Stats stats() const;
+  /// Has this stand for another pass of the same run too.
+  void include(const Dispatched& pass);
 
  private:
   friend class Dispatcher;
 
   PendingRun run_;
+  std::vector<PendingRun> passes_;
   std::shared_ptr<const void> candidates_;  // That the choice points into.
   Choice choice_;
   Stats stats_;

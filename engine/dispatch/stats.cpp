@@ -3,6 +3,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 namespace scanjit::engine {
 namespace {
 
@@ -35,6 +37,11 @@ std::string phrase(const Choice& choice, Handover handover) {
 }
 
 }  // namespace
+
+void add_compiling(const Stats& pass, Stats& stats) {
+  stats.cache = std::min(stats.cache, pass.cache);
+  stats.compile_ms += pass.compile_ms;
+}
 
 void describe(const Choice& choice, Handover handover, Stats& stats) {
   if (choice.candidate->strategy == Strategy::Serial) handover = Handover::None;

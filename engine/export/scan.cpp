@@ -29,6 +29,9 @@ void set_default(std::vector<analysis::Parameter>& parameters, const Setting& se
 std::string Scan::export_header(std::string_view name, const std::vector<Setting>& defaults) const {
   return engine::guarded([&] {
     return program_->with_plan([&](analysis::Plan plan) {
+      if (plan.op.gaps || !plan.op.shifts.empty())
+        engine::refuse("export",
+                       "a header has no missing rows and no 'lag'; pass those as columns");
       for (const Setting& setting : defaults) set_default(plan.op.parameters, setting);
       return engine::export_header(std::move(plan), name);
     });

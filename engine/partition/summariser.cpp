@@ -87,7 +87,8 @@ Summariser::Summariser(const Scan& scan) {
     const engine::Preference& preference = program.dispatcher().preference();
     const bool may_scan =
         preference.strategy == Strategy::Auto || preference.strategy == Strategy::Scan;
-    if (!may_scan || own.obstacle() != nullptr) return made;
+    if (!may_scan || own.obstacle() != nullptr || own.op.gaps || !own.op.shifts.empty())
+      return made;
     const analysis::Plan plan = analysis::carrying_everything(own);
     if (preference.exact && plan.rounds()) return made;
 

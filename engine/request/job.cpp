@@ -2,14 +2,17 @@
 #include "engine/request/job.hpp"
 
 #include <algorithm>
+#include <array>
 #include <limits>
 #include <utility>
 
 #include "engine/core/convert.hpp"
 #include "engine/request/columns.hpp"
 #include "engine/request/lines.hpp"
+#include "engine/request/nulls.hpp"
 #include "engine/request/overlap.hpp"
 #include "engine/request/segments.hpp"
+#include "engine/request/window.hpp"
 
 namespace scanjit::engine {
 namespace {
@@ -25,13 +28,12 @@ Given given_of(const Entry& entry) {
   return {entry.name, nullptr, entry.column, entry.dimensions};
 }
 
-template <class Field, class Entry>
-std::vector<std::optional<Operand>> match(const std::vector<Field>& fields,
-                                          const std::vector<Entry>& entries,
+template <class Entry>
+std::vector<std::optional<Operand>> match(const auto& fields, const std::vector<Entry>& entries,
                                           std::string_view kind) {
   std::vector<std::string_view> names;
   names.reserve(fields.size());
-  for (const Field& field : fields) names.push_back(field.name);
+  for (const auto& field : fields) names.push_back(field.name);
   std::vector<Given> given;
   given.reserve(entries.size());
   for (const Entry& entry : entries) given.push_back(given_of(entry));
@@ -79,7 +81,10 @@ void check_combination(const analysis::Operator& op, const Request& request) {
 class JobMaker {
  public:
   JobMaker(const analysis::Operator& op, const Request& request, std::optional<Device> assumed)
-      : op_(op), request_(request), job_{.request = request}, checker_(assumed) {}
+      : op_(op),
+        request_(request),
+        job_{.request = request, .scratch = request.scratch},
+        checker_(assumed) {}
 
   Job make() && {
     check_combination(op_, request_);
@@ -88,13 +93,17 @@ class JobMaker {
     bind_inputs();
     bind_parameters();
     bind_outputs();
+    if (request_.window) bind_window(*request_.window);
     if (!request_.initial_state.empty() || !request_.final_state.empty()) bind_state();
     const auto keeps = static_cast<bool>(op_.keep);
     std::optional<LineBinder> lines;
     if (request_.segments.has_axis()) lines.emplace(job_, keeps, std::move(unfitted_));
     bind_segments(keeps, checker_, lines ? &*lines : nullptr, job_);
-    if (job_.device.is_cuda()) job_.sort_groups();
     find_overlaps(op_, job_);
+    for (const auto& [position, input] : with_validity_) add_validity(op_, position, *input, job_);
+    check_nulls(op_, job_);
+    check_history(op_, job_);
+    if (job_.device.is_cuda()) job_.sort_groups();
     return std::move(job_);
   }
 
@@ -103,14 +112,7 @@ class JobMaker {
   using Source = Slot::Source;
 
   void append(const Slot& slot, Column column, const void* first) {
-    job_.form.access.signature.columns.push_back(slot);
-    job_.columns.push_back(column);
-    job_.views.push_back({{const_cast<void*>(first), column.stride()}, {}});
-  }
-
-  void append(Role role, int index, ir::Value value) {
-    job_.form.access.signature.scalars.push_back({role, index, value.type, Source::Run});
-    job_.scalars.push_back(value);
+    job_.add(slot, column, {{const_cast<void*>(first), column.stride()}, {}});
   }
 
   static void set_encoding(Slot& slot, Type stored, const Label& label) {
@@ -172,17 +174,45 @@ class JobMaker {
         !home_of(column).is_cuda())
       operand.scalar = Scalar(column.type(), column.data());
     if (operand.scalar)
-      return append(slot.role, slot.index, value_for(label.kind, field, *operand.scalar));
+      return job_.add(slot.role, slot.index, value_for(label.kind, field, *operand.scalar));
     add_column(slot, std::move(label), std::move(operand));
   }
 
   void bind_inputs() {
-    auto given = match(op_.columns, request_.inputs, "input");
-    for (int i = 0; auto& operand : given) {
-      const analysis::Field& field = op_.columns[i];
-      if (!operand) refuse("missing-column", "input '{}' is missing", field.name);
-      add_value({Role::Input, i++, field.type}, {"input", field.name}, field, std::move(*operand));
+    const auto own =
+        std::span(op_.columns).first(op_.gaps ? op_.gaps->present : op_.columns.size());
+    auto given = match(own, request_.inputs, "input");
+    for (const analysis::Shift& shift : op_.shifts) {
+      if (!given[shift.value] && !given[shift.flag]) job_.shifts.push_back(shift);
     }
+    for (int i = 0; i < std::ssize(own); ++i) {
+      const Slot slot{Role::Input, i, own[i].type};
+      const auto fills = [&](const auto& shift) { return i == shift.value || i == shift.flag; };
+      if (std::ranges::any_of(job_.shifts, fills)) {
+        append(slot, {}, nullptr);
+        continue;
+      }
+      std::optional<Operand>& operand = given[i];
+      if (!operand) refuse("missing-column", "input '{}' is missing", own[i].name);
+      if (const Input& input = request_.inputs[operand->entry];
+          !operand->scalar && input.validity.bits != nullptr) {
+        checker_.add({"the validity of input", input.name}, bitmap_of(input));
+        with_validity_.emplace_back(job_.columns.size(), &input);
+      }
+      add_value(slot, {"input", own[i].name}, own[i], std::move(*operand));
+    }
+  }
+
+  void bind_window(const Window& window) {
+    const int parameters = static_cast<int>(op_.parameters.size());
+    const analysis::WindowForm& form = job_.window.emplace(window_form(op_, request_));
+    job_.add(Role::Parameter, parameters, width_of(window));
+    job_.add(Role::Parameter, parameters + 1,
+             ir::Value::of(static_cast<std::int64_t>(std::min(window.min_rows, kMaxRows))));
+    if (!form.on) return;
+    add_column({Role::Input, static_cast<int>(op_.columns.size()), *form.on},
+               {"the column that the window is on", ""},
+               operand_along(window.on.value(), request_.segments));
   }
 
   void bind_parameters() {
@@ -193,7 +223,7 @@ class JobMaker {
         add_value({Role::Parameter, i, type, Source::Segment}, {"parameter", name}, {name, type},
                   std::move(*operand));
       } else if (default_value) {
-        append(Role::Parameter, i, *default_value);
+        job_.add(Role::Parameter, i, *default_value);
       } else {
         refuse("missing-parameter", "parameter '{}' has no default, so it needs a value", name);
       }
@@ -202,7 +232,8 @@ class JobMaker {
   }
 
   void bind_outputs() {
-    auto given = match(op_.outputs, request_.outputs, "output");
+    auto given = match(std::span(op_.outputs).first(op_.outputs.size() - op_.nullable),
+                       request_.outputs, "output");
     const Source source = request_.mode == Mode::Final ? Source::Segment : Source::Row;
     for (int i = 0; auto& operand : given) {
       const Slot slot{Role::Output, i, op_.outputs[i].type, source};
@@ -212,6 +243,11 @@ class JobMaker {
         append(slot, {}, nullptr);
       }
       ++i;
+    }
+    if (const auto& flags = request_.null_flags) {
+      const std::array fields{analysis::Field{flags->name}};
+      add_column({Role::NullFlag, 0, ir::Type::Bool, source}, {"the column of null flags", ""},
+                 match(fields, std::vector{*flags}, "column of null flags").front().value());
     }
   }
 
@@ -225,13 +261,14 @@ class JobMaker {
     };
     check_count(std::max(request_.initial_state.size(), request_.final_state.size()));
     std::vector<analysis::Field> fields = op_.state;
+    if (op_.gaps) fields.resize(op_.gaps->own_state);
     fields.push_back({kStarted, ir::Type::Bool});
     auto initial = match(fields, request_.initial_state, "state variable");
     auto final = match(fields, request_.final_state, "state variable");
     for (const auto* given : {&initial, &final})
       check_count(std::ranges::count_if(*given, &std::optional<Operand>::has_value));
     for (int i = 0; i < std::ssize(fields); ++i) {
-      const bool is_flag = i == std::ssize(op_.state);
+      const bool is_flag = i + 1 == std::ssize(fields);
       const int index = is_flag ? 0 : i;
       const auto& [name, type] = fields[i];
       if (auto& operand = initial[i]) {
@@ -251,9 +288,28 @@ class JobMaker {
   Job job_;
   ColumnChecker checker_;
   std::vector<Unfitted> unfitted_;
+  std::vector<std::pair<std::size_t, const Input*>> with_validity_;  // By place among the columns.
 };
 
 }  // namespace
+
+std::optional<std::size_t> Job::find(Slot::Role role, int index) const {
+  const std::vector<Slot>& slots = signature().columns;
+  const auto found = std::ranges::find_if(
+      slots, [&](const Slot& slot) { return slot.role == role && slot.index == index; });
+  return found == slots.end() ? std::nullopt : std::optional(found - slots.begin());
+}
+
+void Job::add(const Slot& slot, Column column, const View& view) {
+  form.access.signature.columns.push_back(slot);
+  columns.push_back(column);
+  views.push_back(view);
+}
+
+void Job::add(Slot::Role role, int index, ir::Value value) {
+  form.access.signature.scalars.push_back({role, index, value.type, Slot::Source::Run});
+  scalars.push_back(value);
+}
 
 void Job::make_regular(std::int64_t length, std::int64_t count, std::int64_t total) {
   rows = total;
@@ -272,7 +328,23 @@ void Job::sort_groups() {
       most >= std::numeric_limits<std::uint32_t>::max())
     refuse("too-large", "on a GPU, groups take fewer than 2^32 - 1 rows and ids, not {}", most);
   form.interleaved = false;
-  if (form.access.axes == 0) form.access.placement = Placement::Sorted;
+  const auto is_bitmap = [](const Slot& slot) { return slot.encoding == Slot::Encoding::Bit; };
+  if (form.access.axes == 0 && !signature().has(is_bitmap))
+    form.access.placement = Placement::Sorted;
+}
+
+std::vector<std::optional<ir::Value>> parameter_values(const analysis::Operator& op,
+                                                       const std::vector<Setting>& given) {
+  std::vector<std::optional<ir::Value>> values;
+  for (const auto& operand : match(op.parameters, given, "parameter")) {
+    const auto& [name, type, default_value] = op.parameters[values.size()];
+    if (operand && operand->scalar) {
+      values.emplace_back(value_for("parameter", {name, type}, *operand->scalar));
+    } else {
+      values.push_back(operand ? std::nullopt : default_value);
+    }
+  }
+  return values;
 }
 
 Job make_job(const analysis::Operator& op, const Request& request, std::optional<Device> assumed) {

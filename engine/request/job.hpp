@@ -8,6 +8,7 @@
 
 #include "analysis/ir/interpreter.hpp"
 #include "analysis/ir/operator.hpp"
+#include "analysis/transforms/window.hpp"
 #include "engine/request/arrangement.hpp"
 #include "engine/request/form.hpp"
 #include "scanjit/device.hpp"
@@ -20,6 +21,8 @@ namespace scanjit::engine {
 inline constexpr const char* kStarted = "started";
 
 struct Job {
+  using View = kernel::ArrayView<kernel::kMostAxes>;
+
   /// An input that shares memory with an output.
   struct Overlap {
     std::size_t input;  ///< Among `columns`.
@@ -32,7 +35,7 @@ struct Job {
 
   /// These three have a value for each of the signature's. An output that nobody wants has no data.
   std::vector<Column> columns{};  ///< The memory that each view lies in.
-  std::vector<kernel::ArrayView<kernel::kMostAxes>> views{};
+  std::vector<View> views{};
   ir::Values scalars{};
   std::vector<Overlap> overlaps{};
   bool overwrites_keys = false;
@@ -47,9 +50,20 @@ struct Job {
   std::optional<Arrangement> arrangement{};
   bool host_bounds = false;              ///< Whether there are offsets or ranges in host memory.
   Cancellation* cancellation = nullptr;  ///< Null unless the run can be cancelled.
+  Scratch scratch{};
+
+  std::optional<analysis::WindowForm> window{};
+  std::int64_t widest = 0;  ///< The most rows that a window can have.
+  /// The operator's shifts that the request does not supply. Their columns have no memory yet.
+  std::vector<analysis::Shift> shifts{};
 
   [[nodiscard]] const Signature& signature() const { return form.access.signature; }
   [[nodiscard]] std::int64_t lines() const { return placement.lines.count; }
+
+  /// Where that slot is among the `columns`, if it is there.
+  [[nodiscard]] std::optional<std::size_t> find(Slot::Role role, int index) const;
+  void add(const Slot& slot, Column column, const View& view);
+  void add(Slot::Role role, int index, ir::Value value);
 
   /// Gives it packed segments of one length, of which the last ends at `total`.
   void make_regular(std::int64_t length, std::int64_t count, std::int64_t total);
@@ -61,5 +75,9 @@ struct Job {
 /// `assumed`, the job is only to be measured, and its columns may be null.
 Job make_job(const analysis::Operator& op, const Request& request,
              std::optional<Device> assumed = {});
+
+/// The value of each of the operator's parameters that has just one.
+std::vector<std::optional<ir::Value>> parameter_values(const analysis::Operator& op,
+                                                       const std::vector<Setting>& given);
 
 }  // namespace scanjit::engine

@@ -84,9 +84,9 @@ class Matcher {
   Matcher(std::span<const std::string_view> names, std::string_view kind, bool are_written)
       : names_(names), kind_(kind), are_written_(are_written), matched_(names.size()) {}
 
-  void add(const Given& given) {
+  void add(const Given& given, std::size_t entry) {
     auto name = std::ranges::find(names_, given.name);
-    if (name == names_.end()) return add_elements(given);
+    if (name == names_.end()) return add_elements(given, entry);
     while (matched_[name - names_.begin()]) {
       name = std::find(name + 1, names_.end(), given.name);
       if (name == names_.end())
@@ -102,6 +102,7 @@ class Matcher {
     } else {
       operand = operand_of(given.column.type(), array_of(given, label_of(given), are_written_));
     }
+    operand->entry = entry;
   }
 
   std::vector<std::optional<Operand>> matched() && { return std::move(matched_); }
@@ -122,7 +123,7 @@ class Matcher {
            known.empty() ? "none" : known);
   }
 
-  void add_elements(const Given& given) {
+  void add_elements(const Given& given, std::size_t entry) {
     const Elements elements(names_, given.name);
     if (elements.all.empty()) refuse_unknown(given);
     const bool is_complex = given.dimensions.is_complex;
@@ -149,6 +150,7 @@ class Matcher {
         own.shape.resize(leading);
         own.strides.resize(leading);
         matched_[field] = operand_of(given.column.type(), std::move(own));
+        matched_[field]->entry = entry;
       }
     }
   }
@@ -223,7 +225,7 @@ std::vector<std::optional<Operand>> match_operands(std::span<const std::string_v
                                                    std::span<const Given> given,
                                                    std::string_view kind, bool are_written) {
   Matcher matcher(names, kind, are_written);
-  for (const Given& each : given) matcher.add(each);
+  for (const Given& each : given) matcher.add(each, &each - given.data());
   return std::move(matcher).matched();
 }
 

@@ -41,6 +41,7 @@ struct Operand {
   std::optional<Scalar> scalar{};
   Column column{};  ///< As it was given, or the least that holds every element of `array`.
   std::optional<Strided> array{};
+  std::size_t entry = 0;  ///< Which of those that were given it comes from.
 };
 
 /// One of a request's inputs, outputs or settings.

@@ -84,6 +84,11 @@ void check_verdict(const kernel::Verdict& verdict) {
     case TooManyRows:
       refuse("column-length",
              "the ranges hold more rows than the outputs, and 'keep' may keep them all");
+    case BadLag: refuse("lag", "the rows of a 'lag' must be a whole number that is not negative");
+    case Unordered:
+      refuse("window",
+             "the column that the window is on decreases within a segment, or is NaN; order the "
+             "rows by it");
   }
 }
 

@@ -208,6 +208,12 @@ struct Problem {
   char* arrays;
   int64_t array_threads;
 
+  /// For wide windows, a tree of maps: of each whole leaf of rows, of each two of those,
+  /// and so on. A call that builds it takes `kLevelsAtOnce` more levels from `tree_level`.
+  void* tree;
+  int tree_levels;
+  int tree_level;
+
   int64_t* kept_offsets;  ///< Null unless wanted.
   int64_t pieces;         ///< With `keep`, the parts into which the plain loop splits the rows.
   int64_t* piece_counts;
@@ -255,6 +261,10 @@ constexpr int64_t band_width(int64_t segments) {
   constexpr int64_t kBandsWanted = 16;
   return lesser<int64_t>(divide_up(segments, kBandsWanted * kNarrowest) * kNarrowest, kWidestBand);
 }
+
+inline constexpr int kLevelsAtOnce = 5;
+/// The leaves of a tree of maps that a warp or a CPU's thread takes at once.
+inline constexpr int kLeavesAtOnce = 1 << kLevelsAtOnce;
 
 /// Tiles pass their summaries on in groups of this many.
 inline constexpr int kGroupTiles = 32;

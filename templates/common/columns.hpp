@@ -18,6 +18,7 @@ template <auto Member, class StoredAs, Per Each, int Index, int Offset, int Lag>
 struct Column {
   using Stored = StoredAs;
   static constexpr bool kPerRow = Each == Per::Row;
+  static constexpr bool kBits = kIsBit<StoredAs>;
   static constexpr int kIndex = Index;
   static constexpr int kOffset = Offset;
   static constexpr int kLag = Lag;
@@ -129,7 +130,7 @@ struct Columns {
   SCANJIT_INLINE typename Op::Row load(List<C...> /*inputs*/, [[maybe_unused]] const Place& place,
                                        [[maybe_unused]] bool has_row) const {
     typename Op::Row values{};
-    ((has_row || !C::kPerRow ? C::set(values, *source(C{}, place)) : void()), ...);
+    ((has_row || !C::kPerRow ? C::set(values, value_at(source(C{}, place))) : void()), ...);
     return values;
   }
 

@@ -13,6 +13,25 @@ struct Flag {
   operator bool() const { return byte != 0; }
 };
 
+/// One of a bitmap's bits. A pointer into the caller's memory counts in bits, so that strides and
+/// lags apply as they do to bytes. It has to be read with `value_at`, and a copy is then a byte.
+struct Bit : Flag {};
+
+template <class T>
+T value_at(const T* address) {
+  return *address;
+}
+
+inline Bit value_at(const Bit* address) {
+  const auto bit = reinterpret_cast<uint64_t>(address);
+  return {{uint8_t(*reinterpret_cast<const uint8_t*>(bit >> 3) >> (bit & 7) & 1)}};
+}
+
+template <class T>
+inline constexpr bool kIsBit = false;
+template <>
+inline constexpr bool kIsBit<Bit> = true;
+
 struct Float16 {
   uint16_t bits;
 

@@ -1,4 +1,4 @@
-// What can be wrong with segments that only their values show.
+// What can be wrong with segments or windows that only their values show.
 #pragma once
 
 #include "templates/common/types.hpp"
@@ -14,6 +14,8 @@ enum class Fault : uint8_t {
   RangeOutside,        ///< A range that is not empty leaves the input's or the output's rows.
   IdOutside,
   TooManyRows,  ///< With `keep`, overlapping ranges hold more rows than the outputs do.
+  BadLag,       ///< Its rows are negative, or no whole number.
+  Unordered,    ///< The column that a window is measured on decreases, or is NaN.
 };
 
 /// The outcome of arranging segments.

@@ -85,7 +85,8 @@ class Band {
   [[gnu::always_inline]] static void fetch(const Columns<Op>& columns, const Place& place,
                                            int size) {
     const auto fetch_from = [&]<class C>(C column, const typename C::Stored* first) {
-      if (!C::kPerRow || !columns.wanted(column) || across(columns, column) != 1) return;
+      if (!C::kPerRow || C::kBits || !columns.wanted(column) || across(columns, column) != 1)
+        return;
       for (int lane = 0; lane < size; lane += kLineBytes / sizeof *first)
         __builtin_prefetch(first + lane);
     };
@@ -99,16 +100,18 @@ class Band {
     const auto* first = columns.source(column, place);
     const int64_t stride = across(columns, column);
     if (stride == 0) {
-      for (int lane = 0; lane < size; ++lane) buffer(column)[lane] = *first;
+      for (int lane = 0; lane < size; ++lane) buffer(column)[lane] = value_at(first);
     } else {
-      for (int lane = 0; lane < size; ++lane) buffer(column)[lane] = first[lane * stride];
+      for (int lane = 0; lane < size; ++lane)
+        buffer(column)[lane] = value_at(first + lane * stride);
     }
   }
 
   template <class C>
   [[gnu::always_inline]] const typename C::Stored* input(const Columns<Op>& columns, C column,
                                                          const Place& place, int size) {
-    if (C::kPerRow && across(columns, column) == 1) return columns.source(column, place);
+    if (C::kPerRow && !C::kBits && across(columns, column) == 1)
+      return columns.source(column, place);
     if (C::kPerRow) gather(columns, column, place, size);
     return buffer(column);
   }

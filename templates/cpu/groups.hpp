@@ -58,7 +58,7 @@ class GroupBlock {
   // A set's rows are too irregular for the processor's own prefetcher.
   void fetch(int64_t row) const {
     const auto fetch_from = [&]<class C>(C column) {
-      if (C::kPerRow) __builtin_prefetch(run_.columns.address(column, row), 0, 2);
+      if (C::kPerRow && !C::kBits) __builtin_prefetch(run_.columns.address(column, row), 0, 2);
     };
     Op::Inputs::each(fetch_from);
     Op::Outputs::each(fetch_from);

@@ -7,6 +7,7 @@
 
 #include "templates/common/ops.hpp"
 #include "templates/common/row.hpp"
+#include "templates/cpu/bits.hpp"
 #include "templates/cpu/lane_shares.hpp"
 #include "templates/cpu/loop.hpp"
 #include "templates/cpu/transpose.hpp"
@@ -102,15 +103,22 @@ class LaneLoop {
     for (const int64_t first : firsts_) dense &= C::kLag == 0 || first >= C::kLag;
     if (!dense) {
       return for_elements(~0U, [&](int at, int lane, const Place& place) {
-        values_of(blocks_.rows[at], column)[lane] = *run_.columns.source(column, place);
+        values_of(blocks_.rows[at], column)[lane] = value_at(run_.columns.source(column, place));
       });
     }
     const void* chunks[kLanes];
     for (int lane = 0; lane < kLanes; ++lane)
       chunks[lane] = run_.columns.address(column, firsts_[lane]);
+    [[maybe_unused]] uint8_t unpacked[C::kBits ? kLanes : 1][kRows];
+    if constexpr (C::kBits) {
+      for (int lane = 0; lane < kLanes; ++lane) {
+        unpack_bits(static_cast<const Bit*>(chunks[lane]), kRows, unpacked[lane]);
+        chunks[lane] = unpacked[lane];
+      }
+    }
     Transposer<sizeof(T), kRows, kLanes>::to_lanes(Scattered{chunks}, lanes,
                                                    sizeof blocks_.rows[0]);
-    if constexpr (__is_same(T, bool)) {
+    if constexpr (__is_same(T, bool) && !C::kBits) {
       for (auto& row : blocks_.rows) {
         auto* bytes = reinterpret_cast<uint8_t*>(values_of(row, column));
         for_lanes<kLanes>([&](int lane) { bytes[lane] = bytes[lane] != 0; });
@@ -182,7 +190,7 @@ class LaneLoop {
   template <int kCount>
   [[gnu::always_inline, gnu::flatten]] static void fetch(const Columns<Op>& columns, int64_t row) {
     const auto fetch_lines = [&]<class C>(C /*column*/) {
-      constexpr int kBytes = sizeof(typename C::Stored);
+      constexpr int kBytes = C::kBits ? 0 : sizeof(typename C::Stored);
       const auto first = uint64_t(columns.views[C::kIndex].data) + row * kBytes;
 #pragma unroll
       for (int byte = 0; byte < kCount * kBytes; byte += kLineBytes)

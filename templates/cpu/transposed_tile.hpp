@@ -3,6 +3,7 @@
 #pragma once
 
 #include "templates/common/columns.hpp"
+#include "templates/cpu/bits.hpp"
 #include "templates/cpu/heads.hpp"
 #include "templates/cpu/lookahead.hpp"
 #include "templates/cpu/transpose.hpp"
@@ -75,7 +76,7 @@ class TransposedTile {
     uint64_t* stream = streams_;
     const auto add = [&]<class C>(C column) {
       if constexpr (C::kPerRow) {
-        const bool dense = run.columns.wanted(column) && is_flat(run, column) &&
+        const bool dense = !C::kBits && run.columns.wanted(column) && is_flat(run, column) &&
                            run.columns.views[C::kIndex].stride == Columns<Op>::kDense;
         const int64_t lowest = Op::kMirrored ? span.begin + kRows - 1 : span.begin;
         const auto first = dense ? uint64_t(run.columns.address(column, lowest)) : uint64_t(rows);
@@ -103,18 +104,18 @@ class TransposedTile {
            run.columns.views[C::kIndex].stride == 1 && span.size() == kRows;
   }
 
-  // Calls `visit` with each row of the tile and its element of a column.
+  // Calls `visit` with each row of the tile and the address of its element of a column.
   template <bool kWrites, class C>
   static void for_elements(const Run<Op>& run, C column, const Span span, auto visit) {
     const Columns<Op> columns = run.columns;
     if (!Op::kMapped || is_flat(run, column)) {
       int at = 0;
       for (; at < span.size() && span.begin + at < C::kLag; ++at)
-        visit(at, *columns.address(column, C::kLag));
+        visit(at, columns.address(column, C::kLag));
       auto* first = columns.address(column, span.begin);
       const auto from = [&](auto stride) {
 #pragma clang loop vectorize(enable) interleave(disable)
-        for (; at < span.size(); ++at) visit(at, first[at * stride()]);
+        for (; at < span.size(); ++at) visit(at, first + at * stride());
       };
       const int64_t stride = columns.views[C::kIndex].stride;
       if (Op::kMirrored && stride == -1) return from([] { return -1; });
@@ -126,9 +127,9 @@ class TransposedTile {
       cursor.enter(segment);
       for (int64_t row = greater(first, span.begin); row < lesser(end, span.end); ++row) {
         if constexpr (kWrites) {
-          visit(row - span.begin, *columns.target(column, cursor.at(row)));
+          visit(row - span.begin, columns.target(column, cursor.at(row)));
         } else {
-          visit(row - span.begin, *columns.source(column, cursor.at(row)));
+          visit(row - span.begin, columns.source(column, cursor.at(row)));
         }
       }
     });
@@ -141,10 +142,13 @@ class TransposedTile {
     const void* chunks = buffer_;
     if (is_whole<T>(run, column, span)) {
       chunks = run.columns.address(column, span.begin);
+    } else if (is_whole<Bit>(run, column, span)) {
+      unpack_bits(reinterpret_cast<const Bit*>(run.columns.address(column, span.begin)), kRows,
+                  reinterpret_cast<uint8_t*>(buffer_));
     } else {
       T* values = reinterpret_cast<T*>(buffer_);
       for_elements<false>(run, column, span,
-                          [=](int64_t at, typename C::Stored value) { values[at] = value; });
+                          [=](int64_t at, const auto* element) { values[at] = value_at(element); });
       __builtin_memset(values + span.size(), 0, (kRows - span.size()) * sizeof(T));
     }
     Transposer<sizeof(T), kChunkRows>::to_lanes(chunks, lanes, sizeof rows[0]);
@@ -169,7 +173,7 @@ class TransposedTile {
         untranspose(column, whole ? run.columns.address(column, span.begin) : nullptr);
     if (whole) return;
     for_elements<true>(run, column, span,
-                       [=](int64_t at, Stored& element) { element = Stored(values[at]); });
+                       [=](int64_t at, Stored* element) { *element = Stored(values[at]); });
   }
 
   template <class C>

@@ -7,6 +7,12 @@
 
 namespace scanjit::kernel {
 
+/// A bit is picked out of its byte as it is staged.
+template <bool kWholeLine = false>
+void copy_async(Bit* to, const Bit* from) {
+  *to = value_at(from);
+}
+
 /// The caller's columns, and for groups also copies of them. Only the device knows which hold the
 /// rows in scan order.
 template <class Op>

@@ -66,7 +66,7 @@ SIZE(scanjit_named_type, 16);
 FIELD(scanjit_named_type, name, 0, 8);
 FIELD(scanjit_named_type, type, 8, 4);
 
-SIZE(scanjit_options, 88);
+SIZE(scanjit_options, 104);
 FIELD(scanjit_options, struct_size, 0, 8);
 FIELD(scanjit_options, file, 8, 8);
 FIELD(scanjit_options, strategy, 16, 4);
@@ -79,6 +79,8 @@ FIELD(scanjit_options, parameters, 64, 8);
 FIELD(scanjit_options, parameter_count, 72, 8);
 FIELD(scanjit_options, relaxed, 80, 4);
 FIELD(scanjit_options, reserved, 84, 4);
+FIELD(scanjit_options, start_column, 88, 8);
+FIELD(scanjit_options, nulls, 96, 8);
 
 SIZE(scanjit_field, 32);
 FIELD(scanjit_field, name, 0, 8);
@@ -91,7 +93,7 @@ FIELD(scanjit_stage, summary, 8, 8);
 FIELD(scanjit_stage, state, 16, 8);
 FIELD(scanjit_stage, state_count, 24, 8);
 
-SIZE(scanjit_analysis, 144);
+SIZE(scanjit_analysis, 152);
 FIELD(scanjit_analysis, struct_size, 0, 8);
 FIELD(scanjit_analysis, parallel, 8, 4);
 FIELD(scanjit_analysis, compacts, 12, 4);
@@ -111,6 +113,7 @@ FIELD(scanjit_analysis, diagnostics, 112, 8);
 FIELD(scanjit_analysis, diagnostic_count, 120, 8);
 FIELD(scanjit_analysis, advice, 128, 8);
 FIELD(scanjit_analysis, advice_count, 136, 8);
+FIELD(scanjit_analysis, skips_rows, 144, 8);
 
 SIZE(scanjit_segments, 216);
 FIELD(scanjit_segments, struct_size, 0, 8);
@@ -136,7 +139,17 @@ FIELD(scanjit_allocator, context, 0, 8);
 FIELD(scanjit_allocator, allocate, 8, 8);
 FIELD(scanjit_allocator, deallocate, 16, 8);
 
-SIZE(scanjit_request, 232);
+SIZE(scanjit_validity, 16);
+FIELD(scanjit_validity, bits, 0, 8);
+FIELD(scanjit_validity, offset, 8, 8);
+
+SIZE(scanjit_window, 72);
+FIELD(scanjit_window, struct_size, 0, 8);
+FIELD(scanjit_window, width, 8, 16);
+FIELD(scanjit_window, on, 24, 40);
+FIELD(scanjit_window, min_rows, 64, 8);
+
+SIZE(scanjit_request, 288);
 FIELD(scanjit_request, struct_size, 0, 8);
 FIELD(scanjit_request, inputs, 8, 8);
 FIELD(scanjit_request, input_count, 16, 8);
@@ -163,6 +176,9 @@ FIELD(scanjit_request, output_dimensions, 200, 8);
 FIELD(scanjit_request, parameter_dimensions, 208, 8);
 FIELD(scanjit_request, initial_state_dimensions, 216, 8);
 FIELD(scanjit_request, final_state_dimensions, 224, 8);
+FIELD(scanjit_request, input_validity, 232, 8);
+FIELD(scanjit_request, window, 240, 8);
+FIELD(scanjit_request, null_flags, 248, 40);
 
 SIZE(scanjit_stats, 224);
 FIELD(scanjit_stats, struct_size, 0, 8);

@@ -24,6 +24,19 @@ TileShape tile_for(const Bound& bound) {
                                                                : 63};
 }
 
+// A tile summarises the rows before it itself, for as long as they are few beside its own.
+constexpr TileShape kLeaf{.chunks = 1, .batch = 256, .halo = 2048};
+
+std::vector<Instance> window_instances(const analysis::Plan& plan) {
+  const auto instance = [](Entry entry, std::string_view name) {
+    return Instance{entry, "cpu/window.hpp", fmt::format("{}<Operator, {}>", name, kLeaf.rows())};
+  };
+  if (plan.window.value().shifts) return {{Entry::Slide, "cpu/window.hpp", "shift_rows<Operator>"}};
+  std::vector instances{instance(Entry::Slide, "slide_windows")};
+  if (plan.levels > 0) instances.push_back(instance(Entry::Summarise, "build_tree"));
+  return instances;
+}
+
 std::vector<Instance> instances_of(const Generated& code) {
   const int rows = code.variant.tile.chunk_rows();
   const auto tiled = [&](std::string_view name) {
@@ -48,6 +61,7 @@ std::vector<Instance> instances_of(const Generated& code) {
 }  // namespace
 
 std::vector<Candidate> CpuBackend::offer(const analysis::Plan& plan, const Form& form) const {
+  if (plan.window) return {window_candidate(plan, {0, Kernel::Window, form.access, kLeaf})};
   std::vector<Candidate> candidates;
   const auto add = [&](std::string_view name, Strategy strategy, Kernel kernel) {
     Variant variant{.kernel = kernel, .access = form.access};
@@ -89,7 +103,8 @@ Generated CpuBackend::generate(const Bound& bound, const Variant& variant) const
   }
   text = fmt::format("{}\ntemplate <>\ninline constexpr int64_t kCheckpointRows<Operator> = {};\n",
                      text, rows_between_checkpoints(bound));
-  code.parts.push_back(make_part(instances_of(code), text, variant));
+  code.parts.push_back(make_part(
+      bound.plan.window ? window_instances(bound.plan) : instances_of(code), text, variant));
   return std::move(code);
 }
 

@@ -16,34 +16,49 @@ static_assert(sizeof(kernel::Report) <= cuda::Completion::kMailboxBytes);
 
 using Kernels = std::array<cuda::Kernel, kEntryNames.size()>;
 
-// Scratch from wherever the request says, and work on its stream.
+// Scratch from wherever a job says, until the work that is enqueued meanwhile has ended.
+class Loan {
+ public:
+  Loan(const Job& job, cuda::Submission& submission, std::size_t bytes)
+      : stream_(job.request.stream), bytes_(bytes) {
+    if (const auto* buffer = std::get_if<ScratchBuffer>(&job.scratch)) {
+      if (buffer->bytes < bytes)
+        refuse("scratch", "the scratch buffer has {} bytes, but this run needs {}", buffer->bytes,
+               bytes);
+      if (cuda::device_holding(buffer->data) != job.device.ordinal())
+        refuse("scratch", "the scratch buffer is not on {}", to_string(job.device));
+      data_ = buffer->data;
+      return;
+    }
+    if (const auto* given = std::get_if<MemoryResource*>(&job.scratch)) resource_ = *given;
+    data_ = resource_ != nullptr ? resource_->allocate(bytes, stream_) : submission.scratch(bytes);
+    if (data_ == nullptr)
+      throw Error(Error::Kind::System, "out-of-memory", "the memory resource gave no memory");
+  }
+  Loan(const Loan&) = delete;
+  Loan& operator=(const Loan&) = delete;
+  ~Loan() {
+    if (resource_ != nullptr) resource_->deallocate(data_, bytes_, stream_);
+  }
+
+  [[nodiscard]] void* data() const { return data_; }
+
+ private:
+  CUstream_st* stream_;
+  std::size_t bytes_;
+  MemoryResource* resource_ = nullptr;
+  void* data_ = nullptr;
+};
+
+// Work on the request's stream.
 class CudaExecutor final : public Executor {
  public:
   CudaExecutor(const Generated& code, const Kernels& kernels, const cuda::Device& gpu,
                const Job& job, cuda::Submission& submission)
       : code_(code), kernels_(kernels), gpu_(gpu), job_(job), submission_(submission) {}
-  CudaExecutor(const CudaExecutor&) = delete;
-  CudaExecutor& operator=(const CudaExecutor&) = delete;
-
-  ~CudaExecutor() override {
-    if (borrowed_.data != nullptr)
-      resource()->deallocate(borrowed_.data, borrowed_.bytes, job_.request.stream);
-  }
 
   void* allocate(std::size_t bytes) override {
-    if (const auto* buffer = std::get_if<ScratchBuffer>(&job_.request.scratch)) {
-      if (buffer->bytes < bytes)
-        refuse("scratch", "the scratch buffer has {} bytes, but this run needs {}", buffer->bytes,
-               bytes);
-      if (cuda::device_holding(buffer->data) != job_.device.ordinal())
-        refuse("scratch", "the scratch buffer is not on {}", to_string(job_.device));
-      return buffer->data;
-    }
-    if (resource() == nullptr) return submission_.scratch(bytes);
-    borrowed_ = {resource()->allocate(bytes, job_.request.stream), bytes};
-    if (borrowed_.data == nullptr)
-      throw Error(Error::Kind::System, "out-of-memory", "the memory resource gave no memory");
-    return borrowed_.data;
+    return loan_.emplace(job_, submission_, bytes).data();
   }
 
   void copy(void* to, const void* from, std::size_t bytes) override {
@@ -63,11 +78,6 @@ class CudaExecutor final : public Executor {
   }
 
  private:
-  [[nodiscard]] MemoryResource* resource() const {
-    const auto* resource = std::get_if<MemoryResource*>(&job_.request.scratch);
-    return resource != nullptr ? *resource : nullptr;
-  }
-
   void adapt(kernel::Problem& problem, const Terms& terms) const override {
     adapt_to_gpu(problem, code_, terms, gpu_.multiprocessors);
   }
@@ -86,7 +96,7 @@ class CudaExecutor final : public Executor {
     }
     // A run that is given its scratch allocates nothing, so it makes no graph. Nor would one pay
     // for one launch.
-    if (launches.size() == 1 || std::holds_alternative<ScratchBuffer>(job_.request.scratch)) {
+    if (launches.size() == 1 || std::holds_alternative<ScratchBuffer>(job_.scratch)) {
       for (const cuda::Launch& launch : launches) submission_.launch(launch);
     } else {
       submission_.launch_all(launches);
@@ -98,7 +108,7 @@ class CudaExecutor final : public Executor {
   const cuda::Device& gpu_;
   const Job& job_;
   cuda::Submission& submission_;
-  ScratchBuffer borrowed_;
+  std::optional<Loan> loan_;
 };
 
 class CudaExecutable final : public Executable {
@@ -137,6 +147,21 @@ Batch<Modules<cuda::Module>> modules_of(Codes codes, runtime::ModuleCache& cache
 }
 
 }  // namespace
+
+std::shared_ptr<void> CudaBackend::borrow(Job& job, std::size_t bytes) const {
+  struct Held {
+    Held(const Job& job, std::size_t bytes)
+        : submission(job.device.ordinal(), job.request.stream, nullptr),
+          loan(job, submission, bytes) {}
+
+    cuda::Submission submission;
+    Loan loan;
+  };
+  const auto held = std::make_shared<Held>(job, bytes);
+  if (auto* buffer = std::get_if<ScratchBuffer>(&job.scratch))
+    *buffer = {static_cast<char*>(buffer->data) + bytes, buffer->bytes - bytes};
+  return {held, held->loan.data()};
+}
 
 runtime::Origin CudaBackend::fetch(Codes codes) const {
   return modules_of(codes, cache_, gpu_.architecture).origin;

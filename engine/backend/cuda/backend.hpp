@@ -17,6 +17,7 @@ class CudaBackend : public Backend {
   [[nodiscard]] std::vector<Candidate> offer(const analysis::Plan& plan,
                                              const Form& form) const override;
   [[nodiscard]] Generated generate(const Bound& bound, const Variant& variant) const override;
+  [[nodiscard]] std::shared_ptr<void> borrow(Job& job, std::size_t bytes) const override;
   [[nodiscard]] runtime::Origin fetch(Codes codes) const override;
   [[nodiscard]] Batch<std::unique_ptr<Executable>> load(Codes codes) const override;
 

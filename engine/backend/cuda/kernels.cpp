@@ -133,6 +133,18 @@ std::vector<Instance> band_scan(const Generated& code) {
   return instances;
 }
 
+constexpr TileShape kLeaf{.chunks = 32, .halo = 32};
+
+std::vector<Instance> window_instances(const analysis::Plan& plan) {
+  const auto instance = [](Entry entry, std::string_view name) {
+    return Instance{entry, "cuda/window.cuh", fmt::format("kHelperThreads, 1, {}<Operator>", name)};
+  };
+  std::vector instances{
+      instance(Entry::Slide, plan.window.value().shifts ? "shift_rows" : "slide_windows")};
+  if (plan.levels > 0) instances.push_back(instance(Entry::Summarise, "build_tree"));
+  return instances;
+}
+
 std::vector<Instance> instances_of(const Generated& code) {
   const Variant& variant = code.variant;
   if (variant.is_loop()) return {loop(code)};
@@ -169,12 +181,15 @@ std::vector<Instance> instances_of(const Generated& code) {
 }  // namespace
 
 std::vector<Candidate> CudaBackend::offer(const analysis::Plan& plan, const Form& form) const {
+  if (plan.window)
+    return {window_candidate(plan, {gpu_.architecture, Kernel::Window, form.access, kLeaf})};
   return Offer(plan, form, gpu_).candidates();
 }
 
 Generated CudaBackend::generate(const Bound& bound, const Variant& variant) const {
   auto [code, text] = generate_operator(bound, variant);
-  for (const Instance& instance : instances_of(code))
+  for (const Instance& instance :
+       bound.plan.window ? window_instances(bound.plan) : instances_of(code))
     code.parts.push_back(make_part({&instance, 1}, text, variant));
   code.parts.push_back({make_unit("#include \"templates/cuda/prepare.cuh\"\n", variant),
                         {Entry::Prepare, Entry::Validate, Entry::Rank}});

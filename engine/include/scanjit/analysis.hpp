@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
@@ -55,6 +56,13 @@ struct LagField {
   std::string flag{};
 };
 
+/// What a null does. For the last two, a row is missing if any input that it reads is null or NaN.
+enum class Nulls : std::uint8_t {
+  Nan,   ///< It is NaN in a floating-point input, and an error in any other.
+  Skip,  ///< A missing row leaves the state alone, and its outputs are null.
+  Hold,  ///< The same, but it repeats the outputs before it, if its segment has had any.
+};
+
 struct Analysis {
   bool parallel = false;  ///< Whether the `scan` strategy is possible.
   std::string reason{};   ///< Why not, if it is not.
@@ -77,6 +85,7 @@ struct Analysis {
   std::vector<LagField> lags{};
   /// Whether `Options::nulls` lets a row be missing, so that outputs can be null.
   bool skips_rows = false;
+  Nulls nulls = Nulls::Nan;  ///< As in the options.
 };
 
 }  // namespace scanjit

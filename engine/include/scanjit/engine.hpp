@@ -19,13 +19,6 @@ namespace scanjit {
 /// As `Options::start`: the first row's input is the first state, as in `std::inclusive_scan`.
 struct FirstRow {};
 
-/// What a null does. For the last two, a row is missing if any input that it reads is null or NaN.
-enum class Nulls : std::uint8_t {
-  Nan,   ///< It is NaN in a floating-point input, and an error in any other.
-  Skip,  ///< A missing row leaves the state alone, and its outputs are null.
-  Hold,  ///< The same, but it repeats the outputs before it, if its segment has had any.
-};
-
 /// In lower case: `skip`.
 SCANJIT_API std::string_view to_string(Nulls nulls);
 SCANJIT_API std::optional<Nulls> nulls_named(std::string_view name);

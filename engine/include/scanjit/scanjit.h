@@ -140,6 +140,8 @@ enum {
   SCANJIT_STRATEGY_SPECULATIVE = 3
 };
 
+enum { SCANJIT_NULLS_NAN = 0, SCANJIT_NULLS_SKIP = 1, SCANJIT_NULLS_HOLD = 2 };
+
 typedef struct scanjit_named_type {
   const char* name;
   scanjit_type type;
@@ -157,7 +159,9 @@ typedef struct scanjit_options {
   const char* const* parameters;
   size_t parameter_count;
   int32_t relaxed;
-  int32_t reserved;  ///< Must be 0.
+  int32_t reserved;          ///< Must be 0.
+  const char* start_column;  ///< With `start_from_first_row`, where the step has several inputs.
+  int64_t nulls;
 } scanjit_options;
 
 typedef struct scanjit_field {
@@ -193,6 +197,7 @@ typedef struct scanjit_analysis {
   size_t diagnostic_count;
   const scanjit_diagnostic* advice;  ///< What kernels leave out, or might make them faster.
   size_t advice_count;
+  int64_t skips_rows;  ///< Whether a row can be missing, so that outputs can be null.
 } scanjit_analysis;
 
 /// Analyses the operator. Machine code is made when a run or `scanjit_prepare` first needs it.
@@ -243,6 +248,22 @@ typedef struct scanjit_allocator {
 enum { SCANJIT_MODE_INCLUSIVE = 0, SCANJIT_MODE_EXCLUSIVE = 1, SCANJIT_MODE_FINAL = 2 };
 enum { SCANJIT_DIRECTION_FORWARD = 0, SCANJIT_DIRECTION_REVERSE = 1 };
 
+/// As in Arrow: row `i` is null if bit `offset + i` is 0. With no `bits`, none is.
+typedef struct scanjit_validity {
+  const uint8_t* bits;
+  size_t offset;
+} scanjit_validity;
+
+typedef struct scanjit_window {
+  size_t struct_size;
+  scanjit_scalar width;  ///< In rows, or else on the column `on`.
+  scanjit_column on;
+  size_t min_rows;
+} scanjit_window;
+
+/// The width for a duration such as "30min", on a column whose ticks are of a `unit` such as "ns".
+scanjit_status scanjit_ticks_in(const char* duration, const char* unit, int64_t* ticks);
+
 /// Only the columns' memory and the scratch buffer have to outlive the call.
 typedef struct scanjit_request {
   size_t struct_size;
@@ -275,6 +296,10 @@ typedef struct scanjit_request {
   const scanjit_dimensions* parameter_dimensions;
   const scanjit_dimensions* initial_state_dimensions;
   const scanjit_dimensions* final_state_dimensions;
+  const scanjit_validity* input_validity;
+  const scanjit_window* window;
+  /// A Bool for each row of the outputs, in C order, which is set where they are null.
+  scanjit_column null_flags;
 } scanjit_request;
 
 enum { SCANJIT_DEVICE_CPU = -1 };  ///< Any other device is a GPU's ordinal.

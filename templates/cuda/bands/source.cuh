@@ -30,7 +30,7 @@ class Source {
   void plan(const T* own, int64_t stride, uint32_t existing) {
     const int lane = lane_index();
     const T* leader = shuffle(own, lane & -kPieceLines);
-    const bool joins = own == leader + lane % kPieceLines &&
+    const bool joins = !C::kBits && own == leader + lane % kPieceLines &&
                        (reinterpret_cast<uint64_t>(leader) | stride * sizeof(T)) % 16 == 0;
     in_pieces_ = ballot(!joins && (existing >> (lane & -kPieceLines) & 1) != 0) == 0;
     int line = lane % (kLanes / kPieceLines) * kPieceLines;

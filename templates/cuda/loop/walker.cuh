@@ -83,7 +83,7 @@ class Walker {
     rows = int(lesser<int64_t>(rows, end - row));
     Op::Inputs::each([&]<class C>(C column) {
 #pragma unroll 1
-      for (int i = 0; i < rows; i += 64 / sizeof(typename C::Stored))
+      for (int i = 0; !C::kBits && i < rows; i += 64 / sizeof(typename C::Stored))
         prefetch(run_.columns.address(column, row + i));
     });
   }

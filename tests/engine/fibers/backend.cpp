@@ -8,11 +8,10 @@
 #include <memory>
 
 #include "analysis/frontend/frontend.hpp"
-#include "analysis/transforms/relax.hpp"
 #include "engine/backend/cuda/backend.hpp"
 #include "engine/backend/cuda/grid.hpp"
 #include "engine/backend/cuda/tuning.hpp"
-#include "engine/dispatch/dispatcher.hpp"
+#include "engine/dispatch/pipeline.hpp"
 #include "tests/engine/fibers/grid.hpp"
 
 namespace scanjit::test {
@@ -144,6 +143,10 @@ class FiberBackend final : public engine::CudaBackend {
     return CudaBackend::generate(bound, shrunk);
   }
 
+  [[nodiscard]] std::shared_ptr<void> borrow(engine::Job& job, std::size_t bytes) const override {
+    return Backend::borrow(job, bytes);  // NOLINT(bugprone-parent-virtual-call)
+  }
+
   [[nodiscard]] engine::Batch<std::unique_ptr<engine::Executable>> load(
       engine::Codes codes) const override {
     engine::Batch<std::unique_ptr<engine::Executable>> loaded;
@@ -165,16 +168,14 @@ std::size_t many_rows() { return 52'003; }
 
 Runner make_runner(std::string_view source, const Options& options) {
   static const FiberBackend backend;
-  const analysis::Plan plan = analysis::make_plan(analysis::lower(source));
-  const auto dispatcher =
-      std::make_shared<engine::Dispatcher>(options.relaxed ? analysis::relax(plan) : plan,
-                                           engine::Preference{options.strategy, options.exact});
-  return [dispatcher](const Request& request) -> Outcome {
-    const analysis::Operator& op = dispatcher->plan().op;
+  const auto pipeline =
+      std::make_shared<engine::Pipeline>(analysis::make_plan(analysis::lower(source)), options);
+  return [pipeline](const Request& request) -> Outcome {
+    const analysis::Operator& op = pipeline->op();
     engine::Job job = engine::make_job(op, request);
     job.host_bounds = false;  // Here host memory is the device's, so the kernels validate.
     job.sort_groups();
-    const engine::Dispatched run = dispatcher->run(backend, job);
+    const engine::Dispatched run = pipeline->run(backend, job);
     const kernel::Report report = run.wait();
     return {run.stats(), static_cast<std::size_t>(op.keep ? report.kept : report.segments),
             static_cast<std::size_t>(report.segments)};

@@ -1,0 +1,21 @@
+// One map for an operator's whole state, which says itself where it may be wrong. A window needs
+// that, since no seam check can cover every start.
+#pragma once
+
+#include <variant>
+
+#include "analysis/plan/plan.hpp"
+
+namespace scanjit::analysis {
+
+struct WindowMap {
+  /// It decodes every variable, and leaves those that the step never reads as they are. Its
+  /// `extend` is only `compose`.
+  Monoid monoid{};
+  ir::Expr doubt{};  ///< Map, State -> whether decoding may be wrong.
+};
+
+/// Adds nodes to the operator's graph.
+std::variant<WindowMap, Decline> window_map(const Plan& plan);
+
+}  // namespace scanjit::analysis

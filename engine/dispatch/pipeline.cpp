@@ -1,0 +1,140 @@
+// Most jobs are one pass, and go straight to a dispatcher.
+#include "engine/dispatch/pipeline.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "analysis/plan/nearest.hpp"
+#include "analysis/transforms/relax.hpp"
+#include "engine/core/convert.hpp"
+#include "engine/dispatch/stats.hpp"
+
+namespace scanjit::engine {
+namespace {
+
+using analysis::Missing;
+using analysis::Plan;
+
+Plan main_plan(const Plan& written, const Options& options) {
+  if (options.exact && options.relaxed)
+    refuse("combination", "'relaxed' allows the rounding that 'exact' rules out; give one");
+  const Missing missing = options.nulls == Nulls::Hold ? Missing::Last : Missing::Null;
+  Plan plan = options.nulls == Nulls::Nan ? written : analysis::plan_with_gaps(written, missing);
+  if (options.relaxed) plan = analysis::relax(std::move(plan));
+  if (const auto advice = analysis::suggest_nearest(written)) plan.advice.push_back(*advice);
+  if (options.exact || options.relaxed) return plan;
+  if (const auto advice = analysis::suggest_relaxing(plan)) plan.advice.push_back(*advice);
+  return plan;
+}
+
+}  // namespace
+
+Pipeline::Pipeline(Plan written, const Options& options)
+    : nulls_(options.nulls),
+      relaxed_(options.relaxed),
+      written_(std::move(written)),
+      main_(main_plan(written_, options), {options.strategy, options.exact}) {}
+
+Pipeline::Pipeline(Plan plan, const Preference& preference, std::shared_ptr<std::mutex> mutex)
+    : written_(plan), main_(std::move(plan), preference, std::move(mutex)) {}
+
+Dispatched Pipeline::run(const Backend& backend, Job& job) {
+  if (job.shifts.empty() && !repeats(job)) return dispatcher_for(job).run(backend, job);
+  const auto memory = backend.borrow(job, make_passes(op(), job, repeats(job), nullptr).bytes);
+  const Passes passes = make_passes(op(), job, repeats(job), memory.get());
+  std::vector<Dispatched> runs;
+  for_each(passes, [&](Dispatcher& dispatcher, const Job& pass) {
+    runs.push_back(dispatcher.run(backend, pass));
+    if (!job.device.is_cuda()) static_cast<void>(runs.back().wait());
+  });
+  Dispatched main = runs[passes.shifts.size()];
+  for (const Dispatched& pass : runs) {
+    if (&pass != &runs[passes.shifts.size()]) main.include(pass);
+  }
+  return main;
+}
+
+Stats Pipeline::prepare(const Backend& backend, const Job& job) {
+  const Passes passes = make_passes(op(), job, repeats(job), nullptr);
+  Stats stats = dispatcher_for(job).prepare(backend, passes.main);
+  for_each(passes, [&](Dispatcher& dispatcher, const Job& pass) {
+    add_compiling(dispatcher.prepare(backend, pass), stats);
+  });
+  return stats;
+}
+
+std::size_t Pipeline::scratch_bytes(const Backend& backend, const Job& job) {
+  const Passes passes = make_passes(op(), job, repeats(job), nullptr);
+  std::size_t most = 0;
+  for_each(passes, [&](Dispatcher& dispatcher, const Job& pass) {
+    most = std::max(most, dispatcher.scratch_bytes(backend, pass));
+  });
+  return most + (passes.shifts.empty() && !passes.repeat ? 0 : passes.bytes);
+}
+
+std::string Pipeline::window_obstacle() {
+  const std::scoped_lock lock(*main_.mutex());
+  const auto* decline = std::get_if<analysis::Decline>(&window_map());
+  return decline != nullptr ? decline->reason : "";
+}
+
+void Pipeline::for_each(const Passes& passes,
+                        const std::function<void(Dispatcher&, const Job&)>& visit) {
+  for (std::size_t i = 0; i < passes.shifts.size(); ++i)
+    visit(derived(passes.main.shifts[i].value), passes.shifts[i]);
+  visit(dispatcher_for(passes.main), passes.main);
+  if (passes.repeat) visit(derived(Repeat{}), *passes.repeat);
+}
+
+Dispatcher& Pipeline::dispatcher_for(const Job& job) {
+  if (job.window) return derived(*job.window);
+  const Mode mode = job.request.mode;
+  if (nulls_ == Nulls::Skip && mode == Mode::Final) return derived(Missing::LastOfRun);
+  if (nulls_ != Nulls::Hold || mode != Mode::Exclusive) return main_;
+  if (job.signature().has_initial_state()) {
+    refuse("combination",
+           "an exclusive scan with 'hold' cannot go on from a state, which lacks the last output");
+  }
+  return derived(Missing::LastExclusive);
+}
+
+Dispatcher& Pipeline::derived(const Purpose& purpose) {
+  const std::scoped_lock lock(*main_.mutex());
+  if (const auto found = derived_.find(purpose); found != derived_.end()) return found->second;
+  const Preference preference =
+      std::holds_alternative<Missing>(purpose) ? main_.preference() : Preference{.lean = false};
+  return derived_.try_emplace(purpose, derive(purpose), preference, main_.mutex()).first->second;
+}
+
+const Pipeline::WindowMap& Pipeline::window_map() {
+  if (window_map_) return *window_map_;
+  const Preference& preference = main_.preference();
+  if (preference.strategy == Strategy::Serial)
+    return window_map_.emplace(analysis::Decline{"the 'serial' strategy was asked for"});
+  const auto* map =
+      std::get_if<analysis::WindowMap>(&window_map_.emplace(analysis::window_map(written_)));
+  const bool wants_bits = preference.exact || preference.strategy == Strategy::Speculative;
+  if (map != nullptr && wants_bits && map->monoid.rounds())
+    window_map_ = analysis::Decline{"the loop's own bits were asked for, and the maps round"};
+  return *window_map_;
+}
+
+Plan Pipeline::derive(const Purpose& purpose) {
+  if (const auto* missing = std::get_if<Missing>(&purpose)) {
+    const Plan plan = analysis::plan_with_gaps(written_, *missing);
+    return relaxed_ ? analysis::relax(plan) : plan;
+  }
+  if (const auto* column = std::get_if<int>(&purpose))
+    return shift_plan(op(), *std::ranges::find(op().shifts, *column, &analysis::Shift::value));
+  if (std::holds_alternative<Repeat>(purpose))
+    return analysis::make_plan(analysis::repeating(op(), op().outputs));
+
+  const auto* map = std::get_if<analysis::WindowMap>(&window_map());
+  if (map == nullptr && main_.preference().strategy == Strategy::Scan) {
+    refuse("strategy", "the 'scan' strategy needs one map for a window, but {}",
+           std::get<analysis::Decline>(window_map()).reason);
+  }
+  return window_plan(written_, map, nulls_ != Nulls::Nan, std::get<analysis::WindowForm>(purpose));
+}
+
+}  // namespace scanjit::engine

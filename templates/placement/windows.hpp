@@ -1,0 +1,148 @@
+// Where each row's window starts, and what the loop makes of it. Both devices share this.
+#pragma once
+
+#include "templates/common/columns.hpp"
+#include "templates/common/row.hpp"
+
+namespace scanjit::kernel {
+
+/// One segment's rows at a time, by their numbers in scan order. The offsets have been validated.
+template <class Op>
+class SegmentRows {
+ public:
+  using Row = typename Op::Row;
+  using State = typename Op::State;
+  using Window = typename Op::Window;
+
+  SCANJIT_INLINE explicit SegmentRows(const Run<Op>& run) : run_(run), cursor_(run.problem, 0) {}
+
+  /// Turns to the segment that holds `row`.
+  void find(int64_t row) {
+    if (row >= begin_ && row < end_) return;
+    const Segments& segments = run_.problem.segments;
+    // Segments of like lengths put a row about as far through them as it is through the rows.
+    if (end_ == 0)
+      segment_ = int64_t(float(row) / float(run_.problem.live_rows()) * float(segments.live()));
+    segment_ = segments.holding(row, lesser(segment_, segments.live() - 1));
+    begin_ = segments.offset(segment_);
+    end_ = segments.offset(segment_ + 1);
+    cursor_.enter(segment_);
+  }
+
+  [[nodiscard]] int64_t begin() const { return begin_; }
+  [[nodiscard]] int64_t end() const { return end_; }
+  SCANJIT_INLINE Row operator[](int64_t row) const { return run_.columns.load(cursor_.at(row)); }
+  SCANJIT_INLINE void store(int64_t row, const typename Op::Output& output) const {
+    run_.columns.store(cursor_.at(row), output);
+  }
+
+  /// A row of any segment.
+  SCANJIT_INLINE Row anywhere(int64_t row) {
+    if constexpr (Op::kMapped) find(row);
+    return (*this)[row];
+  }
+
+  /// Whether the row `earlier` is in the window of a later one, which has the values `own`.
+  [[nodiscard]] SCANJIT_INLINE bool reaches(const Row& own, int64_t earlier) const {
+    const auto position = Window::position(own, run_.uniforms);
+    const auto width = Window::width(own, run_.uniforms);
+    const auto other = Window::position((*this)[earlier], run_.uniforms);
+    if constexpr (decltype(width)(-1) > 0) return position - other < width;
+    return other > position - width || other == position;
+  }
+
+  /// The first row of the window of `row`. The nearer `guess` is, the shorter a search.
+  [[nodiscard]] SCANJIT_INLINE int64_t start_of(int64_t row, const Row& own, int64_t guess) const {
+    if constexpr (Window::kMeasured) {
+      return search(row, own, lesser(greater(guess, begin_), row));
+    } else {
+      return greater(row - Window::width(own, run_.uniforms) + 1, begin_);
+    }
+  }
+
+  /// Whether the row's position does not fall short of the one before it.
+  [[nodiscard]] SCANJIT_INLINE bool is_ordered(int64_t row, const Row& own) const {
+    if constexpr (Window::kMeasured) {
+      return Window::position((*this)[greater(row - 1, begin_)], run_.uniforms) <=
+             Window::position(own, run_.uniforms);
+    }
+    return true;
+  }
+
+  /// The state after the rows from `from` up to `to`, from the one before them.
+  [[nodiscard]] State loop(State state, int64_t from, int64_t to) const {
+#pragma unroll 1
+    for (int64_t row = from; row < to; ++row) state = Op::step(state, (*this)[row], run_.uniforms);
+    return state;
+  }
+
+  /// A lag's outputs are those of the first row of a full window.
+  SCANJIT_INLINE void shift(int64_t row) const {
+    const int64_t width = Window::width((*this)[row], run_.uniforms);
+    if (width <= 0) run_.problem.report->fault = Fault::BadLag;
+    const bool is_full = width > 0 && row - begin_ >= width - 1;
+    store(row, is_full ? Op::emit({}, {}, (*this)[row - width + 1], run_.uniforms)
+                       : typename Op::Output{});
+  }
+
+ private:
+  // Steps that double close in on it from the guess.
+  [[nodiscard]] int64_t search(int64_t row, const Row& own, int64_t guess) const {
+    int64_t low = begin_;
+    int64_t high = row;
+    for (int64_t probe = lesser(guess, row - 1), step = 1; low < high; step *= 2) {
+      if (probe < low || probe >= high) probe = (low + high) >> 1, step = 0;
+      if (reaches(own, probe)) {
+        high = probe;
+        probe -= step;
+      } else {
+        low = probe + 1;
+        probe += step;
+      }
+    }
+    return low;
+  }
+
+  const Run<Op>& run_;
+  typename Op::Cursor cursor_;
+  int64_t segment_ = 0;
+  int64_t begin_ = 0;
+  int64_t end_ = 0;
+};
+
+/// The maps of whole leaves of rows, whatever segments those are in. A window uses only nodes that
+/// lie inside it, so nothing is ever taken away, and nothing crosses a head.
+template <class Op, int kLeafRows>
+class MapTree {
+ public:
+  using Map = typename Op::Window::Map;
+
+  explicit MapTree(const Run<Op>& run) : run_(run), leaves_(run.problem.live_rows() / kLeafRows) {}
+
+  [[nodiscard]] int64_t size(int level) const { return leaves_ >> level; }
+  [[nodiscard]] Map& node(int level, int64_t index) const {
+    return static_cast<Map*>(run_.problem.tree)[2 * leaves_ - (2 * leaves_ >> level) + index];
+  }
+
+  /// Of the leaves from `from` up to `to`, of which there is at least one.
+  [[nodiscard]] Map over(int64_t from, int64_t to) const {
+    const auto take = [&] {
+      const int aligned = int(op::countr_zero(uint64_t(from)));
+      const int fitting = 63 - int(op::countl_zero(uint64_t(to - from)));
+      const int level = lesser(lesser(aligned, fitting), run_.problem.tree_levels - 1);
+      const Map map = node(level, from >> level);
+      from += int64_t{1} << level;
+      return map;
+    };
+    Map map = take();
+#pragma unroll 1
+    while (from < to) map = Op::Window::compose(map, take(), run_.uniforms);
+    return map;
+  }
+
+ private:
+  const Run<Op>& run_;
+  int64_t leaves_;
+};
+
+}  // namespace scanjit::kernel
