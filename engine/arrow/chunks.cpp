@@ -1,6 +1,7 @@
 // Checks a column's chunks, and joins them only if they cannot be read in place.
 #include "engine/arrow/chunks.hpp"
 
+#include <algorithm>
 #include <cstring>
 #include <span>
 
@@ -18,7 +19,7 @@ void check_buffers(const Chunks& column, const Format& format, std::string_view 
            format.name);
   }
   if (layout == Layout::Null) return;
-  const std::int64_t needed = layout >= Layout::Offsets32 && layout <= Layout::Views ? 3 : 2;
+  const std::int64_t needed = is_text(layout) ? 3 : 2;
   const bool has_values = layout != Layout::Fixed || format.width > 0;
   for (const Chunk& chunk : column.chunks) {
     const ArrowArray& array = *chunk.array;
@@ -68,10 +69,18 @@ void read_bits(const Chunks& column, Cells& cells) {
   }
 }
 
+/// As the slices of one array do, into which a query engine has cut it.
+bool lie_end_to_end(const Chunks& column, std::size_t width) {
+  const auto has_gap = [&](const Chunk& one, const Chunk& next) {
+    return one.buffer(1) + (one.first + one.size) * width != next.buffer(1) + next.first * width;
+  };
+  return std::ranges::adjacent_find(column.chunks, has_gap) == column.chunks.end();
+}
+
 void read_numbers(const Chunks& column, const Format& format, Cells& cells) {
   const Type type = format.unit.empty() ? format.type : Type::Int64;
   const std::size_t width = size_of(format.type);
-  if (column.chunks.size() == 1 && type == format.type) {
+  if (!column.chunks.empty() && type == format.type && lie_end_to_end(column, width)) {
     const char* data = column.chunks[0].buffer(1) + column.chunks[0].first * width;
     cells.values = Column(type, data, column.size);
     if (reinterpret_cast<std::uintptr_t>(data) % width == 0) return;
@@ -150,12 +159,14 @@ Cells take(const Cells& cells, const Array& rows) {
 
 const Cells& Import::cells(KeyUse use, std::string_view label) {
   const std::scoped_lock lock(mutex);
-  if (column.schema->dictionary == nullptr)
-    return values ? *values : values.emplace(read(column, label));
-  if (use == KeyUse::Values)
-    return values ? *values : values.emplace(decode_dictionary(column, label));
-  std::optional<Cells>& codes = use == KeyUse::Groups ? groups : order;
-  return codes ? *codes : codes.emplace(number_dictionary(column, use, label));
+  const bool is_dictionary = column.schema->dictionary != nullptr;
+  if (is_dictionary && use != KeyUse::Values) {
+    std::optional<Cells>& codes = use == KeyUse::Groups ? groups : order;
+    return codes ? *codes : codes.emplace(number_dictionary(column, use, label));
+  }
+  if (!values) values = is_dictionary ? decode_dictionary(column, label) : read(column, label);
+  if (use != KeyUse::Groups || !is_text(format.layout)) return *values;
+  return groups ? *groups : groups.emplace(read_words(column, format.layout, values->validity));
 }
 
 }  // namespace scanjit::engine::arrow

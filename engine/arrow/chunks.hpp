@@ -57,6 +57,8 @@ struct Cells {
 Cells read(const Chunks& column, std::string_view label);
 /// As `read`, for the layouts of text, bytes and decimals.
 TextColumn read_bytes(const Chunks& column, const Format& format, std::vector<Array>& memory);
+/// For `KeyUse::Groups`, of text that `read` has checked, and has found that validity for.
+Cells read_words(const Chunks& column, Layout layout, Validity validity);
 /// Between a decimal as Arrow stores it, and with its highest byte first and its sign flipped.
 void flip_decimal(char* value, std::size_t width, bool to_arrow);
 

@@ -22,6 +22,10 @@ enum class Layout : std::uint8_t {
   Decimal,
 };
 
+inline bool is_text(Layout layout) {
+  return layout >= Layout::Offsets32 && layout <= Layout::Views;
+}
+
 struct Format {
   std::string name;  ///< As Arrow's own libraries print it.
   Layout layout = Layout::Unreadable;

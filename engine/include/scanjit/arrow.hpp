@@ -55,7 +55,7 @@ class SCANJIT_API ArrowResult {
 /// What a key column has to keep of its values.
 enum class KeyUse : std::uint8_t {
   Values,  ///< The values themselves, so that other tables' keys can meet them.
-  Groups,  ///< Which rows are equal. For a dictionary that is much faster.
+  Groups,  ///< Which rows are equal. For text or a dictionary that is much faster.
   Order,   ///< How they sort. An ordered dictionary sorts in its own order.
 };
 

@@ -51,7 +51,7 @@ HeldKey key_of(nb::pointer_and_handle<ArrowColumn> column, KeyUse use, std::stri
   HeldKey held{without_gil([&] { return column.p->key(use, label); })};
   held.owner = std::make_shared<ArrowColumn>(*column.p);
   if (const auto* numbers = std::get_if<Column>(&held.key.values))
-    held.numbers.emplace(as_numpy(*numbers, column.h).cast(), false);
+    held.numbers.emplace(nb::ndarray<nb::ro>(as_numpy(*numbers, column.h)), false);
   return held;
 }
 

@@ -30,6 +30,7 @@ class Tensor {
  public:
   /// `source` has `__dlpack__`, or is what that returned.
   Tensor(nb::handle source, bool writable);
+  Tensor(nb::ndarray<nb::ro> array, bool writable);
 
   /// The same array with its axes in another order.
   [[nodiscard]] Tensor transposed(const std::vector<std::size_t>& order) const;

@@ -104,8 +104,12 @@ nb::ndarray<nb::array_api> allocate(const std::vector<std::size_t>& shape,
 }  // namespace
 
 Tensor::Tensor(nb::handle source, bool writable)
-    : array_(writable ? import <nb::ndarray<>>(source, "the array cannot be written through DLPack")
-                      : import <nb::ndarray<nb::ro>>(source, "a column holds numbers or bools")),
+    : Tensor(writable ? import <nb::ndarray<>>(source, "the array cannot be written through DLPack")
+                      : import <nb::ndarray<nb::ro>>(source, "a column holds numbers or bools"),
+             writable) {}
+
+Tensor::Tensor(nb::ndarray<nb::ro> array, bool writable)
+    : array_(std::move(array)),
       writable_(writable),
       shape_(array_.shape_ptr(), array_.shape_ptr() + array_.ndim()),
       strides_(strides_of(array_)) {

@@ -1,5 +1,6 @@
 """Arrow's PyCapsule protocol, by which the library reads any producer's columns."""
 
+import functools
 from typing import Any
 
 import numpy as np
@@ -8,16 +9,20 @@ from . import _core
 from ._arrays import library_of
 from ._errors import ArgumentError
 
-# Their objects can be read again and again, and a column at a time.
-_KNOWN = frozenset(["builtins", "numpy", "pandas", "polars"])
-
 
 def is_arrow(data: Any) -> bool:
-    return hasattr(type(data), "__arrow_c_array__") or hasattr(type(data), "__arrow_c_stream__")
+    kind: type = type(data)
+    return any(_protocols_of(kind))
+
+
+@functools.lru_cache(256)
+def _protocols_of(kind: type) -> tuple[bool, bool]:
+    return hasattr(kind, "__arrow_c_array__"), hasattr(kind, "__arrow_c_stream__")
 
 
 def table_of(data: Any) -> _core.ArrowTable:
-    if hasattr(type(data), "__arrow_c_array__"):
+    kind: type = type(data)
+    if _protocols_of(kind)[0]:
         return _core.ArrowTable.of_array(*data.__arrow_c_array__())
     return _core.ArrowTable.of_stream(data.__arrow_c_stream__())
 
@@ -32,10 +37,10 @@ def column_of(data: Any, label: str) -> _core.ArrowColumn:
 def imported(data: Any) -> Any:
     """A stream is read now, since it may be a query, or have only one reading in it."""
     library = library_of(data)
-    if library in _KNOWN or not is_arrow(data):
-        return data
     if library == "pyarrow":
         return data.read_all() if hasattr(data, "read_all") else data
+    if library in ("numpy", "pandas", "polars") or not is_arrow(data):
+        return data
     table = table_of(data)
     if table.is_struct:
         return table

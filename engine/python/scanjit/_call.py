@@ -15,7 +15,7 @@ from ._results import Result
 from ._segments import Layout, form_of
 from ._state import State
 from ._table import Table
-from ._window import WINDOW_KEYWORDS, Window
+from ._window import Window, has_window
 
 _STATE_KEYWORDS = ("initial_state", "final_state", "return_state")
 
@@ -66,7 +66,7 @@ class Call:
             raise
         self.fitted, self.program = fitted, fitted.program
         layout = self.layout = Layout(form, options, self.table, self.space, inputs.shape)
-        is_complex = any("complex" in type for type in inputs.types.values())
+        is_complex = "complex" in "".join(inputs.types.values())
         memory = self._memory = Memory(self.space, layout, is_complex)
         names = (
             {name: name for name in wanted}
@@ -91,7 +91,7 @@ class Call:
             request.add_input(own, tensor, shaped, inputs.validity(name))
         can_be_null = self.program.analysis.skips_rows
         self._window = None
-        if any(options[name] is not None for name in options.keys() & WINDOW_KEYWORDS):
+        if has_window(options):
             self._window = Window(options, self.table, self.space)
             self._window.add_to(request)
             can_be_null |= self._window.min_rows > 1

@@ -29,7 +29,7 @@ def unwrapped(column: Any, label: str) -> Any:
     """An `ArrowColumn`, a NumPy array that may be masked, or another library's array."""
     if frames := FRAMES.get(library_of(column)):
         column = frames.unwrapped(column)
-    if isinstance(column, np.ndarray | _core.ArrowColumn):
+    if isinstance(column, (np.ndarray, _core.ArrowColumn)):
         return column
     if is_arrow(column) and not hasattr(column, "__array_namespace__"):
         return column_of(column, label)

@@ -11,7 +11,7 @@ import numpy as np
 
 from . import _core
 from ._arrays import library_of
-from ._arrow import ArrowData, column_of, is_arrow
+from ._arrow import ArrowData, column_of, is_arrow, table_of
 from ._errors import ArgumentError
 from ._results import Holder, Result, Time, arrow_of, frame_times, numpy_of
 
@@ -59,6 +59,10 @@ class Frames:
         """What holds its values: something of Arrow's, or of NumPy's."""
         return column
 
+    def stand_in(self, key: Any, ordered: bool) -> Any:
+        """The key, or codes that its library has for it, which also sort as it does if `ordered`."""
+        return key
+
     def own(self, result: Any, name: Any) -> Any:
         """A `Result`, or an array, as something that the next two take for a column."""
         return arrow_of(result if isinstance(result, Result) else Result(result), name)
@@ -95,16 +99,16 @@ class Frames:
 
 class PyArrow(Frames):
     def names(self, data: Any) -> Sequence[Any] | None:
-        import pyarrow as pa
-
-        if isinstance(data, pa.Table | pa.RecordBatch):
-            return list(data.column_names)
-        return data.type.names if isinstance(getattr(data, "type", None), pa.StructType) else None
+        names: list[str] | None = getattr(data, "column_names", None)
+        return getattr(getattr(data, "type", None), "names", None) if names is None else names
 
     def column(self, frame: Any, name: Any) -> Any:
-        if (names := self.names(frame) or ()).count(name) > 1:
-            raise _several(name)
-        return frame[name] if hasattr(frame, "schema") else frame.flatten()[names.index(name)]
+        if hasattr(frame, "type"):
+            return super().column(table_of(frame), name)
+        try:
+            return frame.column(name)
+        except KeyError:
+            raise _several(name) from None
 
     def own(self, result: Any, name: Any) -> Any:
         import pyarrow as pa
@@ -171,6 +175,16 @@ class Polars(Frames):
 
         # Arrow would get the addresses of objects.
         return column.to_numpy() if isinstance(getattr(column, "dtype", 0), pl.Object) else column
+
+    def stand_in(self, key: Any, ordered: bool) -> Any:
+        import polars as pl
+
+        # To export one of these, Polars would number its rows afresh.
+        dtype = getattr(key, "dtype", None)
+        has_codes = isinstance(dtype, pl.Enum) or (
+            isinstance(dtype, pl.Categorical) and not ordered
+        )
+        return key.to_physical() if has_codes else key
 
     def own(self, result: Any, name: Any) -> Any:
         import polars as pl
@@ -240,22 +254,21 @@ class Pandas(Frames):
             return array.to_numpy()
         return np.ma.MaskedArray(spread(array[~nulls].to_numpy(), nulls), nulls)
 
-    def codes(self, column: Any, ordered: bool) -> Any:
-        """For keys that only pandas can compare, its own numbers, with -1 for a null; or none."""
+    def stand_in(self, key: Any, ordered: bool) -> Any:
         import pandas as pd
 
-        dtype = column.dtype
-        if isinstance(dtype, pd.CategoricalDtype):
-            return getattr(column, "array", column).codes
-        if (
-            dtype.kind != "O"
-            or hasattr(dtype, "pyarrow_dtype")
-            or getattr(dtype, "storage", "") == "pyarrow"
-        ):
-            return None
-        if isinstance(column, pd.api.extensions.ExtensionArray):
-            column = pd.Series(column, copy=False)
-        return column.factorize(sort=ordered)[0]
+        if key.dtype.kind != "O":
+            return key
+        array = getattr(key, "array", key) if key.dtype != object else None
+        if isinstance(array, pd.arrays.ArrowExtensionArray):
+            return key
+        if isinstance(array, pd.Categorical):
+            codes = array.codes
+        else:
+            codes = (key if array is None else pd.Series(array, copy=False)).factorize(
+                sort=ordered
+            )[0]
+        return np.ma.MaskedArray(codes, codes < 0)
 
     def own(self, result: Any, name: Any) -> Any:
         import pandas as pd

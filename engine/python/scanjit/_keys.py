@@ -11,7 +11,7 @@ from ._arrays import HOST, ExecutionSpace, library_of
 from ._arrow import validity_of
 from ._columns import array_of, unwrapped, values_of
 from ._errors import ArgumentError
-from ._frames import PANDAS, spread
+from ._frames import FRAMES, spread
 
 
 def key_columns(
@@ -67,8 +67,8 @@ def _decoded(cell: bytes, format: str) -> Any:
 
 
 def _key_column(column: Any, label: str, space: ExecutionSpace, ordered: bool) -> _core.KeyColumn:
-    if library_of(column) == "pandas" and (codes := PANDAS.codes(column, ordered)) is not None:
-        return _core.KeyColumn(space.view(codes, label), label, validity_of(codes < 0))
+    if frames := FRAMES.get(library_of(column)):
+        column = frames.stand_in(column, ordered)
     held = column if type(column) is np.ndarray else unwrapped(column, label)
     if isinstance(held, _core.ArrowColumn):
         return held.key(_core.KeyUse.ORDER if ordered else _core.KeyUse.GROUPS, label)

@@ -47,6 +47,8 @@ class Outputs:
         is_one = out is not None and not isinstance(out, Mapping)
         if names is None and isinstance(out, Mapping):
             names = out
+        elif names is None and not self._arrays:
+            names = scalars
         elif names is None:
             whole = {
                 name: array
@@ -77,7 +79,9 @@ class Outputs:
         shape = memory.segment_shape() if self._final else memory.layout.rows
         if self._compacts:
             shape = (math.prod(shape),)
-        elif not (self._final or self._given or self._arrays.keys() & self._wanted):
+        elif len(shape) > 1 and not (
+            self._final or self._given or self._arrays.keys() & self._wanted
+        ):
             self._order = self._inputs.order_in_memory(shape)
         for name, (own, type) in self._wanted.items():
             elements = self._arrays[name].shape if name in self._arrays else ()

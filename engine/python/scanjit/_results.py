@@ -107,7 +107,7 @@ def arrow_of(result: Result, name: Any) -> _core.ArrowResult:
         times = frame_times(result, name, dates=True)
         format, nulls, values = _format_of(times.dtype, time), np.isnat(times), times.view(np.int64)
         if format.startswith("tt"):
-            values = values % np.timedelta64(1, "D").astype(times.dtype).view(np.int64)
+            values = values % _core.ticks_in("1d", np.datetime_data(times.dtype)[0])
     flags = None if nulls is None else _core.Tensor(nulls, False)
     return _core.ArrowResult(str(name), _core.Tensor(values, False), flags, format)
 

@@ -43,9 +43,10 @@ def _dispatch(scan: "Scan", data: Any, final: bool, options: Mapping[str, Any]) 
         from ._expressions import expression_of
 
         return expression_of(operator, data, final, options)
-    data = imported(data)
-    if options.get("axis") == 0 and (names := columns_to_scan(operator, data, options)):
-        return run_each_column(operator, data, final, options, names)
+    if options.get("axis") == 0:
+        data = imported(data)
+        if names := columns_to_scan(operator, data, options):
+            return run_each_column(operator, data, final, options, names)
     return Call(operator, data, final, options).run()
 
 

@@ -36,7 +36,7 @@ def form_of(options: Mapping[str, Any]) -> str | None:
 
 def key_list(given: Any, names: Sequence[Any] | None = ()) -> Sequence[Any]:
     """Keys are a column, a name, or a list of those. `names` are the data's, if it has any."""
-    if not isinstance(given, list | tuple):
+    if not isinstance(given, (list, tuple)):
         return [given]
     # A list of plain values is one column, unless they could be meant as names.
     values = all(np.isscalar(each) for each in given)
@@ -47,8 +47,13 @@ def key_list(given: Any, names: Sequence[Any] | None = ()) -> Sequence[Any]:
 
 def key_names(options: Mapping[str, Any]) -> list[Any]:
     forms = ("by", "runs", "heads", "ids", "order_by", "on")
-    keys = (key for form in forms if form in options for key in key_list(options[form]))
-    return [key for key in keys if isinstance(key, str | int)]
+    return [
+        key
+        for form in forms
+        if form in options
+        for key in key_list(options[form])
+        if isinstance(key, (str, int))
+    ]
 
 
 class Layout:

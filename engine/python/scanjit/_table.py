@@ -36,7 +36,7 @@ class Table:
 
     def column(self, given: Any, label: str) -> Any:
         """The column that `given` names, or is."""
-        if isinstance(given, str | int):
+        if isinstance(given, (str, int)):
             if self.names is None or given not in self.names:
                 if self.frames and self._index is not None and given in self._index.names:
                     return self._index.get_level_values(given)
@@ -44,7 +44,9 @@ class Table:
                     "missing-column",
                     f"{label} is the column {given!r}, but the data has {self._listed()}",
                 )
-            given = self.frames.column(self.data, given) if self.frames else self.data[given]
+            if self.frames:
+                return self.frames.column(self.data, given)
+            given = self.data[given]
         given = imported(given)
         if library_of(given) in FRAMES and not hasattr(given, "__len__"):
             raise TypeError(f"{label} takes a name or a column, not a {type(given).__name__}")

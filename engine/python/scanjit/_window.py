@@ -14,14 +14,20 @@ from ._results import Time
 from ._table import Table
 from ._times import time_of
 
-WINDOW_KEYWORDS = ("window", "on", "min_rows")
+_KEYWORDS = ("window", "on", "min_rows")
+
+
+def has_window(options: Mapping[str, Any]) -> bool:
+    return not options.keys().isdisjoint(_KEYWORDS) and any(
+        options.get(name) is not None for name in _KEYWORDS
+    )
 
 
 class Window:
     """Holds the column that a request points to."""
 
     def __init__(self, options: Mapping[str, Any], table: Table, space: ExecutionSpace) -> None:
-        width, on, least = (options.get(name) for name in WINDOW_KEYWORDS)
+        width, on, least = (options.get(name) for name in _KEYWORDS)
         if width is None:
             given = "min_rows" if on is None else "on"
             raise ArgumentError("combination", f"{given!r} goes with 'window'")
