@@ -94,7 +94,8 @@ Selection columns_needed(const Job& job, const JobOptions& options) {
       selection.columns.push_back(name);
       selection.keys.push_back(name);
     }
-    if (entry.on) {
+    // Unless it is an input too, it may have just a value for each step of the axis.
+    if (entry.on && std::ranges::count(selection.columns, *entry.on) == 0) {
       selection.columns.push_back(*entry.on);
       selection.keys.push_back(*entry.on);
     }
