@@ -4,7 +4,6 @@ import functools
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -57,12 +56,8 @@ class Guard:
         if self._safe_rows is not None and options.get("wait") is not False:
             axis = options.get("axis")
             rows = options.get("length") or (math.prod(shape) if axis is None else shape[axis])
-            if options.get("window") is not None and options.get("on") is None:
-                rows = (
-                    min(rows, options["window"])
-                    if isinstance(options["window"], Integral)
-                    else rows
-                )
+            if type(width := options.get("window")) is int and options.get("on") is None:
+                rows = min(rows, width)
             if rows + MANY_ROWS * (options.get("initial_state") is not None) > self._safe_rows:
                 self._audit(operator, settings, data, options)
 

@@ -8,15 +8,16 @@ from typing import Any
 
 import numpy as np
 
-from ._tape import LEAVES, Value, needed_for, refuse, where
+from ._tape import Value, needed_for, refuse, where
 
 _ON_SAMPLES = ContextVar("on_samples", default=False)
 
 
 def lag(x: Any, n: Any, fill: Any = 0) -> Any:
-    """In a traced function, the input `x` `n` rows earlier in the segment, or else `fill`.
+    """In a traced function, `x` as it was `n` rows earlier in the segment, or else `fill`.
 
-    The result has the type of `where(c, x, fill)`. A `fill` of 0 is the zero of `x`'s own type.
+    `x` is a column, or follows from the row's own. The result has the type of `where(c, x, fill)`,
+    but a `fill` of 0 is the zero of `x`'s own type.
     """
     fills = () if type(fill) is int and fill == 0 else (fill,)
     if type(x) is not Value:
@@ -27,14 +28,17 @@ def lag(x: Any, n: Any, fill: Any = 0) -> Any:
             f"earlier rows of this {type(x).__name__}. To shift a whole column, use its own library"
         )
     tape = x._tape
-    if tape.nodes[x._place][0] != "column":
-        tape.refuse(
-            "scanjit.lag takes a column argument itself, and no state or computed value. For "
-            "lag(a * b, n) write lag(a, n) * lag(b, n), and keep earlier states in the state"
-        )
     result = tape.apply("lag", (x, n, *fills), sys._getframe(1).f_code)
-    rows = tape.nodes[result._place][2]
-    if any(tape.nodes[place][0] in LEAVES[:2] for place in needed_for(tape.nodes, [rows])):
+    in_value, in_rows = (
+        {tape.nodes[each][0] for each in needed_for(tape.nodes, [place])}
+        for place in tape.nodes[result._place][1:3]
+    )
+    if "column" not in in_value or in_value & {"state", "lag"}:
+        tape.refuse(
+            "scanjit.lag takes a column, or a value that follows from the row's own columns. Keep "
+            "an earlier state in the state itself, and for lag(lag(x, 1), 2) write lag(x, 3)"
+        )
+    if in_rows & {"column", "state"}:
         tape.refuse(
             "the number of rows in scanjit.lag is a number or a parameter, and cannot depend on a "
             "column or the state"
@@ -52,6 +56,7 @@ def sample_lag(x: Any, n: Any, *fills: Any) -> Any:
         x = x // 2 + 3
     else:
         return x
+    x = np.asarray(x)[()]
     return where(True, x, *fills) if fills else x
 
 

@@ -118,7 +118,7 @@ class Writer:
         name, *places = tape.nodes[place]
         types = tape.taken[place]
         if name == "lag":
-            return self._lag(places, types)
+            return f"lag({', '.join(map(self._operand, places, types))})"
         if any(map(is_time, types)):
             return self._time_formula(CLIPS.get(name) or name, places, types)
         if name in CPP_TYPES:  # A conversion may lose what it likes.
@@ -150,15 +150,6 @@ class Writer:
         if not isinstance(formula, str):
             formula = next(text for kinds, text in formula.items() if dtype.kind in kinds)
         return formula.format(*operands, bits=8 * dtype.itemsize)
-
-    def _lag(self, places: list[int], types: tuple[str, ...]) -> str:
-        column, rows, *fills = map(self._operand, places, types)
-        if not fills or types[0] == types[2]:
-            return f"lag({', '.join([column, rows, *fills])})"
-        # C++ would give the fill the column's type. There is no earlier row if any fill shows.
-        value, other = (f"lag({column}, {rows}, {cpp_type(types[0])}({each}))" for each in (0, 1))
-        widened = converted(value, types[0], types[2], True) if is_time(types[0]) else value
-        return f"{value} == 0 && {other} == 1 ? {fills[0]} : {cpp_type(types[2])}({widened})"
 
     def _time_formula(self, name: str, places: list[int], types: tuple[str, ...]) -> str:
         operands = list(map(self._operand, places, types))

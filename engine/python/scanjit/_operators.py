@@ -1,6 +1,7 @@
 """Operators as the caller gave them, and how each becomes a program once it meets its data."""
 
 import functools
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any, NamedTuple
@@ -17,6 +18,7 @@ from ._times import as_ticks, time_of
 
 #: Each call asks, and reading the tokens would take longer than a small scan does.
 expression_names = functools.lru_cache(256)(_core.expression_names)
+_LAG = re.compile(r"\blag\s*\(")
 
 
 class Fitted(NamedTuple):
@@ -143,6 +145,8 @@ class Expression(Operator):
             type = type_of(value)
             if type == "int" and whole:
                 types.setdefault(name, "uint64" if np.asarray(value).dtype.kind == "u" else "int64")
+            elif type == "int" and _LAG.search(self.text) and np.any(np.abs(value) > 2**24):
+                types.setdefault(name, "float64")  # A `float` would round a number of rows.
             elif type not in ("int", "float"):
                 types.setdefault(name, type)
         program = self._program(self.text, self.start, tuple(types.items()), tuple(parameters))

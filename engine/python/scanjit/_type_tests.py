@@ -92,9 +92,15 @@ def check_type_tests(tracer: Tracer, tape: TypedTape, watch: Watch) -> Tested | 
 
 
 def _as_pythons(value: Any) -> Any:
-    """NumPy would give a plain integer for nanoseconds."""
-    is_fine = value.dtype.kind in "mM" and isinstance(value.item(), int)
-    return (value.astype(f"{value.dtype.kind}8[us]") if is_fine else value).item()
+    """As a loop over a frame's column gets it."""
+    if value.dtype.kind not in "mM":
+        return value.item()
+    if np.isnat(value):
+        return value
+    time = value.astype(f"{value.dtype.kind}8[us]").item()  # Nanoseconds would give an integer.
+    if pandas := modules.get("pandas"):
+        return (pandas.Timestamp if value.dtype.kind == "M" else pandas.Timedelta)(time)
+    return time
 
 
 def _tests_in(watch: Watch) -> list[str]:

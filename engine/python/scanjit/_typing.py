@@ -172,8 +172,8 @@ def _apply(name: str, operands: list[str]) -> Typed:
     if name == "lag":
         if "int" not in operands[1]:
             refuse(f"the number of rows in scanjit.lag must be an integer, not {operands[1]}")
-        type = promoted(first, operands[-1]) if operands[2:] else first
-        return type, (first, "int64", type)[: len(operands)]
+        type = promoted(concrete(first), operands[-1]) if operands[2:] else concrete(first)
+        return type, (type, "int64", type)[: len(operands)]
     if any(map(is_time, operands)):
         return _apply_to_times(name, operands)
     if name in ("asarray", "round"):
