@@ -173,6 +173,6 @@ def test_check_explain_and_compile_take_them(scanjit, frame):
     assert "out: identical" in scanjit("check", *options, "t.csv").stdout
     found = json.loads(scanjit("explain", *options, "--json").stdout)
     assert found["nulls"] == "skip" and len(found["window_method"]) > 10
-    assert f"Window      {found['window_method']}\n" in scanjit("explain", *options).stdout
+    assert f"\n{found['window_method']}\n" in scanjit("explain", *options).stdout
     assert json.loads(scanjit("explain", "-e", SUM, "--json").stdout)["window_method"] is None
     scanjit("compile", *options, "--arch", "cpu")

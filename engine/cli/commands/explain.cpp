@@ -15,7 +15,7 @@ std::string describe(const Operator& op, bool maps) {
                                                             .exact = op.entry.options.exact,
                                                             .maps = maps,
                                                             .maps_option = "--maps"});
-  return op.entry.window ? fmt::format("{}Window      {}\n", text, op.scan.window_method()) : text;
+  return op.entry.window ? fmt::format("{}\n{}\n", text, op.scan.window_method()) : text;
 }
 
 }  // namespace
