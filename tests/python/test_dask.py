@@ -290,3 +290,39 @@ def test_an_array_valued_parameter_takes_an_array():
     scan = scanjit.compile("long c[2]; long step(long s, long x) { return c[0] * s + c[1] * x; }")
     lazy = scan.scan(da.ones(4, chunks=3, dtype=np.int64), parameters={"c": np.array([10, 7])})
     assert lazy.compute().tolist() == [7, 77, 777, 7777]
+
+
+@pytest.mark.parametrize("nulls", ["skip", "hold"])
+@pytest.mark.parametrize("reverse", [False, True])
+def test_nulls_cross_partitions(frame, nulls, reverse):
+    # Some groups have no value in their last partitions, and some none at all.
+    missing = (frame.n < 50) | (frame.g < 5) | (np.arange(ROWS) > 850)
+    frame = frame.assign(
+        x=frame.n.astype("Int64").mask(missing), g=frame.g.astype("Int64").mask(frame.g > 190)
+    )
+    scan = scanjit.compile("3 * acc + x", nulls=nulls)
+    for options in ({"by": "g"}, {"runs": "day"}):
+        for call in (scan.scan, scan.reduce):
+            lazy = call(lazily(frame), reverse=reverse, **options)
+            expected = call(frame, reverse=reverse, **options)
+            assert lazy.dtype == "Int64"
+            pd.testing.assert_series_equal(lazy.compute(), expected)
+
+    grid = np.ma.array(frame.n, mask=missing).reshape(-1, 4)
+    for call in (scan.scan, scan.reduce):
+        lazy = call(da.from_array(grid, chunks=(30, 3)), axis=0, reverse=reverse)
+        assert lazy.compute().tolist() == call(grid, axis=0, reverse=reverse).tolist()
+
+
+def test_times_cross_partitions(frame):
+    stamps = pd.to_datetime(frame.n * np.arange(ROWS), unit="s").dt.tz_localize("Europe/Paris")
+    latest = scanjit.scan(np.maximum, lazily(frame.assign(t=stamps)).t)
+    pd.testing.assert_series_equal(latest.compute(), stamps.cummax().rename("t"))
+    days = frame.n.to_numpy().astype("datetime64[D]")
+    assert scanjit.reduce(np.maximum, da.from_array(days, chunks=300)).compute() == days.max()
+
+
+def test_lags_and_windows_are_refused_with_the_reason(frame):
+    for operator, options in (("x - lag(x, 1)", {}), ("acc + x", {"window": 3})):
+        with pytest.raises(scanjit.ArgumentError, match="rows of the partitions before"):
+            scanjit.scan(operator, lazily(frame), **options)

@@ -126,6 +126,7 @@ def test_a_null_integer_is_refused(column):
         np.ma.array(["a", "b", "c"], mask=[0, 1, 1]),
         np.array(["2020", "NaT", "NaT"], "datetime64[D]"),
         np.array(["a", None, np.nan], object),
+        np.array(["a", None, pd.NA], object),
     ],
 )
 def test_null_keys_are_one_group_and_come_last(keys):

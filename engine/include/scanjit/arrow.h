@@ -73,8 +73,7 @@ void scanjit_table_destroy(scanjit_table* table);
 typedef struct scanjit_table_values {
   size_t struct_size;
   scanjit_column column;
-  const uint8_t* validity;  ///< NULL if no row is null.
-  size_t validity_offset;
+  scanjit_validity validity;
   size_t null_count;
   const char* format;  ///< Arrow's.
   const char* unit;    ///< Of a time's ticks, such as "us"; empty for a number.

@@ -56,7 +56,8 @@ HeldKey key_of(nb::pointer_and_handle<ArrowColumn> column, KeyUse use, std::stri
 }
 
 /// Some rows as `bytes` or none, if the column does not hold numbers.
-std::optional<nb::list> bytes_of(const ArrowColumn& column, const Rows& rows) {
+std::optional<nb::typed<nb::list, std::optional<nb::bytes>>> bytes_of(const ArrowColumn& column,
+                                                                      const Rows& rows) {
   const KeyColumn key = without_gil([&] { return column.key(); });
   const auto* cells = std::get_if<TextColumn>(&key.values);
   if (cells == nullptr) return std::nullopt;
@@ -85,7 +86,9 @@ void bind_import(nb::module_& module) {
       .def_prop_ro("format", &ArrowColumn::format)
       .def_prop_ro("unit", &ArrowColumn::unit)
       .def("null_count", &ArrowColumn::null_count, WithoutGil())
-      .def("numbers", numbers_of, "label"_a)
+      .def("numbers", numbers_of, "label"_a,
+           nb::sig(
+               "def numbers(self, label: str) -> tuple[typing.Any, tuple[typing.Any, int] | None]"))
       .def("key", key_of, "use"_a, "label"_a)
       .def("bytes_at", bytes_of, "rows"_a)
       .def(

@@ -27,7 +27,8 @@ HeldKey key_of_array(const Tensor& values, std::string label, const HeldValidity
   return held;
 }
 
-HeldKey key_of_texts(const nb::list& given, std::string label, const HeldValidity& nulls) {
+HeldKey key_of_texts(const nb::typed<nb::list, nb::any>& given, std::string label,
+                     const HeldValidity& nulls) {
   const auto [bits, offset] = validity_of(nulls, given.size());
   auto owner = std::make_shared<std::pair<std::vector<std::string>, HeldValidity>>();
   owner->second = nulls;

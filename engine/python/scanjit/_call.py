@@ -92,7 +92,7 @@ class Call:
         can_be_null = self.program.analysis.skips_rows
         self._window = None
         if has_window(options):
-            self._window = Window(options, self.table, self.space)
+            self._window = Window(options, self.table, self.space, layout.rows)
             self._window.add_to(request)
             can_be_null |= self._window.min_rows > 1
         for own, value in settings.items():

@@ -8,8 +8,12 @@ from . import _core
 from ._arrays import library_of
 from ._arrow import column_of, is_arrow, null_flags, validity_of
 from ._errors import ArgumentError
-from ._frames import FRAMES
+from ._frames import Frames, Polars, PyArrow
+from ._pandas import PANDAS
 from ._results import Holder, Time
+from ._times import time_of
+
+FRAMES = {"pandas": PANDAS, "polars": Polars(), "pyarrow": PyArrow(), "scanjit": Frames()}
 
 
 class Values(NamedTuple):
@@ -48,6 +52,8 @@ def values_of(column: Any, label: str) -> Values:
         if isinstance(held, np.ma.MaskedArray):
             nulls, holder = np.ma.getmask(held), Holder.MASKED
         held = np.asarray(held)
+    if held.dtype.kind == "O":
+        held = _as_times(held)
     if held.dtype.kind in "mM":
         # A unit such as 15m has no name in the library.
         held = held.astype(f"{held.dtype.kind}8[{np.datetime_data(held.dtype)[0]}]", copy=False)
@@ -57,6 +63,22 @@ def values_of(column: Any, label: str) -> Values:
     if validity := validity_of(nulls):
         held = np.asarray(held, order="C")
     return Values(held, validity, time, holder)
+
+
+def null_objects(array: Any) -> Any:
+    """None, and whatever does not equal itself, as NaN, NaT and pandas' NA do not."""
+    sames = (each is not None and each == each for each in array)
+    return np.fromiter((same is not True and same is not np.True_ for same in sames), bool)
+
+
+def _as_times(objects: Any) -> Any:
+    """Python's dates, which pandas keeps as objects. Any other objects stay as they are."""
+    nulls = null_objects(objects.flat).reshape(objects.shape)
+    if (known := time_of(objects[~nulls].tolist())) is None:
+        return objects
+    times = np.full(objects.shape, "NaT", known.dtype)
+    times[~nulls] = known
+    return times
 
 
 def _of_arrow(column: _core.ArrowColumn, label: str) -> Values:

@@ -16,7 +16,7 @@ from dask.dataframe.dask_expr._expr import Expr, are_co_aligned
 
 from ._dask_graph import Graph
 from ._errors import ArgumentError
-from ._frames import PANDAS
+from ._pandas import PANDAS
 from ._partitions import Job, PartialResult, Rows
 from ._results import Holder, Result
 

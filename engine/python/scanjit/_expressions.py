@@ -53,6 +53,19 @@ def expression_of(operator: Operator, data: Any, final: bool, options: Mapping[s
     return fields.map_batches(function, dtype, returns_scalar=final).alias(name or "out")
 
 
+def _remakeable(error: Error) -> Exception:
+    """Polars adds its context to an error by calling its class with only a longer message."""
+
+    def init(self: Error, message: str) -> None:
+        Error.__init__(self, error.code, message, error.diagnostics)
+
+    kind = type(error)
+    remade: Exception = type(kind.__name__, (kind,), {"__init__": init, "__module__": "scanjit"})(
+        str(error)
+    )
+    return remade
+
+
 class _Function:
     """A call in which each column is the number of a field, until Polars supplies those."""
 
@@ -71,6 +84,12 @@ class _Function:
         }
 
     def __call__(self, struct: Any) -> Any:
+        try:
+            return self._run(struct)
+        except Error as error:
+            raise _remakeable(error) from None
+
+    def _run(self, struct: Any) -> Any:
         fields = struct.struct.unnest().get_columns()
 
         def column(field: int | str) -> Any:
@@ -98,7 +117,7 @@ class _Function:
         """Polars finds the type by calling this on rows that it makes up, and would hide an error
         here behind one of its own. So that is left for the real call to raise."""
         try:
-            return self(struct.clear())
+            return self._run(struct.clear())
         except (Error, TypeError, ValueError):
             return pl.Series(dtype=pl.Float64)
 

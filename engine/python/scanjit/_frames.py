@@ -1,7 +1,7 @@
-"""pandas, Polars and PyArrow: where their columns are, and results as their own types.
+"""Polars, PyArrow and other producers of Arrow: their columns, and results as their own types.
 
-The library reads whatever is in Arrow's layout, so no rule about types or nulls is here. Each of
-the three is imported only once the caller has passed one of its objects.
+The library reads whatever is in Arrow's layout, so no rule about types or nulls is here. Each
+frame library is imported only once the caller has passed one of its objects.
 """
 
 from collections.abc import Sequence
@@ -13,7 +13,7 @@ from . import _core
 from ._arrays import library_of
 from ._arrow import ArrowData, column_of, is_arrow, table_of
 from ._errors import ArgumentError
-from ._results import Holder, Result, Time, arrow_of, frame_times, numpy_of
+from ._results import Holder, Result, Time, arrow_of, numpy_of
 
 Columns = dict[Any, Any]
 
@@ -35,7 +35,7 @@ def beside(keys: Columns, outputs: Columns) -> Columns:
     return columns
 
 
-def _several(name: Any) -> ArgumentError:
+def several_columns(name: Any) -> ArgumentError:
     return ArgumentError("duplicate-name", f"the frame has several columns called {name!r}")
 
 
@@ -52,7 +52,7 @@ class Frames:
     def column(self, frame: Any, name: Any) -> Any:
         found = [column for column in frame.columns() if column.name == name]
         if len(found) > 1:
-            raise _several(name)
+            raise several_columns(name)
         return found[0]
 
     def unwrapped(self, column: Any) -> Any:
@@ -60,7 +60,7 @@ class Frames:
         return column
 
     def stand_in(self, key: Any, ordered: bool) -> Any:
-        """The key, or codes that its library has for it, which also sort as it does if `ordered`."""
+        """The key, or its library's codes for it, which also sort as it does if `ordered`."""
         return key
 
     def own(self, result: Any, name: Any) -> Any:
@@ -108,7 +108,7 @@ class PyArrow(Frames):
         try:
             return frame.column(name)
         except KeyError:
-            raise _several(name) from None
+            raise several_columns(name) from None
 
     def own(self, result: Any, name: Any) -> Any:
         import pyarrow as pa
@@ -217,124 +217,3 @@ class Polars(Frames):
 
     def scalar(self, result: Result, name: Any) -> Any:
         return self.own(result, name)[0]
-
-
-class Pandas(Frames):
-    """Only a column that PyArrow holds needs PyArrow."""
-
-    holder = Holder.PLAIN
-
-    def names(self, data: Any) -> Sequence[Any] | None:
-        if hasattr(type(data), "ngroups"):
-            raise TypeError("scanjit does its own grouping; pass the frame, and the keys as by=")
-        return data.columns if data.ndim == 2 else None
-
-    def column(self, frame: Any, name: Any) -> Any:
-        column = frame[name]
-        if column.ndim != 1:
-            raise _several(name)
-        return column
-
-    def unwrapped(self, column: Any) -> Any:
-        import pandas as pd
-
-        dtype = column.dtype
-        if isinstance(dtype, np.dtype):
-            return column.to_numpy()
-        array = getattr(column, "array", column)
-        if isinstance(array, pd.arrays.ArrowExtensionArray):
-            return array.__arrow_array__()
-        if isinstance(
-            array, pd.arrays.IntegerArray | pd.arrays.FloatingArray | pd.arrays.BooleanArray
-        ):
-            return np.ma.MaskedArray(array._data, array._mask)  # No public way shares the memory.
-        if isinstance(dtype, pd.DatetimeTZDtype):
-            return array.to_numpy(dtype.base)
-        if dtype.kind == "f" or not (nulls := np.asarray(array.isna())).any():
-            return array.to_numpy()
-        return np.ma.MaskedArray(spread(array[~nulls].to_numpy(), nulls), nulls)
-
-    def stand_in(self, key: Any, ordered: bool) -> Any:
-        import pandas as pd
-
-        if key.dtype.kind != "O":
-            return key
-        array = getattr(key, "array", key) if key.dtype != object else None
-        if isinstance(array, pd.arrays.ArrowExtensionArray):
-            return key
-        if isinstance(array, pd.Categorical):
-            codes = array.codes
-        else:
-            codes = (key if array is None else pd.Series(array, copy=False)).factorize(
-                sort=ordered
-            )[0]
-        return np.ma.MaskedArray(codes, codes < 0)
-
-    def own(self, result: Any, name: Any) -> Any:
-        import pandas as pd
-
-        if not isinstance(result, Result):
-            return result
-        values, nulls, time, holder = result
-        if holder == Holder.ARROW and isinstance(time and time.zone, str | None):
-            return pd.arrays.ArrowExtensionArray(PyArrow().own(result, name))
-        if time:
-            return self._times(frame_times(result, name, dates=False), time)
-        kind = values.dtype.kind
-        if nulls is None or kind == "c" or not (holder or (kind != "f" and nulls.any())):
-            return values
-        if kind == "f":
-            wide = np.promote_types(values.dtype, np.float32)
-            return pd.arrays.FloatingArray(values.astype(wide, copy=False), nulls.copy())
-        return (pd.arrays.BooleanArray if kind == "b" else pd.arrays.IntegerArray)(
-            values, nulls.copy()
-        )
-
-    def _times(self, times: Any, time: Time) -> Any:
-        import pandas as pd
-
-        array = pd.array(times, copy=False)
-        return array.tz_localize("UTC").tz_convert(time.zone) if time.zone else array
-
-    def wrap(self, outputs: Columns, like: Any, aligned: bool) -> Any:
-        import pandas as pd
-
-        index = like if isinstance(like, pd.Index) else getattr(like, "index", None)
-        return self._indexed(outputs, like, index if aligned else None)
-
-    def wrap_groups(self, outputs: Columns, like: Any, keys: Columns) -> Any:
-        import pandas as pd
-
-        taken = [pd.Index(key, name=getattr(key, "name", None)) for key in keys.values()]
-        index = taken[0] if len(taken) == 1 else pd.MultiIndex.from_arrays(taken)
-        return self._indexed(outputs, like, index)
-
-    def takes(self, key: Any) -> bool:
-        return library_of(key) == "pandas"
-
-    def adopt(self, keys: Any, name: Any) -> Any:
-        return keys
-
-    def take(self, key: Any, rows: Any) -> Any:
-        import pandas as pd
-
-        if not isinstance(key.dtype, pd.ArrowDtype):
-            return key.take(rows)
-        taken = pd.arrays.ArrowExtensionArray(PyArrow().take(self.unwrapped(key), rows))
-        return pd.Index(taken, name=getattr(key, "name", None))
-
-    def scalar(self, result: Result, name: Any) -> Any:
-        return self.own(result, name)[0]
-
-    def _indexed(self, outputs: Columns, like: Any, index: Any) -> Any:
-        import pandas as pd
-
-        if len(outputs) > 1:
-            return pd.DataFrame(outputs, index, copy=False)
-        ((name, values),) = outputs.items()
-        name = getattr(like, "name", None) if like.ndim == 1 else name
-        return pd.Series(values, index, name=name, copy=False)
-
-
-PANDAS = Pandas()
-FRAMES = {"pandas": PANDAS, "polars": Polars(), "pyarrow": PyArrow(), "scanjit": Frames()}

@@ -9,9 +9,9 @@ import numpy as np
 from . import _core
 from ._arrays import HOST, ExecutionSpace, library_of
 from ._arrow import validity_of
-from ._columns import array_of, unwrapped, values_of
+from ._columns import FRAMES, array_of, null_objects, unwrapped, values_of
 from ._errors import ArgumentError
-from ._frames import FRAMES, spread
+from ._frames import spread
 
 
 def key_columns(
@@ -113,7 +113,7 @@ def _missing(array: Any, nulls: Any) -> Any:
     if array.dtype.kind in "mM":
         own = np.isnat(array)
     elif array.dtype.kind == "O":
-        own = np.fromiter((key is None or (key == key) is False for key in array), bool)
+        own = null_objects(array)
     return own if nulls is None else own | nulls
 
 

@@ -7,8 +7,8 @@ import numpy as np
 
 from . import _core
 from ._arrays import HOST, library_of
-from ._frames import PANDAS
 from ._keys import key_columns, keys_at
+from ._pandas import PANDAS
 from ._results import Holder, Result
 
 #: For each variable and for `started`, an array with a value for each segment.

@@ -7,8 +7,9 @@ import numpy as np
 
 from ._arrays import library_of
 from ._arrow import imported
+from ._columns import FRAMES
 from ._errors import ArgumentError, listed
-from ._frames import FRAMES, Columns, Frames, beside
+from ._frames import Columns, Frames, beside
 from ._keys import keys_at
 from ._results import Holder, Result, numpy_of
 

@@ -11,6 +11,7 @@ from ._arrays import ExecutionSpace, library_of
 from ._columns import check_numbers, values_of
 from ._errors import ArgumentError
 from ._results import Time
+from ._shapes import Shape
 from ._table import Table
 from ._times import time_of
 
@@ -26,7 +27,9 @@ def has_window(options: Mapping[str, Any]) -> bool:
 class Window:
     """Holds the column that a request points to."""
 
-    def __init__(self, options: Mapping[str, Any], table: Table, space: ExecutionSpace) -> None:
+    def __init__(
+        self, options: Mapping[str, Any], table: Table, space: ExecutionSpace, rows: Shape
+    ) -> None:
         width, on, least = (options.get(name) for name in _KEYWORDS)
         if width is None:
             given = "min_rows" if on is None else "on"
@@ -40,7 +43,7 @@ class Window:
 
         #: What the ticks of `on` are, if it has times.
         self.time: Time | None = None
-        self._on = None if on is None else self._column(table.column(on, "'on'"), space)
+        self._on = None if on is None else self._column(table.column(on, "'on'"), space, rows)
         if isinstance(self._width, str) != bool(self.time):
             has, needs = (
                 ("times", "a duration such as '30min'") if self.time else ("numbers", "a number")
@@ -55,15 +58,19 @@ class Window:
         assert not isinstance(self._width, str)
         request.set_window(self._width, self._on, int(self.min_rows))
 
-    def _column(self, column: Any, space: ExecutionSpace) -> _core.Tensor:
+    def _column(self, column: Any, space: ExecutionSpace, rows: Shape) -> _core.Tensor:
         values = values_of(column, "'on'")
         check_numbers(column, values.array, "'on'")
         if (nulls := values.nulls()) is not None:
             raise ArgumentError("null", f"'on' has nulls ({nulls.sum()}); fill or drop them")
         self.time, tensor = values.time, space.view(values.array, "'on'")
-        if len(tensor.shape) != 1:
-            raise ArgumentError("window", f"'on' must have one dimension, not {tensor.shape}")
-        return tensor
+        if len(tensor.shape) == 1:
+            return tensor
+        if tensor.shape != rows:
+            raise ArgumentError(
+                "window", f"'on' must have one dimension or the shape {rows}, not {tensor.shape}"
+            )
+        return space.view(values.array.reshape(-1), "'on'")
 
 
 def _is_number(value: Any, kind: type) -> bool:
