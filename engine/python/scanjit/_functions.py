@@ -19,14 +19,14 @@ from ._purity import fingerprint
 from ._ranges import range_of_size, size_of
 from ._reach import name_of
 from ._tape import KINDS, WEAK, Node
-from ._times import is_time, own_ticks
+from ._times import Reach, is_time, own_ticks, reach_of, time_of
 from ._tracer import AnyFunction, Tracer, arguments_of
 from ._type_tests import Tested
 from ._typed import Traced, TypedTape
 from ._vetting import Vetting
 from ._watch import Watch
 
-#: A parameter's name, its type, and its size if it is one of Python's numbers.
+#: A parameter's name, its type, and its size if it is one of Python's numbers or a time.
 Described = tuple[str, str, tuple[int, ...]]
 
 _PLAIN_STARTS = (NoneType, str, *WEAK)
@@ -190,8 +190,9 @@ def _lower(
 ) -> _Lowered:
     chosen = dict(types)
     names = dict(columns) | {name: type for name, type, _ in parameters} | chosen
-    tape = TypedTape(nodes, functions, names, chosen.get("acc"))
-    ranges = {name: range_of_size(size) for name, _, size in parameters if size}
+    reaches = {name: size for name, _, size in parameters if isinstance(size, Reach)}
+    tape = TypedTape(nodes, functions, names, chosen.get("acc"), reaches)
+    ranges = {n: range_of_size(size) for n, _, size in parameters if size and n not in reaches}
     integers = Integers(tape, ranges)
     nats = Nats(tape, dict(columns), trusting=False)
     renamed = Writer(tape, integers, nats).renamed()
@@ -218,7 +219,10 @@ def _lower(
 def _described(parameters: Mapping[str, Any]) -> tuple[Described, ...]:
     described = []
     for name, value in parameters.items():
-        described.append((name, KINDS.get(type(value)) or _kind_of(value), size_of(value)))
+        kind = KINDS.get(type(value)) or _kind_of(value)
+        described.append(
+            (name, kind, reach_of(time_of(value)) if is_time(kind) else size_of(value))
+        )
     return tuple(described)
 
 

@@ -14,7 +14,6 @@ from ._call import Call
 from ._columns import has_nulls
 from ._errors import ArgumentError
 from ._integers import MANY_ROWS, Integers
-from ._lowering import spelled
 from ._nats import Nats
 from ._operators import Fitted, Operator
 from ._segments import key_names
@@ -51,7 +50,7 @@ class Guard:
         if tested and type(data) is not np.ndarray:
             _check_columns(tested, operator, data, options)
         if self._nats.trusted:
-            self._refuse_nats(operator, settings, data, options)
+            self._refuse_nats(operator, data, options)
         # The audit's answer has to be waited for.
         if self._safe_rows is not None and options.get("wait") is not False:
             axis = options.get("axis")
@@ -72,16 +71,11 @@ class Guard:
         values = state if isinstance(state, tuple) else (state,)
         return dict(zip(self._tape.step.fields or ["out"], values, strict=False))
 
-    def _refuse_nats(
-        self, operator: Operator, settings: Mapping[str, Any], data: Any, options: Mapping[str, Any]
-    ) -> None:
+    def _refuse_nats(self, operator: Operator, data: Any, options: Mapping[str, Any]) -> None:
         state, fields = self._initial_state(options), self._tape.step.fields or ["out"]
         for kind, key in sorted(self._nats.trusted):
             name = fields[key] if kind == "state" else key
-            if kind == "column":
-                value = _columns_of(operator, data, options).get(name)
-            else:
-                value = state.get(name) if kind == "state" else settings.get(spelled(name))
+            value = (state if kind == "state" else _columns_of(operator, data, options)).get(name)
             if library_of(value) in _ON_THE_HOST and has_nat(value):
                 raise ArgumentError(
                     "nulls",

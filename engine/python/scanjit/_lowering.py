@@ -228,6 +228,11 @@ class Writer:
             return self._number(place, type)
         own = self._tape.types[place]
         if is_time(own):
+            if (reach := self._tape.reach(place)) and not reach.fits(type):
+                refuse(
+                    f"a constant or parameter of {own} meets a value of {type}, which cannot hold "
+                    "it; use a nearer time, or NaT with np.fmin or np.fmax"
+                )
             return converted(self._number(place, "int64"), own, type, self._nats.may_be(place))
         if "float" in own:
             return f"numpy::ticks({self._number(place, 'float64')})"

@@ -1,16 +1,16 @@
 """Which of a tape's times may be NaT.
 
 A sum that stays NaT once it has met one has no monoid. So an operator's second form *trusts* that
-some columns, parameters and state variables hold no NaT, and its guard checks that they do not.
+some state variables and columns of ticks hold no NaT, and its guard checks that they do not.
 """
 
 from collections.abc import Mapping
 
 from ._tape import LEAVES, Node
-from ._times import NAT, is_time
+from ._times import is_time
 from ._typed import TypedTape
 
-# Stands for a NaT that the operator makes itself, as by dividing by zero.
+# Stands for a NaT that no guard can rule out, such as a quotient by zero.
 _MADE: Node = ("made",)
 _DIVISIONS = ("divide", "floor_divide", "remainder")
 _ASK_FOR_NAT = {"isnat": 2, "isnan": 2, "isna": 2, "isfinite": 1, "notna": 1}
@@ -35,15 +35,14 @@ class Nats:
     def _sources_of(self, place: int) -> set[Node]:
         tape = self._tape
         name, *operands = node = tape.nodes[place]
-        if name == "literal":
-            return {_MADE} if tape.number(place) == NAT else set()
+        if (reach := tape.reach(place)) is not None:
+            return {_MADE} if reach.has_nat else set()
         if not is_time(type := tape.types[place]):  # This counts only where it becomes a time.
-            if type == "int64" and name in ("column", "parameter"):
+            if type == "int64" and name == "column":
                 return {node}
             return {_MADE} if "float" in type or type.endswith("int64") else set()
-        if name in LEAVES:  # A captured NaT becomes a literal.
-            is_captured = name == "parameter" and node[1].startswith("captured_")
-            return set() if is_captured else {node} - self._clean
+        if name in LEAVES:
+            return {_MADE} if name == "parameter" else {node} - self._clean
         sources: list[set[Node]] = [
             self._sources[each] if is_time(taken) else set()
             for each, taken in zip(operands, tape.taken[place], strict=False)

@@ -73,7 +73,7 @@ class Tape:
             array = np.asarray(operand)
             if array.ndim > 0 or array.dtype.kind not in "biuf":
                 self.refuse(
-                    "a traced function works on real numbers and times, not on "
+                    "a traced function works on real numbers, datetimes and timedeltas, not on "
                     + type(operand).__name__
                     + (_NO_NONE if operand is None else "")
                 )

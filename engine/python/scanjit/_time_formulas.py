@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ._tape import refuse
-from ._times import is_time
+from ._times import ATTOSECONDS, is_time, tick_of
 from ._ufuncs import COMPARISONS, FLOORED_QUOTIENT, FLOORED_REMAINDER, FORMULAS
 
 _NAT = "numpy::nat"
@@ -52,15 +52,6 @@ _WITH_NAT_LAST = {
     "fmin": "{1} - 1 < {0} - 1 ? {1} : {0}",
 }
 
-_MONTHS = {"Y": 12, "M": 1}
-_SECONDS = {
-    **{"W": Fraction(604_800), "D": Fraction(86_400), "h": Fraction(3600), "m": Fraction(60)},
-    **{
-        unit: Fraction(1, 1000**i)
-        for i, unit in enumerate(("s", "ms", "us", "ns", "ps", "fs", "as"))
-    },
-}
-
 #: Months and days count from 1970. In between, years start in March, so that leap days come last,
 #: and 400 of them have 146,097 days.
 TIME_HELPERS = """namespace numpy {
@@ -97,27 +88,24 @@ def time_formula(
 
 def converted(ticks: str, own: str, type: str, may_be_nat: bool) -> str:
     """In another unit, rounded down as `astype` rounds."""
-    (unit, count), (new_unit, new_count) = np.datetime_data(own), np.datetime_data(type)
-    changes_calendar = (unit in _MONTHS) != (new_unit in _MONTHS) and unit != "generic"
-    if own[0] != type[0] or (changes_calendar and own.startswith("timedelta")):
+    tick, new_tick = tick_of(own), tick_of(type)
+    of_months, to_months = (np.datetime_data(each)[0] in ("M", "Y") for each in (own, type))
+    if own[0] != type[0] or (tick and of_months != to_months and own.startswith("timedelta")):
         refuse(f"{own} has no exact value in {type}")
-    if own == type or unit == "generic":
+    if own == type or not tick:
         return ticks
-    size, new_size = _size_of(unit) * count, _size_of(new_unit) * new_count
-    if not changes_calendar:
-        text = _scaled(ticks, size / new_size)
-    elif unit in _MONTHS:
-        text = _scaled(f"numpy::day_of({_scaled(ticks, size)})", _SECONDS["D"] / new_size)
+    day, month = ATTOSECONDS["D"], ATTOSECONDS["M"]
+    if of_months == to_months:
+        text = _scaled(ticks, tick, new_tick)
+    elif of_months:
+        text = _scaled(f"numpy::day_of({_scaled(ticks, tick, month)})", day, new_tick)
     else:
-        text = _scaled(f"numpy::month_of({_scaled(ticks, size / _SECONDS['D'])})", 1 / new_size)
+        text = _scaled(f"numpy::month_of({_scaled(ticks, tick, day)})", month, new_tick)
     return f"({_unless_nat(text, [ticks] * may_be_nat, _NAT)})"
 
 
-def _size_of(unit: str) -> Fraction:
-    return Fraction(_MONTHS[unit]) if unit in _MONTHS else _SECONDS[unit]
-
-
-def _scaled(ticks: str, factor: Fraction) -> str:
+def _scaled(ticks: str, tick: int, new_tick: int) -> str:
+    factor = Fraction(tick, new_tick)
     if max(factor.numerator, factor.denominator) >= 2**63:
         refuse("these units of time are too far apart for 64 bits; bring them nearer with astype")
     text = ticks if factor.numerator == 1 else f"{ticks} * {factor.numerator}"

@@ -2,7 +2,7 @@
 
 import datetime
 import sys
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -10,6 +10,44 @@ from ._errors import ArgumentError
 
 #: The ticks of NaT, in every unit.
 NAT = -(2**63)
+
+
+#: The length of each unit. Those of a month and a year are averages.
+ATTOSECONDS = {
+    unit: 1000**i for i, unit in enumerate(("as", "fs", "ps", "ns", "us", "ms", "s"))
+} | {
+    unit: seconds * 10**18
+    for unit, seconds in zip(
+        "mhDWMY", (60, 3600, 86_400, 604_800, 2_629_746, 31_556_952), strict=True
+    )
+}
+
+
+class Reach(NamedTuple):
+    """All that the code depends on in a time, or in an array of them."""
+
+    too_fine: int  #: The length of the longest unit that cannot count so far in 64 bits, or 0.
+    has_nat: bool
+
+    def fits(self, type: str) -> bool:
+        return not self.too_fine or tick_of(type) > self.too_fine
+
+
+def reach_of(times: Any) -> Reach:
+    ticks = own_ticks(times)
+    if type(ticks) is int:
+        most = 0 if ticks == NAT else abs(ticks)
+    else:
+        most = int(np.abs(ticks).max(initial=0))  # That of NaT is negative.
+    least_tick = most * tick_of(times.dtype) >> 63
+    too_fine = max((each for each in ATTOSECONDS.values() if each <= least_tick), default=0)
+    return Reach(too_fine, has_nat(ticks))
+
+
+def tick_of(type: Any) -> int:
+    """In attoseconds, or 0 if it has no unit."""
+    unit, count = np.datetime_data(type)
+    return ATTOSECONDS.get(unit, 0) * count
 
 
 def is_time(type: str) -> bool:
@@ -62,7 +100,8 @@ def own_ticks(value: Any) -> Any:
 
 def has_nat(value: Any) -> bool:
     """In times, or in their ticks."""
-    return bool(np.any(np.asarray(own_ticks(value)) == NAT))
+    ticks = own_ticks(value)
+    return ticks == NAT if type(ticks) is int else bool(np.any(np.asarray(ticks) == NAT))
 
 
 def ticks_of(value: Any, type: str, label: str) -> Any:

@@ -2,8 +2,10 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 from ._tape import Node, needed_for, number_of, state_read
-from ._times import is_time
+from ._times import Reach, is_time, reach_of
 from ._typing import concrete, settle, types_of, with_state
 
 #: A `TracedFunction`, as the plain tuple that is quicker to make.
@@ -26,8 +28,10 @@ class TypedTape:
         functions: tuple[Traced, ...],
         types: dict[str, str],
         state_type: str | None,
+        reaches: dict[str, Reach],
     ) -> None:
-        self.nodes = nodes
+        """`reaches` has those of the parameters that are times."""
+        self.nodes, self._reaches = nodes, reaches
         self.functions = {each[0]: TracedFunction(*each) for each in functions}
         self.step = self.functions["step"]
         self.start = self.functions.get("init") or self.functions.get("first")
@@ -53,6 +57,13 @@ class TypedTape:
 
     def number(self, place: int) -> float | None:
         return number_of(self.nodes[place])  # type: ignore[no-any-return]
+
+    def reach(self, place: int) -> Reach | None:
+        """Of a time that is a literal or a parameter."""
+        kind, key = self.nodes[place][:2]
+        if kind == "literal" and is_time(key):
+            return reach_of(np.int64(self.nodes[place][2]).astype(key))
+        return self._reaches.get(key) if kind == "parameter" else None
 
     def result_types(self, function: TracedFunction) -> list[str]:
         if function.name == "emit":

@@ -45,7 +45,8 @@ def promoted(a: str, b: str) -> str:
     if a.startswith("datetime") == b.startswith("datetime"):
         with contextlib.suppress(TypeError, OverflowError):
             return np.result_type(*(_EXAMPLES.get(type, type) for type in (a, b))).name
-    refuse(f"no one type holds both {a} and {b}")
+    advice = "; a missing duration is np.timedelta64('NaT')" * ("datetime64" in (a, b))
+    refuse(f"no one type holds both {a} and {b}{advice}")
 
 
 def limits(type: str) -> tuple[int, int]:
