@@ -1,6 +1,7 @@
 # scanjit_engine holds everything, for tests that look inside. libscanjit.so exports only the API.
 file(GLOB sources CONFIGURE_DEPENDS core/*.cpp request/*.cpp segments/*.cpp arrow/*.cpp codegen/*.cpp
-  backend/*.cpp backend/*/*.cpp dispatch/*.cpp api/*.cpp config/*.cpp export/*.cpp partition/*.cpp)
+  backend/*.cpp backend/*/*.cpp dispatch/*.cpp api/*.cpp config/*.cpp export/*.cpp partition/*.cpp
+  stream/*.cpp)
 list(FILTER sources EXCLUDE REGEX "/absent\\.cpp$")
 scanjit_layer(scanjit_engine ${sources})
 target_include_directories(scanjit_engine PUBLIC include)

@@ -1,4 +1,5 @@
 // Lesson 6: a stream that arrives in batches, with each sensor's state carried between them.
+// Here the ids are dense and the state is the caller's. Lesson 9 leaves both to a `Stream`.
 #include <array>
 #include <cstdlib>
 #include <vector>

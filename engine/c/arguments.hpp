@@ -20,5 +20,6 @@ MutableColumn column(const scanjit_column& given, std::string_view name);
 std::optional<Column> optional_column(const scanjit_column& given, std::string_view name);
 Window from_c(const scanjit_window* given);
 OwnedRequest from_c(const scanjit_request* given);
+const Scan& scan_of(const scanjit_scan* scan);
 
 }  // namespace scanjit::c

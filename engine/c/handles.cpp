@@ -107,6 +107,8 @@ struct scanjit_result {
   std::optional<Result> result;  ///< Allocated before the run, so that a launched run cannot fail.
 };
 
+const Scan& scanjit::c::scan_of(const scanjit_scan* scan) { return required(scan, "scan").scan; }
+
 const char* scanjit_version() { return SCANJIT_VERSION; }
 
 scanjit_status scanjit_ticks_in(const char* duration, const char* unit, int64_t* ticks) {

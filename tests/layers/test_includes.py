@@ -25,6 +25,7 @@ TIERS = {
         "dispatch",
         "api",
         "c config export partition",
+        "stream",
     ],
 }
 

@@ -15,7 +15,9 @@ def exported():
 
 
 def test_c_functions_are_those_of_the_header():
-    declared = set(re.findall(r"\b(scanjit_\w+)\(", (HEADERS / "scanjit.h").read_text()))
+    declared = set(
+        re.findall(r"\b(scanjit_\w+)\(", "".join(map(Path.read_text, HEADERS.glob("*.h"))))
+    )
     assert {symbol for symbol in exported() if "::" not in symbol} == declared
 
 

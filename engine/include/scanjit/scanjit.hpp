@@ -14,6 +14,7 @@
 #include "scanjit/scan.hpp"        // IWYU pragma: export
 #include "scanjit/scratch.hpp"     // IWYU pragma: export
 #include "scanjit/segments.hpp"    // IWYU pragma: export
+#include "scanjit/stream.hpp"      // IWYU pragma: export
 #include "scanjit/summariser.hpp"  // IWYU pragma: export
 #include "scanjit/times.hpp"       // IWYU pragma: export
 #include "scanjit/types.hpp"       // IWYU pragma: export
