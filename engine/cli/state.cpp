@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "engine/cli/console.hpp"
+#include "engine/cli/continuation.hpp"
 #include "engine/cli/failure.hpp"
 #include "engine/files/text.hpp"
 #include "engine/files/wording.hpp"
@@ -13,17 +14,12 @@
 namespace scanjit::cli {
 namespace {
 
-SharedSeries filled(const Field& field, std::size_t rows, int byte) {
-  const Array values(field.type, rows);
-  std::memset(values.data(), byte, rows * size_of(field.type));
-  return array_series(field.name, values);
-}
-
-std::string key_text(const Columns& keys, std::size_t row) {
-  Names cells;
-  NumberBuffer buffer{};
-  for (const SharedSeries& key : keys) cells.emplace_back(key->key(row, buffer));
-  return quote_all(cells);
+/// The row of a new key, which has not started.
+SharedSeries blank(const StateField& field) {
+  if (!field.type) return text_series(field.name, Names{""});
+  const Array value(*field.type, 1);
+  std::memset(value.data(), 0, size_of(*field.type));
+  return array_series(field.name, value);
 }
 
 }  // namespace
@@ -36,16 +32,12 @@ SavedState::SavedState(const OperatorSet& operators, const TableSegments& divide
     refuse(
         "a saved state has a row for each key, so it cannot hold several lines'; give --offsets");
   if (!entry_.initial_state && !entry_.final_state) return;
-  Names names;
   for (const Operator* op : operators) {
-    const Analysis& analysis = op->scan.analysis();
-    for (const std::string& name : op->entry.names_for(analysis.state)) names.push_back(name);
-    names.push_back(op->entry.names_for({{"started"}}).front());
-    for (const Field& field : state_fields(analysis)) fields_.push_back(field);
+    for (const StateField& field : within(op->entry, [&] { return saved_fields(*op); }))
+      fields_.push_back(field);
     first_field_.push_back(fields_.size());
   }
-  names = unique_names(names, key_names_);
-  for (std::size_t i = 0; i < names.size(); ++i) fields_[i].name = names[i];
+  name_apart(fields_, key_names_);
 
   slots_.resize(divided.count);
   if (entry_.initial_state) read(*entry_.initial_state);
@@ -67,29 +59,12 @@ void SavedState::read(const std::filesystem::path& path) {
     return print_aside(fmt::format("note: starting a new state in {}", path.string()));
   }
   Names expected = key_names_;
-  for (const Field& field : fields_) expected.push_back(field.name);
-  Table table = load_table(path, {.columns = expected, .all = true});
-  table.header_line = 0;  // Two state variables may differ in case alone.
-  for (const std::string& name : table.names) {
-    if (std::ranges::count(expected, name) == 1 && std::ranges::count(table.names, name) == 1) {
-      continue;
-    }
-    refuse("{} has the column {}, but this run's state has one each of {}", table.origin,
-           quote(name), quote_all(expected));
-  }
-
-  saved_rows_ = table.rows;
-  const auto is_there = [&](const std::string& name) { return table.find(name) != nullptr; };
-  if (table.rows != 1 || std::ranges::any_of(key_names_, is_there)) {
-    for (const std::string& name : key_names_) saved_keys_.push_back(table.at(name));
-  }
-  for (std::size_t i = 0; i < fields_.size(); ++i) {
-    const Field& field = fields_[i];
-    const bool is_started = std::ranges::binary_search(first_field_, i + 1);
-    saved_.push_back(is_started && !is_there(field.name)
-                         ? filled(field, table.rows, 1)
-                         : array_series(field.name, table.at(field.name)->as(field.type)));
-  }
+  for (const StateField& field : fields_) expected.push_back(field.name);
+  SavedColumns saved =
+      saved_columns(load_table(path, {.columns = expected, .all = true}), key_names_, fields_);
+  saved_rows_ = saved.rows;
+  saved_keys_ = std::move(saved.keys);
+  saved_ = std::move(saved.values);
 }
 
 void SavedState::match_keys() {
@@ -97,9 +72,7 @@ void SavedState::match_keys() {
   std::vector<std::int64_t> saved;
   if (!saved_keys_.empty()) saved = index.add(as_keys(saved_keys_));
   for (std::size_t row = 0; row < saved.size(); ++row) {
-    if (std::cmp_equal(saved[row], row)) continue;
-    refuse("{}: the key {} has an earlier row", saved_keys_.front()->place(row),
-           key_text(saved_keys_, row));
+    if (std::cmp_not_equal(saved[row], row)) refuse_repeated_key(saved_keys_, row);
   }
   std::ranges::copy(index.add(as_keys(divided_.keys)), slots_.begin());
   std::vector<bool> claimed(saved_rows_ + slots_.size());
@@ -112,24 +85,23 @@ void SavedState::match_keys() {
   }
 }
 
-std::vector<Array> SavedState::initial(std::size_t index) const {
+Columns SavedState::initial(std::size_t index) const {
   if (saved_.empty()) return {};
   Rows rows = slots_;
   for (std::size_t& row : rows) row = std::min(row, saved_rows_);
-  std::vector<Array> columns;
+  Columns columns;
   for (std::size_t i = first_field_[index]; i < first_field_[index + 1]; ++i) {
-    // New keys all get the row of zeros, which has not started.
-    columns.push_back(*gather({saved_[i], filled(fields_[i], 1, 0)}, rows)->array());
+    columns.push_back(gather({saved_[i], blank(fields_[i])}, rows));
   }
   return columns;
 }
 
-OutputTable SavedState::updated(const std::vector<Array>& finals) const {
+OutputTable SavedState::updated(const Columns& finals) const {
   OutputTable table{
       .path = entry_.final_state.value(), .header = key_names_, .columns = divided_.keys};
   for (std::size_t i = 0; i < fields_.size(); ++i) {
     table.header.push_back(fields_[i].name);
-    table.columns.push_back(array_series(fields_[i].name, finals[i]));
+    table.columns.push_back(finals[i]);
   }
   table.shape = divided_.shape;
   Rows rows(saved_keys_.empty() ? divided_.count : saved_rows_);

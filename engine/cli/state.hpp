@@ -1,8 +1,9 @@
-// A state that is saved between runs: a table with the keys, the state variables and `started`.
+// The saved state of some operators, beside one table's segments.
 #pragma once
 
 #include "engine/cli/job.hpp"
 #include "engine/files/keys.hpp"
+#include "engine/files/saved_state.hpp"
 
 namespace scanjit::cli {
 
@@ -16,12 +17,12 @@ class SavedState {
   /// Reads the initial state, if they have one.
   SavedState(const OperatorSet& operators, const TableSegments& divided);
 
-  /// For the operator at `index`: as `state_fields`, with a row for each segment, or empty.
-  [[nodiscard]] std::vector<Array> initial(std::size_t index) const;
+  /// For the operator at `index`: as `saved_fields`, with a row for each segment, or empty.
+  [[nodiscard]] Columns initial(std::size_t index) const;
 
   /// `finals` has every operator's final state, in order. Saved keys that this batch lacks keep
   /// their rows, and new keys follow them.
-  [[nodiscard]] OutputTable updated(const std::vector<Array>& finals) const;
+  [[nodiscard]] OutputTable updated(const Columns& finals) const;
 
  private:
   void read(const std::filesystem::path& path);
@@ -30,8 +31,8 @@ class SavedState {
   const ConfigEntry& entry_;
   const TableSegments& divided_;
   Names key_names_;
-  std::vector<Field> fields_;  ///< Under their names in the table.
-  Rows first_field_ = {0};     ///< Of each operator, and then the end.
+  std::vector<StateField> fields_;  ///< Under their names in the table.
+  Rows first_field_ = {0};          ///< Of each operator, and then the end.
   Columns saved_keys_;
   Columns saved_;  ///< As `fields_`, or empty.
   std::size_t saved_rows_ = 0;

@@ -6,6 +6,7 @@
 #include "engine/cli/commands/commands.hpp"
 #include "engine/cli/comparison.hpp"
 #include "engine/cli/console.hpp"
+#include "engine/cli/continuation.hpp"
 #include "engine/cli/failure.hpp"
 #include "engine/cli/state.hpp"
 #include "engine/files/time_series.hpp"
@@ -137,7 +138,7 @@ RowOrder order_of_outputs(const Engine& engine, const Operator& op, const Data& 
 
 /// Prints the report, and returns whether the operator passed.
 bool check_operator(const Engine& engine, const Operator& op, const Data& data,
-                    const std::vector<Array>& initial_state) {
+                    const Columns& initial_state) {
   ConfigEntry plain = op.entry;
   plain.options.strategy = Strategy::Serial;
   plain.device = Device::cpu();
@@ -146,8 +147,8 @@ bool check_operator(const Engine& engine, const Operator& op, const Data& data,
     // Errors are measured on the operator's own numbers.
     for (const std::string& name : which.entry.names_for(which.scan.analysis().outputs))
       which.entry.meanings[name] = ConfigEntry::Meaning::Number;
-    return within(op.entry,
-                  [&] { return scan_table(which, data.table, data.divided, initial_state); });
+    Columns state = initial_state;
+    return within(op.entry, [&] { return continue_from(state, which, data.table, data.divided); });
   };
   const Outcome got = scan(op);
   const Outcome wanted = scan(loop);

@@ -3,6 +3,7 @@
 
 #include "engine/cli/commands/commands.hpp"
 #include "engine/cli/console.hpp"
+#include "engine/cli/continuation.hpp"
 #include "engine/cli/failure.hpp"
 #include "engine/cli/json.hpp"
 #include "engine/cli/state.hpp"
@@ -115,12 +116,13 @@ void run(const RunOptions& options) {
     const ConfigEntry& entry = set.front()->entry;
     divided = within(entry, [&] { return divide(entry.segments, table); });
     const SavedState state = within(entry, [&] { return SavedState(set, divided); });
-    std::vector<Array> finals;
+    Columns finals;
     for (std::size_t i = 0; i < set.size(); ++i) {
       const Operator& op = *set[i];
-      Outcome& outcome = outcomes[&op - &first];
-      outcome = within(op.entry, [&] { return scan_table(op, table, divided, state.initial(i)); });
-      finals.insert(finals.end(), outcome.final_state.begin(), outcome.final_state.end());
+      Columns own = state.initial(i);
+      outcomes[&op - &first] =
+          within(op.entry, [&] { return continue_from(own, op, table, divided); });
+      finals.insert(finals.end(), own.begin(), own.end());
     }
     if (entry.final_state) tables.push_back(state.updated(finals));
   }

@@ -1,0 +1,72 @@
+"""Lags and windows go on from a saved state."""
+
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+LAGGED = "long step(long s, long x) { return 3 * s + x - lag(x, 2); }"
+DIGITS = "long step(long s, long x) { return 10 * s + x; }"
+ROWS = [
+    f"{'abc'[row * row % 7 % 3]},2024-03-09T10:{2 * row:02}:00,{'' if row % 5 > 2 else row % 9}\n"
+    for row in range(24)
+]
+
+
+def outputs(scanjit, source, rows, *options):
+    return scanjit.scan_csv(source, "key,time,x\n" + "".join(rows), *options)["out"]
+
+
+@pytest.mark.parametrize(
+    ("source", "options", "state"),
+    [
+        (LAGGED, ["--by", "key", "--nulls", "skip"], "state.csv"),
+        (LAGGED, ["--nulls", "skip"], "state"),
+        (DIGITS, ["--by", "key", "--nulls", "hold", "--window", 2], "state"),
+        (
+            DIGITS,
+            ["--by", "key", "--nulls", "skip", "--window", "9min", "--on", "time"],
+            "state.csv",
+        ),
+    ],
+)
+def test_batches_give_the_result_of_one_run(scanjit, source, options, state):
+    saved = [*options, "--initial-state", state, "--final-state", state]
+    cuts = [0, 1, 3, 3, 4, 13, 24]
+    batches = [outputs(scanjit, source, ROWS[a:b], *saved) for a, b in pairwise(cuts)]
+    assert sum(batches, []) == outputs(scanjit, source, ROWS, *options)
+
+
+def test_only_an_entry_that_looks_back_has_more_columns(scanjit):
+    Path("both.toml").write_text(
+        "[operators.total]\nsource = 'acc + x'\n[operators.move]\nsource = 'x - lag(x, 2)'\n"
+    )
+    options = ["--by", "key", "--initial-state", "state.csv", "--final-state", "state.csv"]
+    scanjit("run", "both.toml", "-", *options, input=b"key,x\na,1\na,2.5\nb,3\n")
+    done = scanjit("run", "both.toml", "-", *options, input=b"key,x\nc,4\na,8\n")
+    assert done.stdout == "key,x,total,move\nc,4,4,4\na,8,11.5,7\n"
+    assert Path("state.csv").read_text() == (
+        "key,total,total_started,move,move_started,move_x_past\n"
+        "a,11.5,true,7,true,2.5 8\nb,3,true,3,true,3\nc,4,true,4,true,4\n"
+    )
+
+
+def test_each_line_of_an_array_keeps_its_own_rows(scanjit, save):
+    x = np.arange(12).reshape(4, 3) % 10
+    options = ["--axis", 0, "--window", 3, "--initial-state", "state", "--final-state", "state"]
+    scanjit.run(DIGITS, save(x=x[:3]), *options, "-o", "out")
+    scanjit.run(DIGITS, save(x=x[3:]), *options, "-o", "out")
+    assert np.load("out/out.npy").tolist() == [[369, 470, 581]]
+
+
+def test_a_state_without_the_rows_is_refused(scanjit):
+    Path("state.csv").write_text("out,started\n5,true\n")
+    message = scanjit.refusal(LAGGED, "-", "--initial-state", "state.csv", input=b"x\n1\n")
+    assert "no column 'x_past'" in message
+
+
+def test_time_cannot_go_back_between_runs(scanjit):
+    options = ["--window", 5, "--on", "t", "--initial-state", "s.csv", "--final-state", "s.csv"]
+    scanjit.run(DIGITS, "-", *options, input=b"t,x\n7,1\n")
+    assert "earlier batch" in scanjit.refusal(DIGITS, "-", *options, input=b"t,x\n6.5,1\n")
