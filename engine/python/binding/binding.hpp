@@ -92,9 +92,11 @@ void find_main_thread();
 nb::ndarray<nb::numpy, nb::ro> as_numpy(Column column, nb::handle owner);
 
 void bind_arrow(nb::module_& module);
+void bind_config(nb::module_& module);
 void bind_engine(nb::module_& module);
 void bind_keys(nb::module_& module);
 void bind_request(nb::module_& module);
+void bind_stream(nb::module_& module);
 void bind_summariser(nb::module_& module);
 void bind_tensor(nb::module_& module);
 

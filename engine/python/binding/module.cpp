@@ -46,4 +46,6 @@ NB_MODULE(_core, module) {
   bind_request(module);
   bind_engine(module);
   bind_summariser(module);
+  bind_stream(module);
+  bind_config(module);
 }

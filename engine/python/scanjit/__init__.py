@@ -8,10 +8,12 @@ from . import _core
 from ._analysis import Analysis, Stage
 from ._arrow import ArrowData
 from ._call import Stats
+from ._config import ConfigEntry, load_config
 from ._engine import Engine, devices
 from ._errors import ArgumentError, DeviceError, Diagnostic, Error, OperatorError, OperatorWarning
 from ._lag import lag
 from ._scan import Scan, compile, reduce, scan
+from ._stream import Stream
 from ._tape import where
 
 __version__ = _core.version()
@@ -20,6 +22,7 @@ __all__ = [
     "Analysis",
     "ArgumentError",
     "ArrowData",
+    "ConfigEntry",
     "DeviceError",
     "Diagnostic",
     "Engine",
@@ -29,9 +32,11 @@ __all__ = [
     "Scan",
     "Stage",
     "Stats",
+    "Stream",
     "compile",
     "devices",
     "lag",
+    "load_config",
     "reduce",
     "scan",
     "where",

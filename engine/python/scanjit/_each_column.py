@@ -10,6 +10,7 @@ from ._arrays import library_of
 from ._call import Call
 from ._errors import ArgumentError
 from ._inputs import by_array_names
+from ._keyed import keyed_like
 from ._operators import Operator
 from ._segments import key_names
 from ._table import Table
@@ -55,7 +56,7 @@ def run_each_column(
             **options,
             "bind": {input: table.frames.column(data, name)},
             "parameters": _of_column(parameters, arrays.parameters, names, number),
-            "initial_state": _of_column(state, arrays.state, names, number),
+            "initial_state": keyed_like(state, _of_column(state, arrays.state, names, number)),
         }
         try:
             call = Call(operator, data, final, own)
@@ -75,7 +76,8 @@ def run_each_column(
     returned = [_wrap(call, table, columns, final)]
     if options.get("return_state"):
         states = {name: extra[0] for name, extra in zip(names, extras, strict=True)}
-        returned.append({key: {name: states[name][key] for name in names} for key in extras[0][0]})
+        by_column = {key: {name: states[name][key] for name in names} for key in extras[0][0]}
+        returned.append(keyed_like(extras[0][0], by_column))
     if options.get("return_stats"):
         returned.append(extras[0][-1])
     return tuple(returned) if len(returned) > 1 else returned[0]

@@ -3,9 +3,12 @@
 from collections.abc import Mapping
 from typing import Any
 
+import numpy as np
+
 from . import _core
 from ._analysis import joined
 from ._errors import ArgumentError, listed
+from ._keyed import KeyedState, Match
 from ._memory import Memory
 from ._operators import Fitted
 
@@ -24,17 +27,33 @@ class State:
         arrays = {name: (name, array.dtype) for name, array in self._arrays.items()}
         self._known = {**self._scalars, **arrays, self._flag: (_STARTED, "bool")}
 
+        self._times = fitted.state_times
+
+        initial, final = options.get("initial_state"), options.get("final_state")
+        values = self._by_name(initial)
+        self._match, self._updated = None, None
+        is_keyed = isinstance(initial, KeyedState) or isinstance(final, KeyedState)
+        if memory.layout.form == "by" and (self._returns or is_keyed):
+            self._match = Match(memory, initial)
+            values = self._match.initial(values, self._flag)
+            if isinstance(final, KeyedState):  # Its keys may change, and so may their number.
+                self._updated, final = final, None
         self._initial = {
             name: memory.setting(
-                value, f"initial state {name!r}", self._known[name][1], self._arrays.get(name)
+                value,
+                f"initial state {name!r}",
+                self._known[name][1],
+                self._arrays.get(name),
+                self._times.get(name),
             )
-            for name, value in self._by_name(options.get("initial_state")).items()
+            for name, value in values.items()
         }
+        self._named = {*self._by_name(initial), *self._by_name(self._updated)}
         # A state that an earlier call returned for its only group is not one to broadcast.
         layout, flags = memory.layout, getattr(self._initial.get(self._flag), "shape", ())
         if layout.count is None and len(flags) == len(layout.rows) and flags[layout.axis] == 1:
             memory.expect(1, "the initial state has 1 value")
-        self._given = self._by_name(options.get("final_state"))
+        self._given = self._by_name(final)
         self._new: dict[str, Any] = {}
         for name, array in self._given.items():
             memory.fit_segments(
@@ -51,15 +70,17 @@ class State:
             name: array
             for name, array in self._arrays.items()
             if name in self._given
-            or name in self._initial
+            or name in self._named
             or (array.is_complex and memory.is_complex)
             if self._given.keys().isdisjoint(array.scalars)
         }
         for name in (*joined(self._scalars, whole), self._flag):
             own, type = self._known[name]
             if name in self._given:
-                tensor = memory.borrow(self._given[name], f"final state {name!r}", True)
-            elif self._returns:
+                tensor = memory.borrow(
+                    self._given[name], f"final state {name!r}", True, self._times.get(name)
+                )
+            elif self._returns or self._updated is not None:
                 elements = self._arrays[name].shape if name in whole else ()
                 self._new[name], tensor = memory.new(memory.segment_shape() + elements, type)
             else:
@@ -68,9 +89,17 @@ class State:
 
     def final(self, segments: int | None) -> dict[str, Any]:
         result, axis = self._memory.result, self._memory.layout.axis
-        return {
-            name: result(array, segments, axis) for name, array in self._new.items()
-        } | self._given
+        count = self._match.count if self._match else segments
+        state = {name: result(array, count, axis) for name, array in self._new.items()}
+        for name, type in self._times.items():
+            if isinstance(state.get(name), np.ndarray):
+                state[name] = state[name].view(type)
+        if self._match is None:
+            return state | self._given
+        keyed = self._match.final(state | self._given)
+        if self._updated is not None:
+            self._updated.become(keyed)
+        return keyed
 
     def _by_name(self, state: Any) -> dict[str, Any]:
         """A mapping, a tuple or one value, in the order of the variables or of their arrays."""

@@ -1,0 +1,72 @@
+"""The state that `by` returns is matched by its keys."""
+
+import pickle
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+import scanjit
+
+SUM = scanjit.compile("acc + x")
+
+
+def add(keys, x, state=None, library=dict, **options):
+    data = library({"g": keys, "x": np.array(x)})
+    return SUM.scan(data, by="g", initial_state=state, return_state=True, **options)
+
+
+@pytest.mark.parametrize("library", [dict, pd.DataFrame, pl.DataFrame])
+@pytest.mark.parametrize("keys", [["A", "B", "C"], [5, 3, 4], np.array([5, 3, 4], "M8[ms]")])
+def test_keys_come_back_in_any_order(library, keys):
+    keys = np.array(keys)
+    _, state = add(keys[[0, 1]], [1, 100], None, library)
+    out, state = add(keys[[1, 0]], [200, 2], state, library)
+    assert list(out) == [300, 3]
+    out, state = add(keys[[2, 0]], [7, 4], pickle.loads(pickle.dumps(state)), library)
+    assert list(out) == [7, 7]
+    assert {name: list(each) for name, each in state.items()} == {
+        "out": [7, 7, 300],
+        "started": [True] * 3,
+    }
+    _, state = add(keys[:0], np.zeros(0, int), state, library)
+    assert list(add(keys[[1]], [1], state, library)[0]) == [301]
+
+
+def test_a_new_key_starts_as_the_operator_says():
+    least = scanjit.compile("min(acc, x)", start="first")
+    _, state = least.scan(np.array([5]), by=["A"], return_state=True)
+    assert least.reduce(np.array([9, 9]), by=["B", "A"], initial_state=state).tolist() == [9, 5]
+
+
+def test_keys_may_change_their_type_or_be_null():
+    _, state = add(np.ma.MaskedArray([1, 2, 0], [0, 0, 1]), [1, 2, 3])
+    _, state = add(np.array(["2", "z"]), [10, 20], state)
+    assert list(add(np.array([None, "z", "1", "2"]), [0] * 4, state)[0]) == [3, 20, 1, 12]
+
+
+def test_a_plain_mapping_is_matched_by_position():
+    _, state = add(np.array(["A", "B"]), [1, 100])
+    later = np.array(["B", "A"])
+    assert list(add(later, [200, 2], dict(state))[0]) == [201, 102]
+    assert list(add(later, [200, 2], state | {"out": state["out"] * 2})[0]) == [400, 4]
+    with pytest.raises(scanjit.ArgumentError, match="2 keys, but 'out' has 1"):
+        add(later, [200, 2], state | {"out": state["out"][:1]})
+
+
+def test_a_state_is_updated_in_place():
+    _, state = add(np.array(["A", "B"]), [1, 100])
+    for keys, expected in (["B", "A"], [101, 2]), (["C", "A"], [1, 3]), (["B", "C"], [102, 2]):
+        out = SUM.scan(np.ones(2, int), by=np.array(keys), initial_state=state, final_state=state)
+        assert out.tolist() == expected
+
+
+def test_lines_and_columns_keep_their_keys():
+    x = np.array([[1, 2], [10, 20]])
+    _, state = SUM.scan(x, by=["A", "B"], axis=1, return_state=True)
+    _, state = SUM.scan(x, by=["C", "B"], axis=1, initial_state=state, return_state=True)
+    assert state["out"].tolist() == [[1, 4, 1], [10, 40, 10]]
+
+    frame = pd.DataFrame({"g": ["A", "B"], "p": [1, 2], "q": [10, 20]})
+    _, state = SUM.scan(frame, by="g", axis=0, return_state=True)
+    assert SUM.scan(frame[::-1], by="g", axis=0, initial_state=state).q.tolist() == [40, 20]
