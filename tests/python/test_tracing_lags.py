@@ -136,6 +136,15 @@ def test_the_audit_leaves_out_the_rows_that_the_scan_does(nulls):
         scanjit.scan(doubling, data, emit=lambda s, y: (s, lag(y, 1)), **options)
 
 
+def test_the_audit_goes_on_from_a_state_by_its_keys():
+    scan = scanjit.compile(doubling, start=1, nulls="hold", emit=lambda s, x: s * x + s % 3)
+    _, state = scan.scan({"x": np.ones(61), "g": np.arange(61) > 0}, by="g", return_state=True)
+    options = {"by": "g", "initial_state": state}
+    assert scan.scan({"x": np.ones(9), "g": np.arange(9) == 0}, **options)[-1] == 2**9 + 2
+    with pytest.raises(scanjit.OperatorError, match="beyond the 64 bits"):
+        scan.scan({"x": np.ones(9), "g": np.arange(9) < 8}, **options)
+
+
 def test_the_audit_follows_lags_and_windows():
     ones = np.ones(100)
     assert scanjit.scan(doubling, ones, start=1, window=62)[-1] == 2**62

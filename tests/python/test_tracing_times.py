@@ -181,6 +181,12 @@ def test_a_state_with_a_time_continues():
     assert_allclose(DECAYED.scan(rest, initial_state=given), whole[99:], 0, 1e-12)
 
 
+def test_a_held_time_continues_in_another_unit():
+    age = scanjit.compile(np.minimum, emit=lambda first, x: x - first, nulls="hold")
+    _, state = age.scan(DATES, return_state=True)
+    same(age.scan(np.array([NAT], "M8[h]"), initial_state=state), [np.timedelta64(8 * 24, "h")])
+
+
 def test_months_follow_the_calendar():
     days = np.arange("1599-12-01", "2401-03-05", dtype="datetime64[D]")
     got = scanjit.scan(

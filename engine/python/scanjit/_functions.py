@@ -5,29 +5,22 @@ import functools
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from types import NoneType
-from typing import Any, NamedTuple
+from typing import Any
 
 from ._effects import refuse_side_effects
 from ._engine import Program
 from ._errors import ArgumentError, Error, listed
-from ._guard import Guard
-from ._integers import Integers
-from ._lowering import Misfit, Writer, spelled
-from ._nats import Nats
+from ._lowered import Described, Lowered, lower
+from ._lowering import Misfit, spelled
 from ._operators import Fitted, Operator, type_of
 from ._purity import fingerprint
-from ._ranges import range_of_size, size_of
+from ._ranges import size_of
 from ._reach import name_of
-from ._tape import KINDS, WEAK, Node
-from ._times import Reach, is_time, own_ticks, reach_of, time_of
+from ._tape import KINDS, WEAK
+from ._times import is_time, own_ticks, reach_of, time_of
 from ._tracer import AnyFunction, Tracer, arguments_of
 from ._type_tests import Tested
-from ._typed import Traced, TypedTape
-from ._vetting import Vetting
 from ._watch import Watch
-
-#: A parameter's name, its type, and its size if it is one of Python's numbers or a time.
-Described = tuple[str, str, tuple[int, ...]]
 
 _PLAIN_STARTS = (NoneType, str, *WEAK)
 # Tracing takes longer than the rest of a small call.
@@ -126,7 +119,7 @@ class Function(Operator):
     ) -> Fitted:
         values = {**parameters, **tracer.tape.captured}
         try:
-            lowered = _lower(
+            lowered = lower(
                 tuple(tracer.tape.nodes),
                 tuple(tracer.functions),
                 (*columns.items(),),
@@ -146,7 +139,7 @@ class Function(Operator):
             captured[name] = float(captured[name])
         return Fitted(program, captured, lowered.renamed)
 
-    def _compile(self, lowered: "_Lowered", tested: Tested | None) -> Program:
+    def _compile(self, lowered: Lowered, tested: Tested | None) -> Program:
         """The form that trusts its data serves only where that alone has a monoid."""
         form = lowered.form
         if lowered.trusting and self.strategy in ("auto", "scan"):
@@ -156,64 +149,13 @@ class Function(Operator):
                 (f for f in forms if probe._program(f.source, None).analysis.parallel), form
             )
         is_guarded = tested or form.guard.is_needed
-        return self._program(form.source, None)._replace(
+        program = self._program(form.source, None)
+        added = {n: t for n, t in lowered.held_times.items() if n in program.analysis.state}
+        return program._replace(
             guard=functools.partial(form.guard, tested) if is_guarded else None,
             times=lowered.times,
-            state_times=lowered.state_times,
+            state_times=lowered.state_times | added,
         )
-
-
-class _Form(NamedTuple):
-    source: str
-    guard: Guard
-
-
-@dataclass(frozen=True, slots=True)
-class _Lowered:
-    form: _Form
-    trusting: _Form | None  #: The one that takes some times not to be NaT, if there are such.
-    renamed: dict[str, str]  #: The Python name of each C++ name that differs.
-    too_wide: list[str]  #: Captured integers that only a `double` can hold.
-    vetting: Vetting
-    times: dict[str, str]
-    state_times: dict[str, str]
-    programs: dict[tuple[Any, ...], Program] = field(default_factory=dict)
-
-
-@functools.lru_cache(256)
-def _lower(
-    nodes: tuple[Node, ...],
-    functions: tuple[Traced, ...],
-    columns: tuple[tuple[str, str], ...],
-    parameters: tuple[Described, ...],
-    types: tuple[tuple[str, str], ...],
-) -> _Lowered:
-    chosen = dict(types)
-    names = dict(columns) | {name: type for name, type, _ in parameters} | chosen
-    reaches = {name: size for name, _, size in parameters if isinstance(size, Reach)}
-    tape = TypedTape(nodes, functions, names, chosen.get("acc"), reaches)
-    ranges = {n: range_of_size(size) for n, _, size in parameters if size and n not in reaches}
-    integers = Integers(tape, ranges)
-    nats = Nats(tape, dict(columns), trusting=False)
-    renamed = Writer(tape, integers, nats).renamed()
-
-    def form(nats: Nats) -> _Form:
-        return _Form(Writer(tape, integers, nats).source(), Guard(tape, integers, nats, renamed))
-
-    too_wide = [
-        name
-        for name, known in ranges.items()
-        if name.startswith("captured_") and not (known.fits("int64") or known.fits("uint64"))
-    ]
-    return _Lowered(
-        form(nats),
-        form(Nats(tape, dict(columns), trusting=True)) if nats.trustable else None,
-        renamed,
-        too_wide,
-        Vetting(tape),
-        tape.times_of(tape.functions.get("emit", tape.step)),
-        tape.times_of(tape.step),
-    )
 
 
 def _described(parameters: Mapping[str, Any]) -> tuple[Described, ...]:

@@ -14,6 +14,7 @@ from ._call import Call
 from ._columns import has_nulls
 from ._errors import ArgumentError
 from ._integers import MANY_ROWS, Integers
+from ._keyed import keyed_like
 from ._nats import Nats
 from ._operators import Fitted, Operator
 from ._segments import key_names
@@ -91,8 +92,11 @@ class Guard:
             for name, value in options.items()
             if name not in _OF_RESULTS and not name.startswith("return_")
         }
-        if not isinstance(own.get("initial_state"), Mapping | None):
-            own["initial_state"] = self._initial_state(options)
+        if (given := own.get("initial_state")) is not None:
+            # What `hold` keeps for `emit` is no part of the audit's state.
+            names = (*(self._tape.step.fields or ["out"]), "started", "started_")
+            state = {n: value for n, value in self._initial_state(options).items() if n in names}
+            own["initial_state"] = keyed_like(given, state)
         audit = _Audit(
             *(operator.file, None, {}, operator.parameters, "auto", operator.exact),
             *(operator.relaxed, operator.engine, operator, self._source, settings, self._renamed),
