@@ -284,7 +284,7 @@ def test_other_uses_of_arrays_get_advice(emit):
 
 def warnings_of(step, dtype, **options):
     scanjit._functions._TRACED.clear()
-    scanjit._functions._lower.cache_clear()
+    scanjit._lowered.lower.cache_clear()
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", scanjit.OperatorWarning)
         scanjit.scan(step, np.full(3, 100, dtype), strategy="serial", **options)
