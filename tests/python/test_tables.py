@@ -109,6 +109,13 @@ def test_an_integer_null_needs_a_result_that_can_hold_it():
     assert count.scan(pd.Series(x)).tolist() == [1, pd.NA, 2]
 
 
+def test_outputs_do_not_share_a_mask():
+    pair = scanjit.compile(lambda s, x: (s[0] + x, s[1] + 1), start=(0, 0), nulls="skip")
+    frame = pair.scan(pd.Series([3, None], dtype="Int64"))
+    frame.iloc[1, 0] = 5
+    assert frame.iloc[1].tolist() == [5, pd.NA]
+
+
 def test_masks_follow_any_layout():
     grid = np.ma.masked_less(np.random.default_rng(1).integers(0, 9, (5, 6, 7)), 2)
     for data in (grid, grid.T, grid[::-1, 1:, ::2]):

@@ -68,14 +68,8 @@ class Call:
         layout = self.layout = Layout(form, options, self.table, self.space, inputs.shape)
         is_complex = "complex" in "".join(inputs.types.values())
         memory = self._memory = Memory(self.space, layout, is_complex)
-        names = (
-            {name: name for name in wanted}
-            if arrays
-            else {
-                name: own
-                for name, (own, _) in fitted.by_callers_names(self.program.analysis.inputs).items()
-            }
-        )
+        own_names = wanted if arrays else self.program.analysis.inputs
+        names = {fitted.renamed.get(own, own): own for own in own_names}
         columns = inputs.columns(list(names))
 
         # Settings come first, since they can widen the run, and new arrays last, once the given
@@ -111,8 +105,11 @@ class Call:
         self.request = request
 
     def _settings(self, fitted: Fitted) -> dict[str, _core.Tensor | float]:
-        settings = {}
+        settings: dict[str, _core.Tensor | float] = {}
         for own, value in fitted.parameters.items():
+            if isinstance(value, (int, float)):
+                settings[own] = value
+                continue
             label = f"parameter {fitted.renamed.get(own, own)!r}"
             array = self.program.arrays.parameters.get(own)
             type = array.dtype if array else self.program.analysis.parameters.get(own)

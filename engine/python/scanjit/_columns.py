@@ -35,7 +35,7 @@ def unwrapped(column: Any, label: str) -> Any:
         column = frames.unwrapped(column)
     if isinstance(column, (np.ndarray, _core.ArrowColumn)):
         return column
-    if is_arrow(column) and not hasattr(column, "__array_namespace__"):
+    if is_arrow(column) and (frames or not hasattr(column, "__array_namespace__")):
         return column_of(column, label)
     return column if hasattr(column, "__dlpack__") else np.asarray(column)
 

@@ -154,36 +154,34 @@ class PyArrow(Frames):
         return self.own(result, name)[0].as_py()
 
 
+def _type_of(series: Any) -> str:
+    return type(getattr(series, "dtype", None)).__name__
+
+
 class Polars(Frames):
     def names(self, data: Any) -> Sequence[Any] | None:
         import polars as pl
 
-        if isinstance(data, pl.Series):
-            return data.struct.fields if isinstance(data.dtype, pl.Struct) else None
-        if not isinstance(data, pl.DataFrame):
+        if isinstance(data, pl.DataFrame):
+            names: list[str] = data.columns
+            return names
+        if not isinstance(data, pl.Series):
             raise TypeError(
                 "scanjit takes a Polars DataFrame, Series or expression; for a lazy frame pass "
                 "pl.col(...) and put the result in with_columns, or call collect() first"
             )
-        return list(data.columns)
+        return data.struct.fields if _type_of(data) == "Struct" else None
 
     def column(self, frame: Any, name: Any) -> Any:
-        return frame.struct.field(name) if hasattr(frame, "dtype") else frame.get_column(name)
+        return frame.get_column(name) if hasattr(frame, "get_column") else frame.struct.field(name)
 
     def unwrapped(self, column: Any) -> Any:
-        import polars as pl
-
         # Arrow would get the addresses of objects.
-        return column.to_numpy() if isinstance(getattr(column, "dtype", 0), pl.Object) else column
+        return column.to_numpy() if _type_of(column) == "Object" else column
 
     def stand_in(self, key: Any, ordered: bool) -> Any:
-        import polars as pl
-
         # To export one of these, Polars would number its rows afresh.
-        dtype = getattr(key, "dtype", None)
-        has_codes = isinstance(dtype, pl.Enum) or (
-            isinstance(dtype, pl.Categorical) and not ordered
-        )
+        has_codes = _type_of(key) in (("Enum",) if ordered else ("Enum", "Categorical"))
         return key.to_physical() if has_codes else key
 
     def own(self, result: Any, name: Any) -> Any:

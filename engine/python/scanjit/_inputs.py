@@ -42,7 +42,7 @@ class Inputs:
         keys = () if table.names is None else key_names(options)
         columns = table.inputs(wanted, options.get("bind") or {}, keys)
         self._table = table
-        self._unnamed = {name for name, column in columns.items() if column is table.data}
+        self._columns = columns
         # A bitmap has a bit for each row, and not for each of its elements.
         given = self._values = {
             name: Values(array_of(each, f"input {name!r}"))
@@ -99,10 +99,11 @@ class Inputs:
         if absent := [name for name in names if name not in self._tensors]:
             return self._table.missing(absent[:1])
         # Data with no name can stand for any one input, and for no more.
-        rivals = [name for name in names if name in self._unnamed]
+        rivals = [name for name in names if self._columns[name] is self._table.data]
         return self._table.missing(rivals) if len(rivals) > 1 else None
 
     def columns(self, names: Sequence[str]) -> list[_core.Tensor]:
-        if error := self.missing(names):
+        is_plain = len(names) == 1 and names[0] in self._tensors
+        if not is_plain and (error := self.missing(names)):
             raise error
         return [self._tensors[name] for name in names]

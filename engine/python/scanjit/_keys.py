@@ -67,9 +67,10 @@ def _decoded(cell: bytes, format: str) -> Any:
 
 
 def _key_column(column: Any, label: str, space: ExecutionSpace, ordered: bool) -> _core.KeyColumn:
-    if frames := FRAMES.get(library_of(column)):
-        column = frames.stand_in(column, ordered)
-    held = column if type(column) is np.ndarray else unwrapped(column, label)
+    held = column
+    if type(column) is not np.ndarray:
+        frames = FRAMES.get(library_of(column))
+        held = unwrapped(frames.stand_in(column, ordered) if frames else column, label)
     if isinstance(held, _core.ArrowColumn):
         return held.key(_core.KeyUse.ORDER if ordered else _core.KeyUse.GROUPS, label)
     array, nulls = _unmasked(held, label)

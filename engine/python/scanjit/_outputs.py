@@ -19,8 +19,10 @@ _HALVES = ({"float16"}, {"bfloat16"})
 
 def stored_type(type: str, inputs: Mapping[str, str]) -> str:
     """A `float` result has 16 bits if all the floating-point inputs have the same 16."""
+    if type != "float32":
+        return type
     floats = {each for each in inputs.values() if "float" in each or "complex" in each}
-    return min(floats) if type == "float32" and floats in _HALVES else type
+    return min(floats) if floats in _HALVES else type
 
 
 class Outputs:
@@ -42,10 +44,12 @@ class Outputs:
 
         scalars = fitted.by_callers_names(fitted.program.analysis.outputs)
         self._arrays = fitted.program.arrays.outputs
-        known = scalars | {name: (name, array.dtype) for name, array in self._arrays.items()}
+        known = scalars.copy()
+        for name, array in self._arrays.items():
+            known[name] = (name, array.dtype)
         out, names = options.get("out"), options.get("outputs")
         is_one = out is not None and not isinstance(out, Mapping)
-        if names is None and isinstance(out, Mapping):
+        if names is None and out is not None and not is_one:
             names = out
         elif names is None and not self._arrays:
             names = scalars
@@ -62,14 +66,15 @@ class Outputs:
             if len(names) != 1:
                 raise ArgumentError("combination", f"'out' must map {listed(names)} to arrays")
             out = dict.fromkeys(names, out)
-        self._given = {name: array for name, array in (out or {}).items() if array is not None}
+        self._given = {name: array for name, array in out.items() if array is not None} if out else {}
+        self._wanted: dict[str, tuple[str, str]] = {}
         for name in (*names, *self._given):
             if name not in known:
                 raise ArgumentError(
                     "unknown-name",
                     f"there is no output {name!r}; the operator has {listed(scalars)}",
                 )
-        self._wanted = {name: known[name] for name in (*names, *self._given)}
+            self._wanted[name] = known[name]
         for name, array in self._given.items() if final else ():
             memory.fit_segments(array, self._arrays.get(name), f"output {name!r}", written=True)
 
@@ -138,8 +143,10 @@ class Outputs:
         if self._nulls is None and not self._times:
             return arrays
         holder, described = self._inputs.holder(), dict(arrays)
-        for name, array in arrays.items():
+        for number, (name, array) in enumerate(arrays.items()):
             type, nulls = self._times.get(name), self._nulls
+            if number > 0 and isinstance(nulls, np.ndarray):
+                nulls = nulls.copy()  # It may become a mask that the caller writes to.
             if (
                 nulls is not None
                 and name in self._given

@@ -74,9 +74,9 @@ class Pandas(Frames):
             return values
         if kind == "f":
             wide = np.promote_types(values.dtype, np.float32)
-            return pd.arrays.FloatingArray(values.astype(wide, copy=False), nulls.copy())
+            return pd.arrays.FloatingArray(values.astype(wide, copy=False), nulls)
         return (pd.arrays.BooleanArray if kind == "b" else pd.arrays.IntegerArray)(
-            values, nulls.copy()
+            values, nulls
         )
 
     def _times(self, times: Any, time: Time) -> Any:

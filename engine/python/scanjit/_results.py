@@ -52,7 +52,7 @@ class Time(NamedTuple):
 
 class Result(NamedTuple):
     values: Any  #: For times, their ticks.
-    nulls: Any = None  #: A flag for each row, if any can be null.
+    nulls: Any = None  #: A flag for each row, if any can be null. No other result has them.
     time: Time | None = None
     holder: Holder = Holder.PLAIN
 
@@ -81,7 +81,9 @@ def numpy_of(result: Any, name: Any) -> Any:
 
 
 def flags_for(values: Any, nulls: Any) -> Any:
-    """A mask of its own for an output, whose rows may have several elements."""
+    """The mask of an output, whose rows may have several elements."""
+    if nulls.shape == values.shape:
+        return nulls
     mask = np.empty(values.shape, bool)
     mask.T[...] = nulls.T
     return mask

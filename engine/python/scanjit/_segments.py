@@ -175,7 +175,7 @@ class Layout:
             return
 
         for number, key in enumerate(key_list(options[form], table.names)):
-            name = key if isinstance(key, str | int) else getattr(key, "name", None)
+            name = key if isinstance(key, (str, int)) else getattr(key, "name", None)
             name = f"key_{number}" if name in (None, "", *self.keys) else name
             self.keys[name] = table.column(key, "the key")
         keys = self._combined = _core.combine_keys(

@@ -48,6 +48,8 @@ class Table:
             if self.frames:
                 return self.frames.column(self.data, given)
             given = self.data[given]
+        if type(given) is np.ndarray:
+            return given
         given = imported(given)
         if library_of(given) in FRAMES and not hasattr(given, "__len__"):
             raise TypeError(f"{label} takes a name or a column, not a {type(given).__name__}")
@@ -58,7 +60,7 @@ class Table:
         self, wanted: Sequence[str], bind: Mapping[str, Any], keys: Sequence[Any]
     ) -> dict[str, Any]:
         """Columns for those of `wanted` that have one. A sole input takes the only spare column."""
-        if unknown := [name for name in bind if name not in wanted]:
+        if bind and (unknown := [name for name in bind if name not in wanted]):
             raise ArgumentError(
                 "unknown-name", f"the operator has no input {unknown[0]!r}; it has {listed(wanted)}"
             )
@@ -69,7 +71,7 @@ class Table:
                 spare = [name for name in self.names if name not in keys]
                 found = dict.fromkeys(free, spare[0]) if len(spare) == 1 else {}
         elif not isinstance(self.data, tuple):
-            return dict.fromkeys(free, self.data) | self._resolved(bind)
+            return dict.fromkeys(free, self.data) | (self._resolved(bind) if bind else {})
         elif len(self.data) == len(free):
             found = dict(zip(free, self.data, strict=True))
         else:
