@@ -139,7 +139,8 @@ Input ArrowColumn::input(std::string name, std::string_view label) const {
              subject, format.name);
     }
     if (format.layout == Layout::Unreadable || format.layout > Layout::Numbers)
-      refuse("column-type", "{} is {}, which no column can be; pass numbers", subject, format.name);
+      refuse("column-type", "{} is {}, which no column can be; pass numbers or times", subject,
+             format.name);
     const auto& cells = data_->cells(KeyUse::Values, subject);
     return Input{.name = std::move(name),
                  .column = std::get<Column>(cells.values),

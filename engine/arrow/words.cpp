@@ -31,6 +31,7 @@ void write_words(const Chunks& column, Validity validity, TextAt text_at, EndOf 
         words[row] = kLong | long_texts(text);
       } else if (size > 0 && reinterpret_cast<std::uintptr_t>(text.data()) + 8 <= end) {
         // One load and a mask take no branch on the size, which would be hard to predict.
+        // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): the test above bounds it.
         words[row] = size << 56 | (load<std::uint64_t>(text.data(), 0) & ~(kNull << 8 * size));
       } else {
         words[row] = TextNumbering::word_of(text);

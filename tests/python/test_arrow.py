@@ -239,7 +239,7 @@ def test_pythons_dates_are_times():
 
 def test_an_expression_sees_ticks():
     assert scanjit.scan("acc + x", pa.array([5, 1], pa.date32())).to_pylist() == [5, 6]
-    assert scanjit.scan("acc + x", np.array([1, 2], "timedelta64[15m]")).tolist() == [15, 45]
+    assert scanjit.scan("acc + x", np.array([1, 2], "timedelta64[15m]")).tolist() == [1, 3]
 
 
 def test_times_are_written_to_an_array_of_their_type():

@@ -320,6 +320,10 @@ def test_times_cross_partitions(frame):
     pd.testing.assert_series_equal(latest.compute(), stamps.cummax().rename("t"))
     days = frame.n.to_numpy().astype("datetime64[D]")
     assert scanjit.reduce(np.maximum, da.from_array(days, chunks=300)).compute() == days.max()
+    gaps, hour = da.from_array(np.diff(days), chunks=300), np.timedelta64(24, "h")
+    assert scanjit.reduce(np.add, gaps, initial_state=hour).compute() == days[-1] - days[0] + hour
+    with pytest.raises(scanjit.ArgumentError, match="NaT"):
+        scanjit.scan(np.add, gaps, initial_state=np.timedelta64("NaT", "D"))
 
 
 def test_lags_and_windows_are_refused_with_the_reason(frame):

@@ -201,3 +201,17 @@ def test_jax():
         result = SUM.scan(x, **uploaded)
         assert result.devices() == x.devices()
         assert_array_equal(result, SUM.scan(2 * X, **options), strict=True)
+
+
+def test_an_order_with_no_groups(gpu):
+    order, expected = np.argsort(KEYS, kind="stable"), np.empty_like(X)
+    expected[order] = X[order].cumsum()
+    assert_array_equal(gpu.download(SUM.scan(gpu.upload(X), order_by=gpu.upload(KEYS))), expected)
+
+
+def test_a_window_and_its_nulls(gpu):
+    on = np.arange(ROWS) // 3
+    result = SUM.scan(gpu.upload(X), window=50, on=gpu.upload(on))
+    assert_array_equal(gpu.download(result), SUM.scan(X, window=50, on=on))
+    with pytest.raises(scanjit.ArgumentError, match=r"has nulls \(2\)"):
+        SUM.scan(gpu.upload(X), window=50, min_rows=3)

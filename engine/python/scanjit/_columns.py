@@ -55,8 +55,7 @@ def values_of(column: Any, label: str) -> Values:
     if held.dtype.kind == "O":
         held = _as_times(held)
     if held.dtype.kind in "mM":
-        # A unit such as 15m has no name in the library.
-        held = held.astype(f"{held.dtype.kind}8[{np.datetime_data(held.dtype)[0]}]", copy=False)
+        held = held.astype(held.dtype.newbyteorder("="), copy=False)
         nulls = np.isnat(held) if nulls is None else nulls | np.isnat(held)
         time = Time(held.dtype.name, "", getattr(getattr(column, "dtype", None), "tz", None))
         held = held.view(np.int64)
@@ -116,7 +115,11 @@ def check_numbers(column: Any, array: Any, label: str) -> None:
     """Names the column's own type, which is lost once it has become an array of objects."""
     if isinstance(array, np.ndarray) and array.dtype.kind in "OSTU":
         own = getattr(column, "dtype", array.dtype)
-        raise ArgumentError("array", f"{label} is {own}, which no column can be; pass numbers")
+        raise ArgumentError(
+            "array",
+            f"{label} is {own}, which no column can be; convert it to numbers or times, as "
+            "astype('Int64') and pd.to_datetime do",
+        )
 
 
 def has_nulls(column: Any) -> bool:

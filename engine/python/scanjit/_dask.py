@@ -52,7 +52,7 @@ def run(operator: Operator, data: Any, final: bool, options: Mapping[str, Any]) 
     found = table.inputs(
         operator.columns(parameters), options.get("bind") or {}, key_names(options)
     )
-    frozen = _freeze(operator, table, found, parameters)
+    frozen = _freeze(operator, table, found, parameters, options.get("initial_state"))
     inputs = [found[name] for name in frozen.inputs] or [table.any_column()]
     given_keys = key_list(options[form]) if form != "axis" else []
     keys = [table.column(key, "the key") for key in given_keys]
@@ -123,9 +123,14 @@ def _sample(column: Any, label: str) -> Any:
 
 
 def _freeze(
-    operator: Operator, table: Table, found: dict[str, Any], parameters: Mapping[str, Any]
+    operator: Operator,
+    table: Table,
+    found: dict[str, Any],
+    parameters: Mapping[str, Any],
+    state: Any,
 ) -> Frozen:
-    types = {name: _sample(column, f"input {name!r}").dtype.name for name, column in found.items()}
+    samples = {name: _sample(column, f"input {name!r}") for name, column in found.items()}
+    types = {name: sample.dtype.name for name, sample in samples.items()}
     program, settings, renamed = operator.fit(types, parameters)
     if program.analysis.lags:
         raise ArgumentError(
@@ -137,6 +142,9 @@ def _freeze(
     unnamed = [name for name in inputs if found.get(name) is table.data]
     if missing := [name for name in inputs if name not in found] + unnamed[1:]:
         raise table.missing(missing[:1])
+    if program.guard:
+        given = {"wait": False, "parameters": parameters, "initial_state": state}
+        program.guard(operator, settings, samples, given, (0,))
     shared = {field.name: getattr(operator, field.name) for field in dataclasses.fields(Operator)}
     numbers = {name: v.item() if hasattr(v, "item") else v for name, v in settings.items()}
     shared |= {"start": None, "parameters": numbers}

@@ -66,7 +66,9 @@ class Outputs:
             if len(names) != 1:
                 raise ArgumentError("combination", f"'out' must map {listed(names)} to arrays")
             out = dict.fromkeys(names, out)
-        self._given = {name: array for name, array in out.items() if array is not None} if out else {}
+        self._given = (
+            {name: array for name, array in out.items() if array is not None} if out else {}
+        )
         self._wanted: dict[str, tuple[str, str]] = {}
         for name in (*names, *self._given):
             if name not in known:

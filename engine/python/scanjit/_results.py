@@ -47,7 +47,8 @@ class Time(NamedTuple):
 
     @property
     def unit(self) -> str:
-        return np.datetime_data(self.type)[0]
+        """Such as `ns` or `15m`."""
+        return self.type.partition("[")[2].removesuffix("]")
 
 
 class Result(NamedTuple):
