@@ -68,6 +68,7 @@ struct Monoid {
   enum class Domain : std::uint8_t {
     Unknown,
     Ordinary,  ///< Wherever the step's numbers are finite, and far from overflowing.
+    OrdinaryOrNan,
     Any,
   };
   Domain domain = Domain::Unknown;

@@ -181,7 +181,7 @@ Match match_real_affine(const Component& component) {
   const auto& row = std::get<Matrix>(linear);
   if (const auto decline = find_compensation(reset.rest, reals)) return *decline;
   Monoid monoid = linear_monoid(reset, row, reals);
-  monoid.domain = Monoid::Domain::Ordinary;
+  monoid.domain = state.size() == 1 ? Monoid::Domain::OrdinaryOrNan : Monoid::Domain::Ordinary;
   // A plain sum has no multiplier to get wrong.
   monoid.tolerance.any_finite = state.size() == 1 && row[0][0] == reals.one();
   Tuple zeros;

@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-#include "analysis/facts/rewrite.hpp"
+#include "analysis/ir/build.hpp"
 #include "analysis/ir/traverse.hpp"
 
 namespace scanjit::analysis::frontend {
@@ -72,7 +72,7 @@ Lagged lagged(Expr value, Expr rows, Workspace& workspace) {
                      "the rows of a 'lag' must be a whole number that is not negative; to look "
                      "ahead, run in reverse");
   }
-  if (equals(rows, 0)) return {value, graph.constant(Value::of(true))};
+  if (rows == constant_like(rows, 0)) return {value, graph.constant(Value::of(true))};
 
   Lagged result;
   Tuple earlier(workspace.op->columns.size());

@@ -76,7 +76,8 @@ class Source {
     for (int i = 0; i < count; ++i, source += step * every) {
       const int row = from + first_row_ + i * every;
       if (!kRegular) source = origin_ + offset(row);
-      forget_origin(source);  // Or the compiler would multiply each address out.
+      // Or the compiler would multiply each address out.
+      if constexpr (!C::kBits) forget_origin(source);
       copy_async<sizeof(Unit) == 16>(reinterpret_cast<Unit*>(stage.at(C{}, row) + target_),
                                      reinterpret_cast<const Unit*>(source));
     }
