@@ -69,6 +69,8 @@ def test_bollinger_bands(run):
         wanted = pd.concat([mean - spread, mean, mean + spread], axis=1).sort_index()
         assert list(got) == ["lower", "middle", "upper"]
         assert_allclose(got, wanted.mask(page.trades.price.isna(), axis=0), 1e-7)
+    _, stats = page.bollinger.scan(page.trades, by="ticker", window=2000, return_stats=True)
+    assert stats.kernel == "window"
 
 
 def test_a_stochastic_oscillator(run):

@@ -42,7 +42,7 @@ class Case:
 
     def __init__(self, seed):
         chance = self.chance = random.Random(seed)
-        self.data = {f"x{i}": self.times(kind, ROWS, UNITS[:-1]) for i, kind in enumerate("MMmm")}
+        self.data = {f"x{i}": self.times(kind, ROWS) for i, kind in enumerate("MMmm")}
         for name in ("x0", "x2"):
             self.data[name][np.isnat(self.data[name])] = np.zeros_like(self.data[name][0])
         self.data["real"] = np.array(chance.choices([0, 0.5, -1.25, 3, np.nan, np.inf], k=ROWS))
@@ -59,10 +59,10 @@ class Case:
         while len(self.emit) < 60:
             self.attempt(self.add_output)
 
-    def times(self, kind, count, units=UNITS):
+    def times(self, kind, count):
         seconds = np.array(self.chance.choices(SECONDS, k=count), f"{kind}8[s]")
         fine = seconds + np.array(self.chance.choices([0, 1, -999_999], k=count), "m8[ns]")
-        times = fine.astype(f"{kind}8[{self.chance.choice(units)}]")
+        times = fine.astype(f"{kind}8[{self.chance.choice(UNITS)}]")
         times[[self.chance.random() < 0.1 for _ in range(count)]] = "NaT"
         return times
 
