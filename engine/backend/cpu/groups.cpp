@@ -52,10 +52,18 @@ class SlabIds {
 
  private:
   [[gnu::flatten]] void check_ids() const {
-    const Keys ids(column_);
-    std::uint64_t most = 0;
-    for_each_index(job_.rows, job_.cancellation,
-                   [&](std::int64_t row) { most = std::max(most, ids.integer(row)); });
+    const auto greatest = [&](auto id_of) {
+      decltype(id_of(0)) most = 0;
+      for_each_index(job_.rows, job_.cancellation,
+                     [&](std::int64_t row) { most = std::max(most, id_of(row)); });
+      return std::uint64_t{most};
+    };
+    // A stream's ids are of this kind, for which the loop vectorises.
+    const auto* dense = static_cast<const std::uint32_t*>(column_.data());
+    const std::uint64_t most =
+        column_.type() == Type::UInt32 && column_.stride() == 1
+            ? greatest([dense](std::int64_t row) { return dense[row]; })
+            : greatest([ids = Keys(column_)](std::int64_t row) { return ids.integer(row); });
     if (job_.rows > 0 && std::cmp_greater_equal(most, arrangement_.count))
       check_verdict({arrangement_.count, kernel::Fault::IdOutside});
   }
