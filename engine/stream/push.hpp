@@ -37,6 +37,7 @@ class Push {
   // windows.cpp
   Result run_window();
   Window checked_window();
+  [[nodiscard]] Type type_of_on(Type given) const;
   Request with_past_rows(Window window, std::vector<std::int64_t>& offsets);
   std::vector<std::size_t> rows_in_reach(const Window& window);
   Array leading_missing_rows();

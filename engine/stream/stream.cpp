@@ -189,8 +189,16 @@ void Stream::restore(const StateTable& table) {
 
 void Stream::load(const std::filesystem::path& path) {
   core_->change([&] {
-    core_->memory =
+    stream::Memory loaded =
         stream::memory_from(core_->plan, read_file(path, stream::expected_names(core_->plan)));
+    // A CSV file has no types. Keys that turn out not to be integers are given back as text.
+    if (files::is_csv(path) && loaded.key_types) {
+      std::ranges::fill(*loaded.key_types, Type::Int64);
+      const auto& known = core_->memory.key_types;
+      if (core_->memory.keys.size() > 0 && known && known->size() == loaded.key_types->size())
+        loaded.key_types = known;
+    }
+    core_->memory = std::move(loaded);
   });
 }
 

@@ -73,7 +73,7 @@ Names key_names_of(const Memory& memory) {
 Names key_names_in(const files::Table& table, const Plan& plan) {
   Names others = table.names;
   for (const files::StateField& field : plan.saved_fields({})) std::erase(others, field.name);
-  const Names usual = default_key_names(others.size());
+  Names usual = default_key_names(others.size());
   if (std::ranges::is_permutation(others, usual)) return usual;
   return others.size() == 1 ? others : Names{};
 }
@@ -108,7 +108,7 @@ Array after_blank(const Array& values) {
 files::SharedSeries series_of(const StateColumn& column) {
   constexpr const char* kOrigin = "the state";
   const auto* numbers = std::get_if<Array>(&column.values);
-  const files::SharedSeries series =
+  files::SharedSeries series =
       numbers != nullptr
           ? files::array_series(column.name, moved_to(*numbers, Device::cpu()), kOrigin)
           : files::text_series(column.name, std::get<Names>(column.values), kOrigin);

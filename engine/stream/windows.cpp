@@ -41,6 +41,18 @@ Cell null_of(Type type) { return Cell::of(type >= Type::Float32 ? Scalar(NAN) : 
 
 }  // namespace
 
+// A frame's column may have fractions in one batch and be whole in the next.
+Type Push::type_of_on(Type given) const {
+  const Timeline& timeline = timeline_.value();
+  for (std::size_t key = 0; given < Type::Float32 && key < grouping_.keys(); ++key) {
+    for (std::size_t position = 0; position < timeline.old_rows(key); ++position) {
+      const Cell cell = timeline.at(key, position, plan_.past.size() - 1);
+      if (cell.type >= Type::Float32 && !cell.number().to(given)) return Type::Float64;
+    }
+  }
+  return given;
+}
+
 Window Push::checked_window() {
   const StreamWindow& own = plan_.options.window.value();
   const auto* duration = std::get_if<std::string>(&own.width);
@@ -54,7 +66,7 @@ Window Push::checked_window() {
 
   Request whole = request_;
   whole.window = window;
-  static_cast<void>(plan_.scan.scratch_bytes(whole, Device::cpu()));  // It checks names and types.
+  static_cast<void>(plan_.scan.scratch_bytes(whole, device_));  // It checks names and types.
   if (!window.on) return window;
   engine::check_address(*window.on, {"'on'", ""});
   wait_for(device_, batch_.stream);
@@ -69,7 +81,7 @@ std::vector<std::size_t> Push::rows_in_reach(const Window& window) {
   if (!window.on)
     return std::vector(grouping_.keys(), window.width.as<std::size_t>().value() - 1 + lag);
   const Timeline& timeline = timeline_.value();
-  const Type type = window.on->type();
+  const Type type = type_of_on(window.on->type());
   const long double margin = type < Type::Float32 ? 0 : type == Type::Float64 ? 0x1p-50 : 0x1p-21;
   const long double width = exact(window.width);
   std::vector<std::size_t> kept(grouping_.keys());
@@ -118,7 +130,8 @@ Request Push::with_past_rows(Window window, std::vector<std::int64_t>& offsets) 
                   .cancelled = request_.cancelled};
   for (const Field& input : plan_.analysis().inputs)
     request.inputs.push_back(joined(input, request.inputs.size()));
-  if (window.on) window.on = joined({"on", window.on->type()}, plan_.past.size() - 1).column;
+  if (window.on)
+    window.on = joined({"on", type_of_on(window.on->type())}, plan_.past.size() - 1).column;
   request.window = window;
   return request;
 }

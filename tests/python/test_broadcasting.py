@@ -123,4 +123,4 @@ def test_settings_must_match_the_groups_that_are_found():
         scanjit.reduce(DIGITS, x, out=place(ints(4)), **by_group)
     _, state = scanjit.scan(DIGITS, x[0, :2], by=keys[:2], return_state=True)
     with pytest.raises(scanjit.ArgumentError, match="1 value, not one for each of the 2 segments"):
-        scanjit.scan(DIGITS, x[0], by=keys, initial_state=state)
+        scanjit.scan(DIGITS, x[0], by=keys, initial_state=dict(state))

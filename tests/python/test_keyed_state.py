@@ -70,3 +70,38 @@ def test_lines_and_columns_keep_their_keys():
     frame = pd.DataFrame({"g": ["A", "B"], "p": [1, 2], "q": [10, 20]})
     _, state = SUM.scan(frame, by="g", axis=0, return_state=True)
     assert SUM.scan(frame[::-1], by="g", axis=0, initial_state=state).q.tolist() == [40, 20]
+
+
+@pytest.mark.parametrize("device", ["cpu", "cuda"])
+def test_tensors_stay_on_their_device(device):
+    torch = pytest.importorskip("torch")
+    if device == "cuda" and not torch.cuda.is_available():
+        pytest.skip("there is no GPU")
+    stream, state = scanjit.Stream(SUM), None
+    for keys, expected in ([5, 6], [1, 1]), ([7, 6], [1, 2]), ([5, 7], [2, 2]):
+        by = torch.tensor(keys, device=device)
+        x = torch.ones_like(by)
+        out, state = SUM.scan(x, by=by, initial_state=state, return_state=True)
+        assert out.tolist() == stream.push(x, by=by).tolist() == expected
+        assert state["out"].device == x.device
+
+
+def test_another_librarys_arrays_are_matched_too():
+    jnp = pytest.importorskip("jax.numpy")
+    stream, state = scanjit.Stream(SUM), None
+    for keys, expected in ([5, 6], [1, 1]), ([7, 6], [1, 2]), ([5, 7], [2, 2]):
+        by, x = jnp.array(keys), jnp.ones(2)
+        out, state = SUM.scan(x, by=by, initial_state=state, return_state=True)
+        assert out.tolist() == stream.push(x, by=by).tolist() == expected
+
+
+def test_an_array_in_the_state_follows_its_key():
+    pair = "struct S { long h[2]; }; S step(S s, long x) { return {{x, s.h[0]}}; }"
+    start = {"h": np.array([[1, 2], [3, 4]])}
+    _, state = scanjit.scan(
+        pair, np.array([5, 6]), by=[1, 2], initial_state=start, return_state=True
+    )
+    _, state = scanjit.scan(
+        pair, np.array([7, 8]), by=[3, 2], initial_state=state, return_state=True
+    )
+    assert state["h"].tolist() == [[7, 0], [8, 6], [5, 1]]

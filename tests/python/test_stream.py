@@ -132,6 +132,9 @@ def test_a_push_takes_the_options_of_a_scan():
 def test_a_column_may_be_whole_in_some_batches():
     stream = scanjit.Stream("acc + x")
     assert [stream.push(np.array(x)).tolist() for x in ([1], [0.5], [2])] == [[1], [1.5], [3.5]]
+    recent = scanjit.Stream("acc + x", window=2, on="t")
+    times = [0.5], [2], [3]
+    assert [recent.push({"t": np.array(t), "x": np.ones(1)})[0] for t in times] == [1, 2, 2]
 
 
 def test_times_keep_their_unit():
@@ -141,6 +144,27 @@ def test_times_keep_their_unit():
     assert stream.state()["out"][0] == np.datetime64(5, "s")
     with pytest.raises(scanjit.ArgumentError, match="cannot hold"):
         stream.push(np.array([6500], "M8[ms]"))
+
+
+@pytest.mark.parametrize("name", ["state.csv", "state"])
+def test_a_functions_saved_times_have_their_unit(name, tmp_path):
+    def make():
+        return scanjit.Stream(
+            lambda s, t: (np.maximum(s[0], t), t - scanjit.lag(t, 1, t)), start=lambda t: (t, t - t)
+        )
+
+    first, second, path = make(), make(), tmp_path / name
+    first.push(np.array([9, 5], "M8[s]"))
+    first.save(path)
+    for _ in range(2):
+        second.load(path)
+        latest, gap = second.push(np.array([7000], "M8[ms]")).values()
+        assert (latest[0], gap[0]) == (np.datetime64(9, "s"), np.timedelta64(2, "s"))
+    first.load(path)
+    coarse = make()
+    coarse.load(path)
+    with pytest.raises(scanjit.ArgumentError, match="saved .* cannot hold"):
+        coarse.push(np.array([1], "M8[D]"))
 
 
 def test_a_push_that_fails_changes_nothing():
@@ -172,7 +196,10 @@ def test_a_loaded_state_waits_for_its_types(name, tmp_path):
         stream = scanjit.Stream("acc + x", by="g")
         stream.load(path)
         stream.erase([2])
-        assert (stream.size, stream.state()["out"].tolist()) == (1, [large])
+        assert (stream.size, lists(stream.state())) == (
+            1,
+            {"g": [1], "out": [large], "started": [True]},
+        )
         stream.save(path)
     assert stream.push({"g": np.array([1, 2]), "x": np.array([1, 1])}).tolist() == [large + 1, 1]
 

@@ -54,7 +54,7 @@ struct Data {
     y = Array(values[2], device());
     on = Array(values[3], device());
     std::vector<std::uint8_t> bits(kRows / 8);
-    std::ranges::generate(bits, [&] { return random() % 6 == 0 ? 0 : random() | random(); });
+    std::ranges::generate(bits, [&] { return random() % 6 == 0 ? 0 : random() | random() >> 8; });
     if (has_nulls) validity = Array(bits, device());
   }
 

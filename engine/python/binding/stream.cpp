@@ -20,7 +20,7 @@ KeyColumns views_of(const HeldKeys& held) {
   return keys;
 }
 
-auto without_gil(auto work) {
+auto without_gil(const auto& work) {
   const nb::gil_scoped_release released;
   return work();
 }

@@ -14,16 +14,19 @@ from ._call import Call
 from ._config import ConfigEntry
 from ._engine import Program
 from ._errors import ArgumentError
+from ._functions import Function
 from ._keys import key_values
 from ._options import RUN_KEYWORDS, CompileOptions, Options, RunOptions
-from ._saved import Columns, Waiting, as_table, keys_from
+from ._saved import Columns, as_table, keys_from
 from ._scan import Scan, _check_keywords, _lazy_library, compile
 from ._segments import key_list
+from ._units import in_ticks, time_columns, with_units
+from ._waiting import Waiting
 from ._window import _width_of
 
 _OF_BOTH = frozenset(["by", "order_by", "on", "bind", "parameters", "outputs"])
 _OF_STREAM = _OF_BOTH | {"exclusive", "reverse", "window", "min_rows"}
-_OF_PUSH = _OF_BOTH | {"out", "return_offsets", "return_stats", "stream", "scratch"}
+_OF_PUSH = _OF_BOTH | {"out", "return_offsets", "return_stats", "stream"}
 
 
 class Stream:
@@ -61,6 +64,10 @@ class Stream:
         self._keys = [] if by is None else list(key_list(by))
         if not all(isinstance(name, str | int) for name in self._keys):
             raise TypeError("a stream's 'by' names columns; give the keys themselves to push")
+        if (width := self._options.get("window")) is not None and isinstance(
+            width := _width_of(width), str
+        ):
+            _core.ticks_in(width, "ns")  # It refuses what is no duration.
 
         #: Of each input, as one call over the batches so far would have it.
         self._types: dict[str, str] = {}
@@ -96,7 +103,7 @@ class Stream:
         the key."""
         with self._lock:
             columns = self._stream.state([] if keys is None else keys_from(keys, self._keys))
-            return as_table(columns, self._times(columns), self._library)
+            return as_table(columns, self._times(self._program, self._types), self._library)
 
     def erase(self, keys: Any) -> int:
         """Forgets these keys, and says how many of them were known."""
@@ -106,12 +113,19 @@ class Stream:
     def save(self, path: str | os.PathLike[str]) -> None:
         """To a `.csv` file, or else a folder of `.npy` files, which is replaced in one step."""
         with self._lock:
-            self._stream.save(path)
+            if times := self._times(self._program, self._types):
+                _core.write_state(path, with_units(self._stream.state([]), times))
+            else:
+                self._stream.save(path)
 
     def load(self, path: str | os.PathLike[str]) -> None:
         """Replaces every key with those that a stream or the command saved."""
         with self._lock:
-            self._stream.load(path)
+            times = self._times(self._program, self._types)
+            if times and isinstance(self._stream, _core.Stream):
+                self._stream.restore(in_ticks(_core.read_state(path), times))
+            else:
+                self._stream.load(path)
 
     def set_operator(
         self, operator: Scan | str | Callable[..., Any], /, **options: Unpack[CompileOptions]
@@ -161,13 +175,16 @@ class Stream:
         )
         call = over(self._types)
         if isinstance(core, Waiting):
+            loaded = core.columns and in_ticks(
+                core.columns, self._times(call.program, call.inputs.types)
+            )
             try:
-                return call, self._new_core(call.program, options, core.columns)
+                return call, self._new_core(call.program, options, loaded)
             except ArgumentError:
                 # A batch of whole numbers may follow a loaded state that has fractions.
                 types = {name: "float64" for name, own in call.inputs.types.items() if "int" in own}
                 call = over(types)
-                return call, self._new_core(call.program, options, core.columns)
+                return call, self._new_core(call.program, options, loaded)
         assert last is not None
         if call.program.scan is not last.scan:
             if call.program.analysis.state == last.analysis.state:
@@ -206,14 +223,11 @@ class Stream:
     def _untyped(self, type: str, scan: Scan, parameters: Any) -> _core.Stream:
         return self._new_core(self._fit(scan, parameters, type), self._options, None)
 
-    def _times(self, columns: Columns) -> dict[str, str]:
-        """The state variables come last among the arrays, but for `started`."""
-        program = self._program
-        if program is None or not program.state_times or self._options.get("window") is not None:
+    def _times(self, program: Program | None, inputs: Mapping[str, str]) -> dict[str, str]:
+        if program is None or not isinstance(self._scan._operator, Function):
             return {}
-        arrays = [name for name, values, _ in columns if not isinstance(values, list)]
-        names = dict(zip(reversed(program.analysis.state), reversed(arrays[:-1]), strict=False))
-        return {names[own]: type for own, type in program.state_times.items() if own in names}
+        has_window = self._options.get("window") is not None
+        return time_columns(program, inputs, list(map(str, self._keys)), has_window)
 
 
 def _compiled(
