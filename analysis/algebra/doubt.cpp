@@ -88,9 +88,11 @@ class Guard {
     const bool takes_nan = monoid_.domain == Monoid::Domain::OrdinaryOrNan;
     const auto is_real = [](const Field& field) { return is_float(field.type); };
     const bool has_reals = std::ranges::any_of(monoid_.fields, is_real);
-    const std::optional<double> size =
-        has_reals ? safe_size(component_, monoid_.rounds()) : 0x1p500;
+    std::optional<double> size = has_reals ? safe_size(component_, monoid_.rounds()) : 0x1p500;
     if (!size) return false;
+    // Where nothing is multiplied up, modest rows cannot make a large map.
+    const bool adds = monoid_.rounds() && monoid_.tolerance.errors == Tolerance::Errors::Largest;
+    if (adds) size = std::pow(*size, 0.75);
     const auto exceeds = [&](Expr number) {
       const Expr wide = magnitude(cast(Type::F64, number));
       const Expr most = constant_like(wide, *size);
@@ -100,13 +102,13 @@ class Guard {
     const auto strays = [&](const Tuple& fields) {
       Expr any = no_;
       for (const Expr field : fields) {
-        if (is_float(field->type))
+        if (is_float(field->type) && !adds)
           any = any | (exceeds(field) & (is_finite(field) | is_nan(field)));
       }
       return any;
     };
     Expr by_row = strays(monoid_.encode);
-    for (const Expr value : coefficients()) by_row = by_row | exceeds(value);
+    for (const Expr value : coefficients(adds)) by_row = by_row | exceeds(value);
     const Expr by_composing = strays(monoid_.compose);
     guard_regrowth(1 / *size);
     doubt_ = doubt_ | add_flag("strays", by_row, by_composing);
@@ -118,13 +120,13 @@ class Guard {
     return true;
   }
 
-  // The floating-point values that the step takes from the row.
-  [[nodiscard]] Tuple coefficients() const {
+  // The floating-point values that the step takes from the row, or also from parameters.
+  [[nodiscard]] Tuple coefficients(bool or_fixed) const {
     Tuple values;
     for (const Expr node : component_.dependents()) {
       for (const Expr operand : node->operands) {
         if (is_float(operand->type) && !component_.is_dependent(operand) &&
-            !is_fixed(component_, operand, false))
+            (or_fixed ? !operand->is_constant() : !is_fixed(component_, operand, false)))
           values.push_back(operand);
       }
     }

@@ -146,6 +146,7 @@ Match match_moments(const Component& component) {
   Monoid monoid{.family = "moments",
                 .algebra = "merging counts, means and sums of deviations",
                 .fidelity = Monoid::Fidelity::Rounded,
+                .tolerance = {.errors = Tolerance::Errors::Largest},
                 .domain = Monoid::Domain::OrdinaryOrNan};
   Tuple map;
   Tuple then;

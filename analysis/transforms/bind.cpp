@@ -2,13 +2,12 @@
 #include "analysis/transforms/bind.hpp"
 
 #include <algorithm>
-#include <limits>
 #include <utility>
 
 #include "analysis/facts/rewrite.hpp"
 #include "analysis/ir/traverse.hpp"
 #include "analysis/plan/closeness.hpp"
-#include "analysis/transforms/edit.hpp"
+#include "analysis/transforms/nulls.hpp"
 
 namespace scanjit::analysis {
 namespace {
@@ -82,7 +81,7 @@ class Binder {
       read(slot, Role::Parameter, scalars.size());
       scalars.push_back({name_of(slot), slot.type});
     }
-    apply_validity();
+    present_ = apply_validity(op_, valid_, replacements_.columns);
     add_lags();
     if (bound_.signature.has_final_state()) expect_lifts();
     carry_parameters_to_seams();
@@ -125,38 +124,6 @@ class Binder {
     if (slot.role == Slot::Role::InitialState) given_[slot.index] = variable;
     if (slot.role == Slot::Role::InitialStarted) started_ = variable;
     if (slot.role == Slot::Role::Validity) valid_[slot.index] = variable;
-  }
-
-  // Whether a null in the column makes its row missing. One that is only lagged leaves that to the
-  // row that gets its value.
-  [[nodiscard]] bool can_be_missing(int column) const {
-    if (!op_.gaps) return true;
-    const Operator& written = *op_.gaps->written;
-    if (column >= std::ssize(written.columns)) return false;
-    if (std::ranges::count(op_.shifts, column, &Shift::column) == 0) return true;
-    Tuple roots = written.step;
-    for (const Tuple& more : {shown_by(written), state_at_head(written)})
-      roots.insert(roots.end(), more.begin(), more.end());
-    return std::ranges::binary_search(ir::variables_read(roots, Role::Column), column);
-  }
-
-  // A null is NaN where there is one. Where rows are skipped, no value of theirs is used.
-  void apply_validity() {
-    present_ = truth(true);
-    for (int index = 0; index < std::ssize(op_.columns); ++index) {
-      Expr& value = replacements_.columns[index];
-      if (!value) continue;
-      Expr valid = valid_[index];
-      if (ir::is_float(value->type)) {
-        const Expr nan = constant_like(value, std::numeric_limits<double>::quiet_NaN());
-        const Expr given = std::exchange(value, op_.gaps ? value : select(valid, value, nan));
-        valid = valid & ~is_nan(given);
-      }
-      const auto shift = std::ranges::find(op_.shifts, index, &Shift::value);
-      if (shift != op_.shifts.end()) valid = valid | ~replacements_.columns[shift->flag];
-      if (can_be_missing(index)) present_ = present_ & valid;
-    }
-    if (op_.gaps) replacements_.columns[op_.gaps->present] = present_;
   }
 
   void add_lags() {

@@ -31,6 +31,28 @@ Expr add_last(Operator& op, std::string name, Expr present, Expr value, Expr ini
   return last;
 }
 
+// Which of the written columns make their row missing, and which lags do so by their fill.
+struct Reads {
+  explicit Reads(const Operator& op)
+      : counts(op.columns.size(), true), fills_with_nan(counts.size()) {
+    if (op.shifts.empty()) return;
+    // A column that is only lagged leaves that to the row that gets its value.
+    for (const Shift& shift : op.shifts) counts[shift.column] = false;
+    Tuple roots = op.step;
+    for (const Tuple& more : {shown_by(op), state_at_head(op)})
+      roots.insert(roots.end(), more.begin(), more.end());
+    for (const Expr node : post_order(roots)) {
+      if (node->is(Role::Column)) counts[node->variable.index] = true;
+      if (node->op == Op::Select && node[0]->is(Role::Column) && is_float(node->type) &&
+          equals(is_nan(node[2]), true))
+        fills_with_nan[node[0]->variable.index] = true;
+    }
+  }
+
+  std::vector<bool> counts;
+  std::vector<bool> fills_with_nan;  // By a lag's flag.
+};
+
 class Skipper {
  public:
   Skipper(const Plan& plan, Missing missing) : op_(plan.op), missing_(missing) {
@@ -47,20 +69,20 @@ class Skipper {
 
   Operator take() && {
     Gaps& gaps = op_.gaps.value();
-    const bool repeats = missing_ != Missing::Null;
+    const bool repeats = missing_ >= Missing::Last;
     const std::size_t written = op_.state.size();
     if (repeats) repeat(Role::Column, op_.columns);
     const bool repeats_inputs = op_.state.size() > written;
     if (missing_ != Missing::LastOfRun) gaps.own_state = op_.state.size();
     if (missing_ == Missing::LastExclusive) repeat(Role::State, gaps.written->state);
-    if (repeats || gaps.written->first) {
+    if (missing_ != Missing::Null || gaps.written->first) {
       seen_ = add_flag("seen");
       gaps.seen = seen_->variable.index;
     }
     std::ranges::copy(guarded(gaps.written->step), op_.step.begin());
     if (op_.keep) op_.keep = op_.keep & present_;
 
-    Expr shows = missing_ == Missing::Null ? present_ : seen_;
+    Expr shows = repeats ? seen_ : present_;
     if (missing_ == Missing::LastExclusive) shows = present_ | seen_;
     if (missing_ == Missing::LastOfRun && repeats_inputs) shows = add_flag("seen_in_run");
     make_null_where(op_, ~shows);
@@ -114,6 +136,27 @@ Plan plan_with_gaps(const Plan& plan, Missing missing) {
     made.written_step = skipping_rows(as_written, missing).step;
   }
   return made;
+}
+
+Expr apply_validity(const Operator& op, const Tuple& valid, Tuple& columns) {
+  const Operator& written = op.gaps ? *op.gaps->written : op;
+  const Reads reads(written);
+  Expr present = op.graph->constant(Value::of(true));
+  for (int index = 0; index < std::ssize(written.columns); ++index) {
+    Expr& value = columns[index];
+    if (!value) continue;
+    Expr has_value = is_float(value->type) ? valid[index] & ~is_nan(value) : valid[index];
+    const auto shift = std::ranges::find(op.shifts, index, &Shift::value);
+    if (shift != op.shifts.end()) {
+      const Expr exists = columns[shift->flag];
+      has_value = reads.fills_with_nan[shift->flag] ? has_value & exists : has_value | ~exists;
+    }
+    if (reads.counts[index]) present = present & has_value;
+    if (!op.gaps && is_float(value->type))
+      value = select(valid[index], value, null_of(*op.graph, value->type));
+  }
+  if (op.gaps) columns[op.gaps->present] = present;
+  return present;
 }
 
 void make_null_where(Operator& op, Expr is_null) {

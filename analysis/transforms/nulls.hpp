@@ -10,6 +10,7 @@ namespace scanjit::analysis {
 /// What a missing row shows.
 enum class Missing : std::uint8_t {
   Null,
+  NullOfStarted,  ///< The same, with a variable that tells a returned state whether it has started.
   Last,           ///< The outputs before it. The inputs that they read join the state.
   LastExclusive,  ///< The same, where outputs show the state before their row.
   LastOfRun,      ///< As `Last`, but with the state of `Null`, for the sake of a final output.
@@ -18,6 +19,10 @@ enum class Missing : std::uint8_t {
 /// The plan's operator, with missing rows left out. Adds nodes to its graph.
 Operator skipping_rows(const Plan& plan, Missing missing);
 Plan plan_with_gaps(const Plan& plan, Missing missing);
+
+/// Gives whether a row is not missing, from its `columns` and whether each is `valid`. Those that a
+/// run lacks are null. It sets the column that says so, or with no gaps makes each null a NaN.
+ir::Expr apply_validity(const Operator& op, const ir::Tuple& valid, ir::Tuple& columns);
 
 /// Makes the outputs null where `is_null` holds too. That reads what `emit` may.
 void make_null_where(Operator& op, ir::Expr is_null);

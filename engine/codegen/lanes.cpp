@@ -81,6 +81,8 @@ void write_whole(Writer& out, std::string_view record) {
   out.line(fmt::format("using {0}Fields = Fields<static_cast<{0}*>(nullptr)>;", record));
 }
 
+}  // namespace
+
 // In order of falling size, which keeps a table's arrays aligned.
 void write_fields(Writer& out, std::string_view record, const Members& members) {
   std::vector<int> all(members.size());
@@ -88,8 +90,6 @@ void write_fields(Writer& out, std::string_view record, const Members& members) 
   std::ranges::sort(all, {}, [&](int at) { return std::pair(-ir::size_of(members[at].type), at); });
   write_fields(out, record, members, all);
 }
-
-}  // namespace
 
 bool is_huge(const Bound& bound) { return LaneFit(bound.row()).is_huge(); }
 

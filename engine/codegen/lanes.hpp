@@ -18,6 +18,9 @@ bool is_huge(const Bound& bound);
 /// Whether vector units have all the operations, and there are not too many.
 bool vectorises(const ir::Tuple& roots);
 
+/// Lists all of a record's members, for a kernel to keep in arrays.
+void write_fields(Writer& out, std::string_view record, const Members& members);
+
 /// Both write members of the struct that is open: the operator's, or a level's.
 void write_lanes(Writer& out, const Bound& bound, const Records& records);
 void write_level_lanes(Writer& out, const Bound& bound, const Members& state,

@@ -80,7 +80,7 @@ class OperatorWriter {
     }
     const Records records{functions_.state, functions_.row, functions_.output};
     const bool slides = bound_.plan.window.has_value();
-    const bool has_lanes = whole_states && !variant_.is_cuda() && !slides;
+    const bool has_lanes = whole_states && !variant_.is_cuda();
     if (!slides && (!variant_.is_cuda() || !bound_.in_place.arrays.empty())) {
       write_in_place(
           out_, bound_,
@@ -91,7 +91,7 @@ class OperatorWriter {
     if (has_lanes) write_lanes(out_, bound_, records);
     if (whole_states) write_loop();
     if (!variant_.is_loop()) write_scan(out_, functions_, bound_, variant_);
-    if (slides) write_window(out_, functions_, bound_.plan);
+    if (slides) write_window(out_, functions_, bound_.plan, has_lanes);
     return functions_.write_uniforms();
   }
 

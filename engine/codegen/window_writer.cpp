@@ -3,9 +3,11 @@
 
 #include <fmt/format.h>
 
+#include "engine/codegen/lanes.hpp"
+
 namespace scanjit::engine {
 
-void write_window(Writer& out, Functions& functions, const analysis::Plan& plan) {
+void write_window(Writer& out, Functions& functions, const analysis::Plan& plan, bool has_lanes) {
   const analysis::Windowing& window = plan.window.value();
   const auto of_row = [&](std::string_view name, ir::Expr value) {
     functions.scalar(ir::spelling(value->type), name, "const Row& row", value);
@@ -20,6 +22,7 @@ void write_window(Writer& out, Functions& functions, const analysis::Plan& plan)
     const analysis::Monoid& monoid = *plan.stages.front().monoid();
     functions.map = members_of("m", monoid.fields);
     out.record("Map", functions.map);
+    if (has_lanes) write_fields(out, "Map", functions.map);
     functions.record("Map", "encode", "const Row& row", functions.map, monoid.encode);
     functions.record("Map", "compose", "const Map& map, const Map& then", functions.map,
                      monoid.compose);

@@ -5,6 +5,6 @@
 
 namespace scanjit::engine {
 
-void write_window(Writer& out, Functions& functions, const analysis::Plan& plan);
+void write_window(Writer& out, Functions& functions, const analysis::Plan& plan, bool has_lanes);
 
 }  // namespace scanjit::engine

@@ -90,6 +90,8 @@ Dispatcher& Pipeline::dispatcher_for(const Job& job) {
   if (job.window) return derived(*job.window);
   const Mode mode = job.request.mode;
   if (nulls_ == Nulls::Skip && mode == Mode::Final) return derived(Missing::LastOfRun);
+  if (nulls_ == Nulls::Skip && job.signature().has_final_state() && !op().gaps.value().seen)
+    return derived(Missing::NullOfStarted);
   if (nulls_ != Nulls::Hold || mode != Mode::Exclusive) return main_;
   if (job.signature().has_initial_state()) {
     refuse("combination",

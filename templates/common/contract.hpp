@@ -182,6 +182,10 @@ concept LanesOperator =
       Op::InPlace::save(scalars, arrays, state);
     };
 
+/// The same for a window's maps.
+template <class Window>
+concept LanesWindow = requires { typename Window::MapFields; };
+
 template <class Op>
 concept TileOperator = LanesOperator<Op> && ScanOperator<Op>;
 

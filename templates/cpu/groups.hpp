@@ -126,9 +126,12 @@ void run_groups(const Run<Op>& run, Group<Op>& first) {
   Group<Op>* const groups = &first;
   WorkQueue queue(problem);
   if (problem.slab_begin == problem.slab_end) {
-    return queue.for_each(problem.live_segments(), [&](int64_t segment) {
-      if (!groups[segment].started) fill_empty(run, {0, 0, segment, true});
-    });
+    return queue.for_each(
+        problem.live_segments(),
+        [&](int64_t segment) {
+          if (!groups[segment].started) fill_empty(run, {0, 0, segment, true});
+        },
+        kGroupBlockRows);
   }
   GroupBlock<Op> own(run, groups);
   queue.for_each(

@@ -71,12 +71,13 @@ class TransposedTile {
   }
 
   /// For those columns whose rows in `span` lie together. The others fetch what is at hand.
-  Ahead look_ahead(const Run<Op>& run, const Span& span) {
+  Ahead look_ahead(const Run<Op>& run, const Span& span, bool writes = true) {
     if (span.begin >= span.end || Op::Cursor::kMoves) return {};
     uint64_t* stream = streams_;
-    const auto add = [&]<class C>(C column) {
+    const auto add = [&]<class C>(C column, bool used) {
       if constexpr (C::kPerRow) {
-        const bool dense = !C::kBits && run.columns.wanted(column) && is_flat(run, column) &&
+        const bool dense = used && !C::kBits && run.columns.wanted(column) &&
+                           is_flat(run, column) &&
                            run.columns.views[C::kIndex].stride == Columns<Op>::kDense;
         const int64_t lowest = Op::kMirrored ? span.begin + kRows - 1 : span.begin;
         const auto first = dense ? uint64_t(run.columns.address(column, lowest)) : uint64_t(rows);
@@ -84,8 +85,8 @@ class TransposedTile {
           *stream++ = first + part * kRows;
       }
     };
-    Op::Inputs::each(add);
-    if constexpr (!Op::kKeeps) Op::Outputs::each(add);
+    Op::Inputs::each([&](auto column) { add(column, true); });
+    if constexpr (!Op::kKeeps) Op::Outputs::each([&](auto column) { add(column, writes); });
     return Ahead(streams_);
   }
 

@@ -29,6 +29,7 @@ class SegmentRows {
     cursor_.enter(segment_);
   }
 
+  [[nodiscard]] int64_t segment() const { return segment_; }
   [[nodiscard]] int64_t begin() const { return begin_; }
   [[nodiscard]] int64_t end() const { return end_; }
   SCANJIT_INLINE Row operator[](int64_t row) const { return run_.columns.load(cursor_.at(row)); }
@@ -48,7 +49,7 @@ class SegmentRows {
     const auto width = Window::width(own, run_.uniforms);
     const auto other = Window::position((*this)[earlier], run_.uniforms);
     if constexpr (decltype(width)(-1) > 0) return position - other < width;
-    return other > position - width || other == position;
+    return (other > position - width) | (other == position);
   }
 
   /// The first row of the window of `row`. The nearer `guess` is, the shorter a search.

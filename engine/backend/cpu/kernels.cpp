@@ -24,14 +24,15 @@ TileShape tile_for(const Bound& bound) {
                                                                : 63};
 }
 
-// A tile summarises the rows before it itself, for as long as they are few beside its own.
-constexpr TileShape kLeaf{.chunks = 1, .batch = 256, .halo = 2048};
+// No window of up to two leaves has a whole one between the chunks of its ends.
+constexpr TileShape kLeaf{.chunks = 1, .batch = 112, .halo = 2 * 112};
 
 std::vector<Instance> window_instances(const analysis::Plan& plan) {
   const auto instance = [](Entry entry, std::string_view name) {
-    return Instance{entry, "cpu/window.hpp", fmt::format("{}<Operator, {}>", name, kLeaf.rows())};
+    return Instance{entry, "cpu/window/window.hpp",
+                    fmt::format("{}<Operator, {}>", name, kLeaf.rows())};
   };
-  if (plan.window.value().shifts) return {{Entry::Slide, "cpu/window.hpp", "shift_rows<Operator>"}};
+  if (plan.window.value().shifts) return {instance(Entry::Slide, "shift_rows")};
   std::vector instances{instance(Entry::Slide, "slide_windows")};
   if (plan.levels > 0) instances.push_back(instance(Entry::Summarise, "build_tree"));
   return instances;
