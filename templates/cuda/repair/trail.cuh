@@ -112,7 +112,11 @@ class Trail {
     for (int lane = first; lane < end; ++lane) {
       const bool changed = differences<Op>(state, own_.entering) != 0;
       const State after = Op::choose(changed, predict(state, 0), own_.leaving);
-      if (lane == lane_index()) entering = state, leaving = after;
+      // Every lane has tried this state, so a stretch that leaves it at rest takes one turn.
+      const int from = lane;
+      const bool moves = differences<Op>(after, state) != 0;
+      lane = lesser(lowest_lane(ballot(moves && lane_index() >= from)), end - 1);
+      if (lane_index() >= from && lane_index() <= lane) entering = state, leaving = after;
       state = shuffle(after, lane);
     }
     if (differences<Op>(entering, own_.entering) != 0) revise(entering, leaving);
