@@ -298,6 +298,27 @@ TEST_CASE_METHOD(Fixture, "stats are filled as far as the caller's struct reache
   CHECK(stats.serial_rows == 0);
 }
 
+TEST_CASE_METHOD(Fixture, "nulls and windows") {
+  const scanjit_options options{.struct_size = sizeof options, .nulls = SCANJIT_NULLS_SKIP};
+  compile(kDigits, &options);
+  CHECK(scanjit_scan_analysis(scan)->skips_rows == 1);
+  const std::uint8_t bits = 0b11010;
+  const scanjit_validity validity{&bits, 1};
+  request.input_validity = &validity;
+  refused("null flags");
+  std::vector<std::uint8_t> flags(4);
+  request.null_flags = {SCANJIT_BOOL, flags.data(), flags.size()};
+  CHECK(run() == Ints{1, 0, 13, 134});
+  CHECK(flags == std::vector<std::uint8_t>{0, 1, 0, 0});
+
+  const Ints seconds{0, 30, 60, 61};
+  std::int64_t width = 0;
+  check_ok(scanjit_ticks_in("1min", "s", &width));
+  const scanjit_window window{sizeof window, {SCANJIT_INT64, &width}, ints(seconds), 1};
+  request.window = &window;
+  CHECK(run() == Ints{1, 0, 3, 34});
+}
+
 TEST_CASE_METHOD(Fixture, "DLPack tensors are columns") {
   const Ints data{1, 2, 3, 4, 5, 6, 7, 8};
   std::int64_t shape[]{2, 1, 2};
