@@ -153,6 +153,20 @@ TEST_CASE("an operator's error points into the config") {
                             "c.json")) == "c.json:2:39" + message);
 }
 
+TEST_CASE("letters outside ASCII survive in every kind of TOML string") {
+  const auto source_of = [](const std::string& value) {
+    return parse_config("\uFEFF# \u00E9 \"\n[operators.'a']\nsource = " + value + " # \u00E9",
+                        "c.toml")
+        .at(0)
+        .source;
+  };
+  CHECK(source_of("\"\u00E9\\\"#\u00E9\\\\\"") == "\u00E9\"#\u00E9\\");
+  CHECK(source_of("'\u00E9\\'") == "\u00E9\\");
+  CHECK(source_of("'''\u00E9\\\n\u00E9'''''") == "\u00E9\\\n\u00E9''");
+  CHECK(source_of("\"\"\"a\\ \n  \u00E9\\\n\u3042\"\"\"\"") == "a\u00E9\u3042\"");
+  CHECK(error_of("a = \"\"\"\\\u00E9\"\"\"").starts_with("c.toml:1: error: this is not TOML"));
+}
+
 TEST_CASE("a malformed config is refused with its line") {
   const auto starts = [](const std::string& text, const char* file, const std::string& expected) {
     CHECK(error_of(text, file).substr(0, expected.size()) == expected);

@@ -74,6 +74,11 @@ def breaks_layers(file, header):
     return own and layer_of(header) not in ALLOWED[layer_of(file)]
 
 
+def test_no_library_is_included_by_a_private_header():
+    private = {"impl", "detail", "internal"}
+    assert [f"{file}: {header}" for file, header in includes() if private & set(header.parts)] == []
+
+
 def test_includes_run_one_way():
     found = list(includes())
     assert (Path(PUBLIC, "scanjit/scanjit.hpp"), Path(PUBLIC, "scanjit/engine.hpp")) in found
