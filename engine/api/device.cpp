@@ -31,6 +31,9 @@ void add_gpus(Machine& machine) {
     if (std::ranges::binary_search(known, gpu.architecture)) {
       machine.devices.push_back({Device::cuda(gpu.ordinal), gpu.name, architecture,
                                  gpu.multiprocessors, gpu.memory_bytes});
+    } else if (gpu.architecture < runtime::cuda::kOldestArchitecture) {
+      machine.why_no_gpu = fmt::format("the {} ({}) is older than Turing (sm_{})", gpu.name,
+                                       architecture, runtime::cuda::kOldestArchitecture);
     } else {
       machine.why_no_gpu = fmt::format("NVRTC {} cannot compile for the {} ({})",
                                        machine.nvrtc_version, gpu.name, architecture);

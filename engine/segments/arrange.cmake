@@ -7,6 +7,21 @@ endif()
 set(SCANJIT_NVCC_ARCHITECTURES
   -gencode=arch=compute_75,code=compute_75 -gencode=arch=compute_90,code=sm_90
   CACHE STRING "What the kernels that arrange segments are built for; other GPUs compile the PTX")
+option(SCANJIT_EVERY_GPU "Build those kernels for each generation from Turing instead" OFF)
+
+# Machine code serves its whole generation. PTX needs a driver as new as the toolkit, so it is only
+# for the generations that come later.
+set(architectures ${SCANJIT_NVCC_ARCHITECTURES})
+if(SCANJIT_EVERY_GPU)
+  execute_process(COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} --list-gpu-code
+    OUTPUT_VARIABLE known COMMAND_ERROR_IS_FATAL ANY)
+  string(REGEX MATCHALL "[0-9]+" known "${known}")
+  list(FILTER known INCLUDE REGEX "^(75|[89]0|[1-9][0-9]0)$")
+  list(SORT known COMPARE NATURAL)
+  list(GET known -1 newest)
+  list(TRANSFORM known REPLACE ".+" "-gencode=arch=compute_\\0,code=sm_\\0" OUTPUT_VARIABLE architectures)
+  list(APPEND architectures -gencode=arch=compute_${newest},code=compute_${newest})
+endif()
 
 # One object does not need CUDA as a language of the project, and of every project that links it.
 # Paths are relative so that a compiler cache serves any checkout.
@@ -14,7 +29,7 @@ file(GLOB headers CONFIGURE_DEPENDS segments/*.hpp segments/*.cuh)
 set(object ${CMAKE_CURRENT_BINARY_DIR}/arrange.o)
 add_custom_command(OUTPUT ${object}
   COMMAND ${CMAKE_CXX_COMPILER_LAUNCHER} ${CUDAToolkit_NVCC_EXECUTABLE} -std=c++20 -O2 -DNDEBUG
-    ${SCANJIT_NVCC_ARCHITECTURES} -Xfatbin=-compress-all -Xcompiler=-fPIC,-fvisibility=hidden
+    ${architectures} -Xfatbin=-compress-all -Xcompiler=-fPIC,-fvisibility=hidden
     -DNVTX_DISABLE -Xcompiler=-Wno-unknown-pragmas -I. -Iengine/include
     -c engine/segments/cuda.cu -o ${object}
   DEPENDS segments/cuda.cu ${headers} request/arrangement.hpp

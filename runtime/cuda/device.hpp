@@ -8,12 +8,16 @@
 
 namespace scanjit::runtime::cuda {
 
+/// Turing.
+inline constexpr int kOldestArchitecture = 75;
+
 struct Device {
   int ordinal = 0;
   std::string name{};
   int architecture = 0;  ///< 90 for sm_90.
   int multiprocessors = 0;
   std::size_t memory_bytes = 0;
+  int shared_bytes = 0;  ///< On one multiprocessor. 0 where there is no device to ask.
 };
 
 /// Initialises the driver. Throws `Failure` with the reason if there is no usable GPU.

@@ -10,6 +10,7 @@
 #include <type_traits>
 #include <utility>
 
+#include "runtime/cuda/device.hpp"
 #include "runtime/cuda/nvrtc_library.hpp"
 #include "runtime/deep_stack.hpp"
 
@@ -32,8 +33,8 @@ std::vector<std::string> flags_for(std::string_view kind, int architecture) {
   const std::vector<int> known = nvrtc_architectures();
   if (!std::ranges::binary_search(known, architecture)) {
     throw Failure(Failure::Cause::BadTarget,
-                  fmt::format("NVRTC {} cannot compile for sm_{}; it knows sm_{}", nvrtc_version(),
-                              architecture, fmt::join(known, ", sm_")));
+                  fmt::format("scanjit with NVRTC {} cannot compile for sm_{}; it knows sm_{}",
+                              nvrtc_version(), architecture, fmt::join(known, ", sm_")));
   }
   std::vector<std::string> flags{fmt::format("--gpu-architecture={}_{}", kind, architecture),
                                  "--std=c++20", "--fmad=false", "-default-device",
@@ -98,6 +99,7 @@ std::vector<int> nvrtc_architectures() {
   check(nvrtc().nvrtcGetNumSupportedArchs(&count));
   std::vector<int> architectures(count);
   check(nvrtc().nvrtcGetSupportedArchs(architectures.data()));
+  std::erase_if(architectures, [](int each) { return each < kOldestArchitecture; });
   return architectures;
 }
 

@@ -10,7 +10,7 @@ namespace scanjit::runtime::cuda {
 
 /// Such as "13.0". Throws `Failure` with the reason if NVRTC cannot be opened.
 std::string nvrtc_version();
-/// The architectures that NVRTC can compile for, in increasing order: 75, 80, ...
+/// The architectures that both NVRTC and the kernels support, in increasing order: 75, 80, ...
 std::vector<int> nvrtc_architectures();
 
 /// C++20, with no fused multiply-add, and with every function a device function.

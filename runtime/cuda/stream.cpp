@@ -13,6 +13,7 @@
 #include "runtime/cuda/device.hpp"
 #include "runtime/cuda/driver.hpp"
 #include "runtime/cuda/ledger.hpp"
+#include "runtime/cuda/memory.hpp"
 
 namespace scanjit::runtime::cuda {
 namespace {
@@ -32,13 +33,22 @@ CUmemoryPool create_pool(int device) {
   return pool;
 }
 
-/// A pool belongs to no context, so it outlives them all.
+bool has_pools(int device) {
+  int supported = 0;
+  check(driver().cuDeviceGetAttribute(&supported, CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED,
+                                      device_handle(device)),
+        "describe the GPU");
+  return supported != 0;
+}
+
+/// A pool belongs to no context, so it outlives them all. Null if the GPU has no pools, as some
+/// virtual ones do not.
 CUmemoryPool pool_of(int device) {
   static std::mutex mutex;
   static auto& pools = *new std::map<int, CUmemoryPool>;  // Outlives static destructors.
   const std::scoped_lock lock(mutex);
   CUmemoryPool& pool = pools[device];
-  if (pool == nullptr) pool = create_pool(device);
+  if (pool == nullptr && has_pools(device)) pool = create_pool(device);
   return pool;
 }
 
@@ -93,9 +103,15 @@ Submission::~Submission() {
 }
 
 void* Submission::scratch(std::size_t bytes) {
+  CUmemoryPool pool = pool_of(batch_->device);
+  if (pool == nullptr) {
+    const std::shared_ptr<void> plain = allocate(batch_->device, bytes);
+    batch_->work->keep_alive(plain);
+    return plain.get();
+  }
   CUdeviceptr memory = 0;
-  check(driver().cuMemAllocFromPoolAsync(&memory, std::max<std::size_t>(bytes, 1),
-                                         pool_of(batch_->device), batch_->stream),
+  check(driver().cuMemAllocFromPoolAsync(&memory, std::max<std::size_t>(bytes, 1), pool,
+                                         batch_->stream),
         "allocate scratch memory");
   batch_->scratch.push_back(memory);
   return to_pointer(memory);

@@ -48,7 +48,8 @@ class Submission {
   /// Frees the scratch in stream order and marks the end of the work.
   ~Submission();
 
-  /// Memory aligned to 256 bytes, from a stream-ordered pool that keeps what is freed.
+  /// Memory aligned to 256 bytes, from a stream-ordered pool that keeps what is freed. On a GPU
+  /// with no pools it is a plain allocation, and the driver may wait as it makes or frees one.
   void* scratch(std::size_t bytes);
   /// From host or device memory to device memory. Host bytes are read before this returns.
   void copy(void* to, const void* from, std::size_t bytes);

@@ -150,21 +150,25 @@ concept PostedLevel =
       map = Level::of_group(varying, uniforms);
     };
 
-/// Enough to start afresh for every row. A `Map` is for the whole state.
+/// A `Map` is for the whole state. NVRTC 12.0 needs this to be a concept of its own.
+template <class Op, class Window>
+concept WindowMaps = requires(typename Window::Map map, typename Op::State state,
+                              typename Op::Row row, typename Op::Uniforms uniforms, bool flag) {
+  map = Window::encode(row, uniforms);
+  map = Window::compose(map, map, uniforms);
+  state = Window::decode(map, state, uniforms);
+  flag = Window::doubts(state, uniforms);  // Whether a map that led to it may be wrong.
+};
+
+/// Enough to start afresh for every row.
 template <class Op, class Window = typename Op::Window>
 concept WindowOperator =
-    LoopOperator<Op> && requires(typename Op::State state, typename Op::Row row,
-                                 typename Op::Uniforms uniforms, bool flag) {
+    LoopOperator<Op> && requires(typename Op::Row row, typename Op::Uniforms uniforms, bool flag) {
       flag = Window::kHasMaps;   // If not, every window runs as the loop.
       flag = Window::kMeasured;  // The width is a difference of positions, and not of rows.
       Window::width(row, uniforms);
       requires !Window::kMeasured || requires { Window::position(row, uniforms); };
-      requires !Window::kHasMaps || requires(typename Window::Map map) {
-        map = Window::encode(row, uniforms);
-        map = Window::compose(map, map, uniforms);
-        state = Window::decode(map, state, uniforms);
-        flag = Window::doubts(state, uniforms);  // Whether a map that led to it may be wrong.
-      };
+      requires !Window::kHasMaps || WindowMaps<Op, Window>;
     };
 
 /// What a CPU adds, to run in vector lanes. `Fields` lists the members to keep in arrays.

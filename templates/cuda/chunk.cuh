@@ -114,7 +114,7 @@ class Chunk {
       lifts |= Op::lifts(row, uniforms_);
       outputs[i] = run_row<Op>(state, row, head, uniforms_, step);
       if constexpr (Op::kKeeps)
-        kept_in_batch = (i == 0 ? 0 : kept_in_batch) | uint32_t{outputs[i].kept} << i;
+        kept_in_batch = (i == 0 ? 0 : kept_in_batch) | static_cast<uint32_t>(outputs[i].kept) << i;
       if (i == kBatch - 1) {
         rows_.write(at - i, outputs);
         kept |= uint64_t{kept_in_batch} << (at - i);

@@ -159,9 +159,16 @@ class Copies {
     asm volatile("mbarrier.expect_tx.relaxed.cta.shared::cta.b64 [%0], %1;" ::"r"(arrivals()),
                  "r"(bytes)
                  : "memory");
+    // From sm_120 on, a copy that names the cluster is a call into the driver. The other form is
+    // newer than sm_90's first compilers.
+#if __CUDA_ARCH__ >= 1200
+#define SCANJIT_COPY_TO_BLOCK "cp.async.bulk.shared::cta"
+#else
+#define SCANJIT_COPY_TO_BLOCK "cp.async.bulk.shared::cluster"
+#endif
     asm volatile(
-        "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%0], [%1], %2, [%3];" ::
-            "r"(shared_address(to)),
+        SCANJIT_COPY_TO_BLOCK
+        ".global.mbarrier::complete_tx::bytes [%0], [%1], %2, [%3];" ::"r"(shared_address(to)),
         "l"(from), "r"(bytes), "r"(arrivals())
         : "memory");
   }

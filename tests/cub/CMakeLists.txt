@@ -3,6 +3,7 @@ if(NOT SCANJIT_HAS_CUDA)
 endif()
 
 scanjit_test(cub SOURCES examples_test.cpp streams_test.cpp LIBRARIES scanjit CUDA::cudart_static)
+scanjit_test(cub_per_thread SOURCES per_thread_test.cpp LIBRARIES scanjit CUDA::cudart_static)
 # The benchmark brings a CCCL that has environments and a segmented scan to compare with.
 if(TARGET scanjit_bench_peers)
   target_sources(test_cub PRIVATE cccl_test.cpp)

@@ -27,8 +27,7 @@ class Offer {
 
   // Null if the operator's rows or maps are too large for a block.
   Candidate* add(std::string_view name, Strategy strategy, Kernel kernel, const Bound& bound) {
-    const std::optional<TileShape> tile =
-        choose_tile(bound, kernel, gpu_.architecture, form_.neighbours);
+    const std::optional<TileShape> tile = choose_tile(bound, kernel, gpu_, form_.neighbours);
     if (!tile) return nullptr;
     Variant variant{gpu_.architecture, kernel, form_.access, *tile};
     variant.access.signature = bound.signature;

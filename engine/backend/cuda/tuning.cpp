@@ -11,6 +11,8 @@
 namespace scanjit::engine {
 namespace {
 
+using Gpu = runtime::cuda::Device;
+
 constexpr int kKiB = 1024;
 constexpr int kMaxGpuChunkRows = 63;  // A chunk's heads are the bits of one word.
 
@@ -46,15 +48,19 @@ constexpr int kSmallChunkRows = 36;
 // The most batches within so many rows. An odd number keeps a warp's lanes on different banks.
 int batches_within(int rows, int batch) { return (rows / batch - 1) | 1; }
 
-// Shared memory on one multiprocessor. Unlisted architectures get the least of their era.
-int shared_bytes(int architecture) {
-  switch (architecture) {
+// Shared memory on one multiprocessor. With no GPU to ask, an architecture that is not listed gets
+// the least of its era.
+int shared_bytes(const Gpu& gpu) {
+  if (gpu.shared_bytes > 0) return gpu.shared_bytes;
+  switch (gpu.architecture) {
     case 80:
     case 87: return 164 * kKiB;
     case 90:
     case 100:
-    case 103: return 228 * kKiB;
-    default: return (architecture < 80 ? 64 : 100) * kKiB;
+    case 101:
+    case 103:
+    case 110: return 228 * kKiB;
+    default: return (gpu.architecture < 80 ? 64 : 100) * kKiB;
   }
 }
 
@@ -87,11 +93,11 @@ bool is_slow_to_copy(const ir::Tuple& roots) {
 
 // A row for each lane of the warp that moves them, or as many as fit. Arrays are so much quicker in
 // shared memory that two warps on a multiprocessor will do.
-int slice_rows(const Bound& bound, int architecture) {
+int slice_rows(const Bound& bound, const Gpu& gpu) {
   const int arrays = array_bytes(bound);
   if (bound.plan.op.keep || is_slow_to_copy(arrays > 0 ? bound.row_in_place() : bound.plan.op.step))
     return 0;
-  const int room = std::max(40 * kKiB, arrays > 0 ? shared_bytes(architecture) / 2 - 2 * kKiB : 0);
+  const int room = std::max(40 * kKiB, arrays > 0 ? shared_bytes(gpu) / 2 - 2 * kKiB : 0);
   const int row_bytes = stage_columns(bound, false).moved_bytes;
   for (TileShape shape{.slice = 32}; shape.slice >= 4; shape.slice /= 2) {
     if (32 * (shape.slice_bytes(row_bytes) + arrays) <= room) return shape.slice;
@@ -100,14 +106,13 @@ int slice_rows(const Bound& bound, int architecture) {
 }
 
 // The loop in bands unrolls a batch, so that one warp has independent work. None if no stage fits.
-std::optional<TileShape> band_loop(const Bound& bound, int architecture) {
+std::optional<TileShape> band_loop(const Bound& bound, const Gpu& gpu) {
   const bool in_place = array_bytes(bound) > 0;
   const std::size_t operations =
       ir::post_order(in_place ? bound.row_in_place() : bound.row()).size();
   const int batch = operations <= 48 && !in_place ? 8 : operations <= 256 ? 4 : 1;
   const int row_bytes = std::max(stage_columns(bound, true).row_bytes, 1);
-  const int room =
-      std::min(shared_bytes(architecture) / 2 - 2 * kKiB, 64 * kKiB + 32 * array_bytes(bound));
+  const int room = std::min(shared_bytes(gpu) / 2 - 2 * kKiB, 64 * kKiB + 32 * array_bytes(bound));
   const int rows =
       std::min((room / 32 - array_bytes(bound)) / kernel::kBandStages / row_bytes, 128);
   if (rows < batch) return std::nullopt;
@@ -118,9 +123,9 @@ std::optional<TileShape> band_loop(const Bound& bound, int architecture) {
 // H100, a gated sum over [65536, 1024] floats reached 89% of a copy with three resident blocks of
 // 256 threads, 85% with four, and 79% with six of 128.
 std::optional<TileShape> band_scan(const Bound& bound, const std::vector<Level>& levels, int wanted,
-                                   int architecture) {
+                                   const Gpu& gpu) {
   constexpr int kMostFixedBytes = 40 * kKiB;
-  std::optional<TileShape> shape = band_loop(bound, architecture);
+  std::optional<TileShape> shape = band_loop(bound, gpu);
   if (!shape) return std::nullopt;
   shape->chunks = 256;
   shape->tiles_per_block = 32;
@@ -132,7 +137,7 @@ std::optional<TileShape> band_scan(const Bound& bound, const std::vector<Level>&
   const int row_bytes = std::max(stage_columns(bound, true).row_bytes, 1);
   for (shape->resident = (wanted + 1) / 2; shape->resident > 0 && fixed <= kMostFixedBytes;
        --shape->resident) {
-    const int room = shared_bytes(architecture) / shape->resident - fixed;
+    const int room = shared_bytes(gpu) / shape->resident - fixed;
     shape->batches = std::min(room / shape->chunks / row_bytes - shape->halo, 60) / shape->batch;
     if (shape->batches >= 4) return shape;
   }
@@ -148,13 +153,13 @@ TileShape small_tile(TileShape tile) {
   return tile;
 }
 
-std::optional<TileShape> choose_tile(const Bound& bound, Kernel kernel, int architecture,
-                                     int neighbours) {
+std::optional<TileShape> choose_tile(const Bound& bound, Kernel kernel,
+                                     const runtime::cuda::Device& gpu, int neighbours) {
   const analysis::Plan& plan = bound.plan;
   if (kernel == Kernel::DirectLoop || (kernel == Kernel::Loop && plan.op.keep)) return TileShape{};
-  if (kernel == Kernel::BandLoop) return band_loop(bound, architecture);
+  if (kernel == Kernel::BandLoop) return band_loop(bound, gpu);
   const Staging staging = stage_columns(bound, kernel == Kernel::BandScan);
-  const int slice = slice_rows(bound, architecture);
+  const int slice = slice_rows(bound, gpu);
   if (kernel == Kernel::Loop && slice == 0) return std::nullopt;
   if (kernel == Kernel::Loop) return TileShape{.slice = slice};
 
@@ -169,8 +174,8 @@ std::optional<TileShape> choose_tile(const Bound& bound, Kernel kernel, int arch
   const int batch = std::min(4, 16 / staging.widest);
 
   const int wanted = wanted_blocks(plan, levels, staging.row_bytes);
-  if (kernel == Kernel::BandScan) return band_scan(bound, levels, wanted, architecture);
-  const int room = std::clamp(shared_bytes(architecture) / (32 * kKiB), 3, 6);
+  if (kernel == Kernel::BandScan) return band_scan(bound, levels, wanted, gpu);
+  const int room = std::clamp(shared_bytes(gpu) / (32 * kKiB), 3, 6);
   const int resident = std::min(wanted, room);
   std::vector<TileShape> spans{{.chunks = 128, .batch = batch, .halo = halo, .resident = resident},
                                {.chunks = 128, .batch = batch, .halo = halo, .resident = 2},
@@ -204,7 +209,7 @@ std::optional<TileShape> choose_tile(const Bound& bound, Kernel kernel, int arch
     for (shape.batches = most_batches; shape.batches >= fewest_batches; shape.batches -= 2) {
       const int bytes = shape.staged_rows() * staging.row_bytes +
                         overhead_bytes(levels, shape, static_cast<bool>(plan.op.keep));
-      if (bytes * shape.resident <= shared_bytes(architecture)) return shape;
+      if (bytes * shape.resident <= shared_bytes(gpu)) return shape;
     }
   }
   return std::nullopt;

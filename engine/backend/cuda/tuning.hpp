@@ -5,13 +5,14 @@
 #include <optional>
 
 #include "engine/codegen/layout.hpp"
+#include "runtime/cuda/device.hpp"
 
 namespace scanjit::engine {
 
 /// None if the operator's rows or maps are too large for a block on that GPU.
 /// `neighbours` is the `Form`'s.
-std::optional<TileShape> choose_tile(const Bound& bound, Kernel kernel, int architecture,
-                                     int neighbours = 0);
+std::optional<TileShape> choose_tile(const Bound& bound, Kernel kernel,
+                                     const runtime::cuda::Device& gpu, int neighbours = 0);
 
 /// Runs of up to this many rows have tiles with shorter chunks, and fewer launches.
 inline constexpr std::int64_t kSmallRows = 1 << 20;

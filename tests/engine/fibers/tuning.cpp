@@ -33,7 +33,7 @@ engine::Generated scan_for(const analysis::Plan& plan, int architecture) {
   const engine::Access access{analysis::Signature::ordinary(plan.op)};
   const engine::Bound bound = analysis::bind(plan, access.signature);
   const engine::TileShape tile =
-      engine::choose_tile(bound, engine::Kernel::Scan, architecture).value();
+      engine::choose_tile(bound, engine::Kernel::Scan, {.architecture = architecture}).value();
   return engine::CudaBackend(unused, {.architecture = architecture})
       .generate(bound, {architecture, engine::Kernel::Scan, access, tile});
 }
@@ -46,13 +46,29 @@ TEST_CASE("a scan builds for every GPU, and its resident blocks fit there", "[.n
       static_shared_bytes(runtime::cuda::compile_to_ptx(scan_for(plan, 90).parts[0].unit, 90));
   REQUIRE(fixed > 0);
   for (const int architecture : runtime::cuda::nvrtc_architectures()) {
-    if (architecture < 75) continue;
     CAPTURE(architecture);
     const engine::Generated code = scan_for(plan, architecture);
     CHECK(code.variant.tile.resident * (fixed + engine::shared_bytes(code, engine::Entry::Scan)) <=
           most_shared_bytes(architecture));
-    CHECK_FALSE(runtime::cuda::compile_to_cubin(code.parts[0].unit, architecture).empty());
+    // An instruction that a GPU lacks becomes a call into the driver.
+    const std::string cubin = runtime::cuda::compile_to_cubin(code.parts[0].unit, architecture);
+    CHECK(cubin.starts_with("\177ELF"));
+    CHECK(cubin.find("__cuda_syscall") == std::string::npos);
   }
+}
+
+TEST_CASE("tiles follow the shared memory that a GPU reports, or else its architecture's") {
+  const analysis::Plan plan =
+      analysis::make_plan(analysis::lower("int step(int s, int x) { return s + x; }"));
+  const auto tile = [&](const runtime::cuda::Device& gpu) {
+    return engine::choose_tile(analysis::bind(plan, analysis::Signature::ordinary(plan.op)),
+                               engine::Kernel::Scan, gpu);
+  };
+  const auto large = tile({.architecture = 90});
+  CHECK(large != tile({.architecture = 120}));
+  CHECK(large == tile({.architecture = 110}));
+  CHECK(large == tile({.architecture = 90, .shared_bytes = 228 << 10}));
+  CHECK(large == tile({.architecture = 130, .shared_bytes = 228 << 10}));
 }
 
 }  // namespace

@@ -59,6 +59,7 @@ TEST_CASE_METHOD(Caller, "asking where memory is does not initialise the driver"
 TEST_CASE_METHOD(Caller, "memory is allocated on a device, copied and freed") {
   REQUIRE(devices().size() == 2);
   CHECK(devices()[1].architecture == 86);
+  CHECK(devices()[1].shared_bytes == 100 << 10);
   auto memory = allocate(1, sizeof(int));
   const void* address = memory.get();
   CHECK(device_holding(address) == 1);
@@ -101,6 +102,23 @@ TEST_CASE_METHOD(Caller, "dropped work keeps its resources and its mailbox until
   stream.drain();
   submit(0, &stream)->wait();
   CHECK(resources.use_count() == 1);
+}
+
+TEST_CASE_METHOD(Caller,
+                 "a GPU with no memory pools keeps its scratch until the work has finished") {
+  void* scratch = nullptr;
+  {
+    Submission batch(1, nullptr, nullptr);
+    scratch = batch.scratch(sizeof(int));
+    const std::array<const void*, 1> arguments{&scratch};
+    batch.launch({.arguments = arguments});
+  }
+  CHECK(device_holding(scratch) == 1);
+  const auto later = submit(1, nullptr);
+  CHECK(device_holding(scratch) == 1);
+  later->wait();
+  for (int batch = 0; batch < 2; ++batch) const Submission empty(1, nullptr, nullptr);
+  CHECK_FALSE(device_holding(scratch));
 }
 
 TEST_CASE_METHOD(Caller, "a batch that an exception cuts short is still tracked") {

@@ -59,7 +59,6 @@ CUresult cuGetErrorString(CUresult, const char** text) { return give(text, "a mo
 
 CUresult cuDeviceGetCount(int* count) { return give(count, 2); }
 CUresult cuDeviceGet(CUdevice* device, int n) { return n == 0 || n == 1 ? give(device, n) : CUDA_ERROR_INVALID_DEVICE; }
-CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute which, CUdevice) { return give(value, which == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR ? 8 : 6); }
 CUresult cuDeviceGetName(char* name, int, CUdevice) { return std::strcpy(name, "Mock"), CUDA_SUCCESS; }
 CUresult cuDeviceTotalMem(size_t* bytes, CUdevice) { return give(bytes, 1 << 20); }
 
@@ -80,7 +79,7 @@ CUresult cuMemFreeHost(void* memory) { return cuMemFree((CUdeviceptr)memory); }
 CUresult cuMemFreeAsync(CUdeviceptr memory, CUstream stream) { return enqueue(stream, [=] { cuMemFree(memory); }); }
 CUresult cuMemAllocFromPoolAsync(CUdeviceptr* memory, size_t bytes, CUmemoryPool, CUstream) { return cuMemAlloc(memory, bytes); }
 CUresult cuMemHostAlloc(void** memory, size_t bytes, unsigned) { return require_relaxed(), give(memory, allocate(bytes, CU_MEMORYTYPE_HOST)); }
-CUresult cuMemPoolCreate(CUmemoryPool* pool, const CUmemPoolProps*) { return give(pool, &mock); }
+CUresult cuMemPoolCreate(CUmemoryPool* pool, const CUmemPoolProps* of) { return of->location.id == 0 ? give(pool, &mock) : CUDA_ERROR_NOT_SUPPORTED; }
 CUresult cuMemPoolSetAttribute(CUmemoryPool, CUmemPool_attribute, void*) { return CUDA_SUCCESS; }
 CUresult cuMemcpyAsync(CUdeviceptr to, CUdeviceptr from, size_t bytes, CUstream stream) { return enqueue(stream, [=] { std::memcpy((void*)to, (void*)from, bytes); }); }
 
@@ -128,6 +127,18 @@ CUresult cuGraphLaunch(CUgraphExec instance, CUstream stream) {
   if (mock.fault != CUDA_SUCCESS) return mock.fault;
   for (int* target : instance->targets) enqueue(stream, [target] { *target = 1; });
   return CUDA_SUCCESS;
+}
+
+CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute which, CUdevice device) {
+  const char* named = std::getenv("MOCK_ARCHITECTURE");
+  const int architecture = named ? std::atoi(named) : 86;
+  switch (which) {
+    case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR: return give(value, architecture / 10);
+    case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR: return give(value, architecture % 10);
+    case CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_MULTIPROCESSOR: return give(value, 100 << 10);
+    case CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED: return give(value, device == 0);
+    default: return give(value, 6);
+  }
 }
 
 CUresult cuCtxGetId(CUcontext context, unsigned long long* id) {

@@ -40,7 +40,9 @@ struct MockAllocation {
   unsigned long long id;
 };
 
-/// Two GPUs, for one thread. Every kernel stores 1 in the `int` that its first argument points to.
+/// Two GPUs, for one thread. The second has no memory pools, and both are sm_86 unless the variable
+/// MOCK_ARCHITECTURE has another number. Every kernel stores 1 in the `int` that its first argument
+/// points to.
 struct MockDriver {
   bool initialised = false;
   CUresult fault = CUDA_SUCCESS;  ///< What launches and waits return.

@@ -29,6 +29,14 @@ inline void require(bool holds, const char* otherwise) {
   if (!holds) throw Error(Error::Kind::Argument, "argument", otherwise);
 }
 
+/// What the null stream means depends on how the caller is compiled, which the library cannot see.
+inline cudaStream_t as_meant(cudaStream_t stream) {
+#ifdef CUDA_API_PER_THREAD_DEFAULT_STREAM
+  if (stream == nullptr) return cudaStreamPerThread;
+#endif
+  return stream;
+}
+
 /// The bytes from `pointer` to the end of its allocation.
 inline std::size_t bytes_from(const void* pointer) {
   static const auto attributes_of = [] {
@@ -85,7 +93,7 @@ class Call {
       const std::size_t most = memory_of(device);
       Request request =
           request_for(scan, std::min(most, input_bytes()), std::min(most, output_bytes()));
-      request.stream = stream;
+      request.stream = as_meant(stream);
       // The query could not know that the input would have to be copied aside.
       const auto* buffer = std::get_if<ScratchBuffer>(&scratch);
       const bool outgrown = buffer != nullptr && in_.data() == out_.data() &&
