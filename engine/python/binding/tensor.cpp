@@ -50,6 +50,24 @@ nb::ndarray<nb::ro> import(nb::handle source, const char* otherwise) {
   return nb::ndarray<nb::ro>(array);
 }
 
+// A producer may copy although it was asked not to. It then says so in a flag that nanobind drops.
+nb::ndarray<nb::ro> import_writable(nb::handle source) {
+  struct Versioned {  // The head of a `DLManagedTensorVersioned`.
+    std::uint32_t major, minor;
+    void* context;
+    void (*deleter)(Versioned*);
+    std::uint64_t flags;
+  };
+  constexpr const char* kName = "dltensor_versioned";
+  constexpr std::uint64_t kIsCopied = 2;
+  if (PyCapsule_IsValid(source.ptr(), kName) != 0) {
+    const auto* tensor = static_cast<Versioned*>(PyCapsule_GetPointer(source.ptr(), kName));
+    if (tensor->major == 1 && (tensor->flags & kIsCopied) != 0)
+      refuse("array", "DLPack gave a copy of the array, so what is written would be lost");
+  }
+  return import <nb::ndarray<>>(source, "the array cannot be written through DLPack");
+}
+
 nb::typed<nb::tuple, int, nb::ellipsis> tuple_of(const std::int64_t* values, std::size_t count) {
   auto tuple = nb::steal<nb::tuple>(PyTuple_New(static_cast<Py_ssize_t>(count)));
   for (std::size_t i = 0; i < count; ++i)
@@ -104,7 +122,7 @@ nb::ndarray<nb::array_api> allocate(const std::vector<std::size_t>& shape,
 }  // namespace
 
 Tensor::Tensor(nb::handle source, bool writable)
-    : Tensor(writable ? import <nb::ndarray<>>(source, "the array cannot be written through DLPack")
+    : Tensor(writable ? import_writable(source)
                       : import <nb::ndarray<nb::ro>>(source, "a column holds numbers or bools"),
              writable) {}
 

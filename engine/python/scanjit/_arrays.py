@@ -38,6 +38,14 @@ def type_name(dtype: Any) -> str:
         return name.lower()
 
 
+def _capsule_of(array: Any, writable: bool, keywords: dict[str, int]) -> Any:
+    in_place = {"copy": False} if writable else {}  # What is written to a copy would be lost.
+    try:
+        return array.__dlpack__(max_version=(1, 0), **in_place, **keywords)
+    except TypeError:
+        return array.__dlpack__(**keywords)
+
+
 class ExecutionSpace:
     """Where one call runs: the library, device and stream of its data. This one is NumPy's."""
 
@@ -76,10 +84,10 @@ class ExecutionSpace:
         if array.__dlpack_device__()[0] in _CUDA_DEVICE_TYPES:
             keywords["stream"] = self.stream or _LEGACY_STREAM
             self.ordered &= library == self.library
-        try:
-            return array.__dlpack__(max_version=(1, 0), **keywords)
-        except TypeError:
-            return array.__dlpack__(**keywords)
+            if library == "torch":  # It exports only from the current device.
+                with sys.modules["torch"].cuda.device(array.device):
+                    return _capsule_of(array, writable, keywords)
+        return _capsule_of(array, writable, keywords)
 
     def new(self, shape: tuple[int, ...], type: str, zeroed: bool = False) -> Any:
         return np.zeros(shape, type) if zeroed else np.empty(shape, type)

@@ -72,6 +72,10 @@ def run(operator: Operator, data: Any, final: bool, options: Mapping[str, Any]) 
         from ._dask_frames import run_frames
 
         return run_frames(job, data, inputs + keys)
+    if dask.config.get("array.query-planning", None):
+        raise ArgumentError(
+            "dask", "scanjit cannot take Dask's arrays while 'array.query-planning' is on"
+        )
     from ._dask_arrays import run_arrays
 
     names = [key if isinstance(key, str) else f"key_{i}" for i, key in enumerate(given_keys)]

@@ -26,6 +26,7 @@ from ._options import (
 )
 from ._recipes import Recipes
 from ._shortcut import run_directly
+from ._versions import require_recent
 
 
 def _dispatch(scan: "Scan", data: Any, final: bool, options: Mapping[str, Any]) -> Any:
@@ -35,6 +36,8 @@ def _dispatch(scan: "Scan", data: Any, final: bool, options: Mapping[str, Any]) 
     if (result := run_directly(operator, scan._recipes, data, final, options)) is not None:
         return result
     lazy = _lazy_library(data)
+    if lazy:
+        require_recent(lazy)
     if lazy == "dask":
         from ._dask import run
 
