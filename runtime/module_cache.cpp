@@ -3,6 +3,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <charconv>
@@ -35,16 +36,30 @@ std::filesystem::path folder_from_environment() {
   return {};
 }
 
+std::string target_from_environment() {
+  const std::string_view target = variable("SCANJIT_CPU_TARGET");
+  if (target.empty() || target == host::kThisCpu) return {};
+  const bool is_known = std::ranges::count(host::portable_targets(), target) > 0;
+  if (is_known && host::can_run(target)) return std::string(target);
+  throw Failure(
+      Failure::Cause::Unavailable,
+      fmt::format("SCANJIT_CPU_TARGET is '{}', {}", target,
+                  is_known ? "which this CPU cannot run" : "not a target such as x86-64-v3"));
+}
+
 std::string key_of(const Unit& unit, std::string_view recipe) {
   std::vector<std::string_view> parts{recipe, unit.source};
   for (const Header& header : unit.headers) parts.insert(parts.end(), {header.name, header.text});
   return cache::digest(parts);
 }
 
+std::optional<std::string> no_substitute() { return std::nullopt; }
+
 }  // namespace
 
 CacheSettings CacheSettings::from_environment() {
-  CacheSettings settings{.folder = folder_from_environment()};
+  CacheSettings settings{.folder = folder_from_environment(),
+                         .cpu_target = target_from_environment()};
   if (const std::string text{variable("SCANJIT_CACHE_MAX_BYTES")}; !text.empty()) {
     const char* last = text.data() + text.size();
     const auto [end, error] = std::from_chars(text.data(), last, settings.max_bytes);
@@ -58,16 +73,19 @@ CacheSettings CacheSettings::from_environment() {
 
 struct ModuleCache::Levels {
   explicit Levels(const CacheSettings& settings)
-      : disk(settings.folder, settings.max_bytes),
+      : cpu_target(settings.cpu_target.empty() ? host::kThisCpu : settings.cpu_target),
+        disk(settings.folder, settings.max_bytes),
         cuda(settings.max_modules),
         host(settings.max_modules) {}
 
-  template <class Module, class Compile>
+  /// `substitute` may give other code that serves, if the disk has none under `key`.
+  template <class Module>
   Fetched<Module> fetch(cache::MemoryLevel<Module>& memory, const std::string& key,
-                        Compile compile) {
+                        const auto& compile, const auto& substitute) {
     Origin origin = Origin::Memory;
     auto module = memory.find_or_make(key, [&] {
-      const std::optional<std::string> stored = disk.load(key);
+      std::optional<std::string> stored = disk.load(key);
+      if (!stored) stored = substitute();
       origin = stored ? Origin::Disk : Origin::Compiler;
       if (stored) return std::make_shared<const Module>(*stored);
 
@@ -81,6 +99,7 @@ struct ModuleCache::Levels {
   }
 
   std::array<std::atomic<std::uint64_t>, 3> counts{};  ///< By origin.
+  std::string cpu_target;
   cache::DiskLevel disk;
   cache::MemoryLevel<cuda::Module> cuda;
   cache::MemoryLevel<host::Module> host;
@@ -92,13 +111,30 @@ ModuleCache::ModuleCache(const CacheSettings& settings)
 ModuleCache::~ModuleCache() = default;
 
 Fetched<cuda::Module> ModuleCache::for_cuda(const Unit& unit, int architecture) {
-  return levels_->fetch(levels_->cuda, key_of(unit, cuda::cubin_recipe(architecture)),
-                        [&] { return cuda::compile_to_cubin(unit, architecture); });
+  return levels_->fetch(
+      levels_->cuda, key_of(unit, cuda::cubin_recipe(architecture)),
+      [&] { return cuda::compile_to_cubin(unit, architecture); }, no_substitute);
 }
 
-Fetched<host::Module> ModuleCache::for_host(const Unit& unit) {
-  return levels_->fetch(levels_->host, key_of(unit, host::object_recipe()),
-                        [&] { return host::compile_to_object(unit); });
+Fetched<host::Module> ModuleCache::for_any_target(const Unit& unit) {
+  const std::string_view own = levels_->cpu_target;
+  const auto portable = [&]() -> std::optional<std::string> {
+    for (const std::string_view target : host::portable_targets()) {
+      if (!host::can_run(target)) continue;
+      if (auto code = levels_->disk.load(key_of(unit, host::object_recipe(target)))) return code;
+    }
+    return std::nullopt;
+  };
+  return levels_->fetch(
+      levels_->host, key_of(unit, host::object_recipe(own)),
+      [&] { return host::compile_to_object(unit, own); }, portable);
+}
+
+Fetched<host::Module> ModuleCache::for_host(const Unit& unit, std::string_view target) {
+  if (target == host::kThisCpu) target = levels_->cpu_target;
+  return levels_->fetch(
+      levels_->host, key_of(unit, host::object_recipe(target)),
+      [&] { return host::compile_to_object(unit, target); }, no_substitute);
 }
 
 std::uint64_t ModuleCache::count(Origin origin) const {

@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <filesystem>
 #include <memory>
+#include <string>
+#include <string_view>
 
 #include "runtime/cache/disk.hpp"
 #include "runtime/cuda/module.hpp"
@@ -17,8 +19,9 @@ struct CacheSettings {
   std::filesystem::path folder{};
   std::uint64_t max_bytes = 1U << 30;  ///< On disk. 0 turns that level off.
   std::size_t max_modules = 256;       ///< In memory, for each kind of module.
+  std::string cpu_target{};            ///< A portable target to use in place of this CPU's own.
 
-  /// From SCANJIT_CACHE_DIR, XDG_CACHE_HOME, HOME and SCANJIT_CACHE_MAX_BYTES.
+  /// From SCANJIT_CACHE_DIR, XDG_CACHE_HOME, HOME, SCANJIT_CACHE_MAX_BYTES and SCANJIT_CPU_TARGET.
   static CacheSettings from_environment();
 };
 
@@ -38,7 +41,11 @@ class ModuleCache {
 
   /// `architecture` is 90 for sm_90. Needs NVRTC but no GPU.
   Fetched<cuda::Module> for_cuda(const Unit& unit, int architecture);
-  Fetched<host::Module> for_host(const Unit& unit);
+  /// `target` is as host/clang.hpp names them. This CPU may be unable to run a portable one's code.
+  Fetched<host::Module> for_host(const Unit& unit, std::string_view target = "cpu");
+  /// Rather than compile for this CPU, it takes any portable entry that this CPU can run. That is
+  /// only for code whose bits no target changes.
+  Fetched<host::Module> for_any_target(const Unit& unit);
 
   /// How many requests have been served from there.
   [[nodiscard]] std::uint64_t count(Origin origin) const;

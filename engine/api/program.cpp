@@ -1,7 +1,10 @@
 // The pipeline as far as a plan: lower, stage, match. engine/dispatch has the rest.
 #include "engine/api/program.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
+#include <charconv>
 
 #include "analysis/frontend/frontend.hpp"
 #include "engine/api/report.hpp"
@@ -34,6 +37,14 @@ analysis::Plan plan_of(std::string_view source, const Options& options) {
 
 }  // namespace
 
+std::optional<int> gpu_architecture(std::string_view name) {
+  if (!name.starts_with("sm_")) return std::nullopt;
+  int number = 0;
+  const char* end = name.data() + name.size();
+  if (std::from_chars(name.data() + 3, end, number).ptr != end || number <= 0) return std::nullopt;
+  return number;
+}
+
 const engine::Backend& Engine::Resources::backend_for(Device device) {
   if (!device.is_cuda()) return cpu_;
   const auto& gpus = runtime::cuda::devices();
@@ -42,12 +53,23 @@ const engine::Backend& Engine::Resources::backend_for(Device device) {
   return backend_for(gpus[device.ordinal()]);
 }
 
-const engine::Backend& Engine::Resources::backend_for(int architecture) {
+const engine::Backend& Engine::Resources::backend_for(std::string_view architecture) {
   // Which kernels can win hardly depends on a GPU's size.
   constexpr int kUsualMultiprocessors = 132;
-  if (architecture == 0) return cpu_;
-  return backend_for(runtime::cuda::Device{.architecture = architecture,
-                                           .multiprocessors = kUsualMultiprocessors});
+  if (architecture == runtime::host::kThisCpu) return cpu_;
+  if (const std::optional<int> number = gpu_architecture(architecture))
+    return backend_for(
+        runtime::cuda::Device{.architecture = *number, .multiprocessors = kUsualMultiprocessors});
+  const std::vector<std::string_view> targets = runtime::host::portable_targets();
+  const auto target = std::ranges::find(targets, architecture);
+  if (target == targets.end()) {
+    std::vector names{runtime::host::kThisCpu};
+    names.insert(names.end(), targets.begin(), targets.end());
+    engine::refuse("architecture", "'{}' is not an architecture; write '{}', or such as 'sm_90'",
+                   architecture, fmt::to_string(fmt::join(names, "', '")));
+  }
+  const std::scoped_lock lock(mutex_);
+  return portable_.try_emplace(*target, cache, workers, *target).first->second;
 }
 
 const engine::Backend& Engine::Resources::backend_for(const runtime::cuda::Device& gpu) {

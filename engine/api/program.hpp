@@ -15,6 +15,9 @@
 
 namespace scanjit {
 
+/// 90 for `sm_90`. None for any name that is not a GPU's.
+std::optional<int> gpu_architecture(std::string_view name);
+
 // Without the attribute, a nested class is exported with the class around it.
 struct [[gnu::visibility("hidden")]] Engine::Resources {
   Resources(const runtime::CacheSettings& settings, int threads)
@@ -22,8 +25,9 @@ struct [[gnu::visibility("hidden")]] Engine::Resources {
 
   /// Throws `Error` if there is no such device.
   const engine::Backend& backend_for(Device device);
-  /// `architecture` is 90 for any sm_90, or 0 for this CPU.
-  const engine::Backend& backend_for(int architecture);
+  /// For `cpu`, a portable target such as `x86-64-v3`, or any GPU of an architecture such as
+  /// `sm_90`.
+  const engine::Backend& backend_for(std::string_view architecture);
 
   runtime::ModuleCache cache;
   runtime::host::Workers workers;
@@ -33,6 +37,7 @@ struct [[gnu::visibility("hidden")]] Engine::Resources {
 
   engine::CpuBackend cpu_{cache, workers};
   std::mutex mutex_;
+  std::map<std::string_view, engine::CpuBackend> portable_;
   /// By ordinal, architecture and multiprocessors.
   std::map<std::tuple<int, int, int>, engine::CudaBackend> gpus_;
 };
@@ -50,6 +55,8 @@ class [[gnu::visibility("hidden")]] Scan::Program {
   static Scan beside(const Scan& sibling, std::string_view source, const Options& options) {
     return Scan(std::make_shared<Program>(sibling.program_->resources_, source, options));
   }
+
+  static Program& of(const Scan& scan) { return *scan.program_; }
 
   [[nodiscard]] const analysis::Operator& op() const { return pipeline_.op(); }
   [[nodiscard]] const Analysis& analysis() const { return analysis_; }

@@ -1,8 +1,6 @@
 // The public `Scan` and `Result`.
 #include "scanjit/scan.hpp"
 
-#include <charconv>
-
 #include "engine/api/program.hpp"
 #include "engine/core/cancellation.hpp"
 #include "engine/core/convert.hpp"
@@ -16,18 +14,7 @@ namespace {
 
 using engine::guarded;
 
-int parse_architecture(std::string_view name) {
-  if (name == "cpu") return 0;
-  int number = 0;
-  if (name.starts_with("sm_")) {
-    const char* end = name.data() + name.size();
-    if (std::from_chars(name.data() + 3, end, number).ptr == end && number > 0) return number;
-  }
-  engine::refuse("architecture", "'{}' is not an architecture; write 'cpu', or such as 'sm_90'",
-                 name);
-}
-
-const runtime::Unit& main_unit(Scan::Program& program, int architecture) {
+const runtime::Unit& main_unit(Scan::Program& program, std::string_view architecture) {
   return program.dispatcher().code(program.resources().backend_for(architecture)).parts[0].unit;
 }
 
@@ -98,8 +85,7 @@ std::size_t Scan::scratch_bytes(const Request& request, Device device) const {
 
 Stats Scan::prepare_for(std::string_view architecture) const {
   return guarded([&] {
-    return program_->dispatcher().fetch(
-        program_->resources().backend_for(parse_architecture(architecture)));
+    return program_->dispatcher().fetch(program_->resources().backend_for(architecture));
   });
 }
 
@@ -117,15 +103,15 @@ std::string Scan::window_method() const {
 }
 
 std::string Scan::source(std::string_view architecture) const {
-  return guarded([&] { return main_unit(*program_, parse_architecture(architecture)).source; });
+  return guarded([&] { return main_unit(*program_, architecture).source; });
 }
 
 std::string Scan::ptx(std::string_view architecture) const {
   return guarded([&] {
-    const int number = parse_architecture(architecture);
-    if (number == 0)
-      engine::refuse("architecture", "PTX needs a GPU architecture, such as 'sm_90'");
-    return runtime::cuda::compile_to_ptx(main_unit(*program_, number), number);
+    const runtime::Unit& unit = main_unit(*program_, architecture);
+    const std::optional<int> number = gpu_architecture(architecture);
+    if (!number) engine::refuse("architecture", "PTX needs a GPU architecture, such as 'sm_90'");
+    return runtime::cuda::compile_to_ptx(unit, *number);
   });
 }
 

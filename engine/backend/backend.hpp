@@ -51,6 +51,8 @@ class Backend {
   [[nodiscard]] virtual Device device() const = 0;
   /// The threads that share a `Cost`'s work.
   [[nodiscard]] virtual int threads() const = 0;
+  /// Whether it fills the cache for other machines, whose costs may favour any of its kernels.
+  [[nodiscard]] virtual bool is_portable() const { return false; }
 
   /// Every kernel that fits the operator and the form, in order of preference where costs are
   /// alike. These two add nodes to the operator's graph.

@@ -237,6 +237,11 @@ void add_job_options(CLI::App& app, JobOptions& options) {
   add_integer(app, "--threads", options.threads, 0, 4096, "CPU threads; by default, all");
 }
 
+void add_final_state_option(CLI::App& app, JobOptions& options) {
+  add_text(app, "--final-state", options.final_state, "Save the state, to a .csv or a folder")
+      ->type_name("PATH");
+}
+
 void settle_paths(JobOptions& options) {
   // With -e there is no OPERATOR, and the one path given is the INPUT.
   if (options.op.text && !options.input) std::swap(options.op.file, options.input);
@@ -249,8 +254,7 @@ void settle_paths(JobOptions& options) {
 void define_run(CLI::App& app) {
   const auto options = std::make_shared<RunOptions>();
   add_job_options(app, options->job);
-  add_text(app, "--final-state", options->job.final_state, "Save the state, to a .csv or a folder")
-      ->type_name("PATH");
+  add_final_state_option(app, options->job);
   app.add_option("-o,--output", options->output,
                  "A .csv file or a folder for .npy files; by default, CSV on standard output")
       ->type_name("PATH");
@@ -292,16 +296,21 @@ void define_explain(CLI::App& app) {
 
 void define_compile(CLI::App& app) {
   const auto options = std::make_shared<CompileOptions>();
-  add_operator_options(app, options->op);
-  add_row_options(app, options->op);
-  add_text(app, "--arch", options->architecture,
-           "cpu, or such as sm_90; by default, that of the device which run would take")
+  add_job_options(app, options->job);
+  add_final_state_option(app, options->job);
+  add_text(
+      app, "--arch", options->architecture,
+      "cpu, or such as x86-64-v3 or sm_90; by default, that of the device which run would take")
       ->type_name("ARCH");
   app.add_option("--show", options->show, "Print the generated code")
       ->check(CLI::IsMember({"source", "ptx"}));
   add_stats_flag(app, options->stats);
+  app.footer(
+      "Give the options of a later run, which then compiles nothing. INPUT is only read for its\n"
+      "types and shape, and no state is read or saved. Example:\n"
+      "  scanjit compile ema.cpp --by Ticker --final-state ema.csv --arch x86-64-v3");
   app.callback([options] {
-    require_one_operator(options->op);
+    settle_paths(options->job);
     compile(*options);
   });
 }

@@ -26,14 +26,18 @@ Stream stream_for(const Operator& op, Names key_names) {
 }
 
 /// The library knows every form of segments, and checks them.
+Scan segment_numbering() {
+  return Engine().compile("long segment = 0; long step(long) { return segment; }",
+                          {.strategy = Strategy::Serial});
+}
+
+bool looks_back(const Operator& op) { return op.entry.window || !op.scan.analysis().lags.empty(); }
+
 Array segment_of_each_row(const Table& table, const TableSegments& divided, const Array& numbers) {
   Array segments(Type::Int64, table.rows);
-  Engine()
-      .compile("long segment = 0; long step(long) { return segment; }",
-               {.strategy = Strategy::Serial})
-      .run({.outputs = {{"out", segments}},
-            .segments = divided.segments,
-            .parameters = {{"segment", Column(numbers)}}});
+  segment_numbering().run({.outputs = {{"out", segments}},
+                           .segments = divided.segments,
+                           .parameters = {{"segment", Column(numbers)}}});
   return segments;
 }
 
@@ -113,10 +117,18 @@ std::vector<StateField> saved_fields(const Operator& op) {
   return fields;
 }
 
+void warm_continuation(const Operator& op, std::string_view cpu, const TableOutline& table) {
+  const ConfigEntry& entry = op.entry;
+  if (!looks_back(op) || !(entry.initial_state || entry.final_state) ||
+      entry.segments == Segmentation{})
+    return;
+  warm_entry(segment_numbering(),
+             {.parameters = {{"segment", Column()}}, .segments = entry.segments}, cpu, table);
+}
+
 Outcome continue_from(Columns& state, const Operator& op, const Table& table,
                       const TableSegments& divided) {
-  const bool looks_back = op.entry.window || !op.scan.analysis().lags.empty();
-  if (looks_back && (!state.empty() || op.entry.final_state))
+  if (looks_back(op) && (!state.empty() || op.entry.final_state))
     return continue_stream(state, op, table, divided);
 
   std::vector<Array> initial;

@@ -3,6 +3,7 @@
 
 #include "engine/cli/job.hpp"
 #include "engine/files/saved_state.hpp"
+#include "scanjit/warm.hpp"
 
 namespace scanjit::cli {
 
@@ -13,5 +14,8 @@ std::vector<StateField> saved_fields(const Operator& op);
 /// state, it becomes the final one.
 Outcome continue_from(Columns& state, const Operator& op, const Table& table,
                       const TableSegments& divided);
+
+/// Fills the cache with what that runs on the CPU, besides the operator.
+void warm_continuation(const Operator& op, std::string_view cpu, const TableOutline& table);
 
 }  // namespace scanjit::cli

@@ -107,7 +107,7 @@ Selection columns_needed(const Job& job, const JobOptions& options) {
 
 }  // namespace
 
-Job prepare_job(const JobOptions& options) {
+Job load_job(const JobOptions& options) {
   std::vector<ConfigEntry> entries = read_entries(options.op);
   int threads = 0;
   for (ConfigEntry& entry : entries) {
@@ -135,10 +135,14 @@ Job prepare_job(const JobOptions& options) {
     throw;
   }
   assign_meanings(job.operators, options.meanings);
-  for (Operator& op : job.operators) {
-    print_warnings(op);
+  for (const Operator& op : job.operators) print_warnings(op);
+  return job;
+}
+
+Job prepare_job(const JobOptions& options) {
+  Job job = load_job(options);
+  for (Operator& op : job.operators)
     op.entry.device = within(op.entry, [&] { return choose_device(op.entry.device); });
-  }
   return job;
 }
 

@@ -30,11 +30,13 @@ struct JobOptions {
 
 struct Job {
   Engine engine;
-  std::vector<Operator> operators;  ///< Each entry has its device chosen.
-  std::optional<Table> table{};     ///< The INPUT, if it had to be read before they were compiled.
+  std::vector<Operator> operators;
+  std::optional<Table> table{};  ///< The INPUT, if it had to be read before they were compiled.
 };
 
 /// Prints the operators' warnings.
+Job load_job(const JobOptions& options);
+/// The same, with each entry's device chosen.
 Job prepare_job(const JobOptions& options);
 
 /// The INPUT, with the columns that the job reads, or with `all`.

@@ -32,6 +32,16 @@ Variant with_loop(Variant variant) {
   return variant;
 }
 
+// Those that would contend if they had no rival.
+std::vector<Candidate> allowed(const std::vector<Candidate>& offered, Conditions conditions,
+                               bool longest_is_seen) {
+  std::vector<Candidate> kept = offered;
+  std::erase_if(kept, [&](const Candidate& each) {
+    return contenders({each}, conditions, longest_is_seen).empty();
+  });
+  return kept;
+}
+
 Stats stats_of(const Backend& backend, std::optional<runtime::Origin> origin,
                const Stopwatch& watch) {
   if (!origin) return {.device = backend.device()};
@@ -147,6 +157,15 @@ Stats Dispatcher::fetch(const Backend& backend) {
   return expecting(list->choose(kOneLongSegment), stats_of(backend, backend.fetch(codes), watch));
 }
 
+Stats Dispatcher::fetch(const Backend& backend, const Job& job) {
+  const Stopwatch watch;
+  const auto list = shortlist(backend, job);
+  const std::vector<const Generated*> codes = generate_all(backend, *list);
+  const runtime::TraceRange range("scanjit compile");
+  return expecting(list->choose(workload_of(job, list->longest_is_seen)),
+                   stats_of(backend, backend.fetch(codes), watch));
+}
+
 const Generated& Dispatcher::code(const Backend& backend) {
   const auto list = shortlist(backend, ordinary_form(true));
   const std::scoped_lock lock(*mutex_);
@@ -198,10 +217,11 @@ std::shared_ptr<const Dispatcher::Shortlist> Dispatcher::shortlist(const Backend
                   kernels_differ_ || plan.rounds(), form.access.axes > 0},
                  {},
                  form.regular || !backend.device().is_cuda()};
-  list.candidates = contenders(offered, list.conditions, list.longest_is_seen);
+  const auto narrow = backend.is_portable() ? allowed : contenders;
+  list.candidates = narrow(offered, list.conditions, list.longest_is_seen);
   if (list.candidates.empty() && !preference_.insists) {
     list.conditions.strategy = Strategy::Auto;
-    list.candidates = contenders(offered, list.conditions, list.longest_is_seen);
+    list.candidates = narrow(offered, list.conditions, list.longest_is_seen);
   }
   if (list.candidates.empty() && preference_.strategy == Strategy::Scan &&
       plan.obstacle() != nullptr) {
@@ -223,7 +243,9 @@ const Generated& Dispatcher::generate(const Backend& backend, const Variant& var
   auto& codes = devices_[&backend].codes;
   if (const auto found = codes.find(variant); found != codes.end()) return found->second;
   const Bound bound = bind_for(plan_for(variant.access), variant);
-  return codes.emplace(variant, backend.generate(bound, variant)).first->second;
+  Generated code = backend.generate(bound, variant);
+  code.computes_floats = kernels_differ_ || bound.plan.rounds();
+  return codes.emplace(variant, std::move(code)).first->second;
 }
 
 std::vector<const Generated*> Dispatcher::generate_all(const Backend& backend,

@@ -56,6 +56,8 @@ class Dispatcher {
 
   /// Loads what the job needs, and what it would with any other counts.
   Stats prepare(const Backend& backend, const Job& job);
+  /// Only gets the same into the cache, which needs no device.
+  Stats fetch(const Backend& backend, const Job& job);
   /// Enough for the job, and for any like it with fewer rows.
   std::size_t scratch_bytes(const Backend& backend, const Job& job);
 

@@ -55,10 +55,18 @@ Dispatched Pipeline::run(const Backend& backend, Job& job) {
 }
 
 Stats Pipeline::prepare(const Backend& backend, const Job& job) {
+  return get_ready(&Dispatcher::prepare, backend, job);
+}
+
+Stats Pipeline::fetch(const Backend& backend, const Job& job) {
+  return get_ready(&Dispatcher::fetch, backend, job);
+}
+
+Stats Pipeline::get_ready(Preparation how, const Backend& backend, const Job& job) {
   const Passes passes = make_passes(op(), job, repeats(job), nullptr);
-  Stats stats = dispatcher_for(job).prepare(backend, passes.main);
+  Stats stats = (dispatcher_for(job).*how)(backend, passes.main);
   for_each(passes, [&](Dispatcher& dispatcher, const Job& pass) {
-    add_compiling(dispatcher.prepare(backend, pass), stats);
+    add_compiling((dispatcher.*how)(backend, pass), stats);
   });
   return stats;
 }

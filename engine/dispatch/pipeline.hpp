@@ -27,6 +27,7 @@ class Pipeline {
   /// As the dispatcher's, over all of a job's passes.
   Dispatched run(const Backend& backend, Job& job);
   Stats prepare(const Backend& backend, const Job& job);
+  Stats fetch(const Backend& backend, const Job& job);
   std::size_t scratch_bytes(const Backend& backend, const Job& job);
 
   /// Why every window has to run as the loop. Empty if maps can serve.
@@ -38,11 +39,13 @@ class Pipeline {
   };
   /// What a plan is derived for. A number is a shift's column.
   using Purpose = std::variant<analysis::Missing, analysis::WindowForm, int, Repeat>;
+  using Preparation = Stats (Dispatcher::*)(const Backend&, const Job&);
   using WindowMap = std::variant<analysis::WindowMap, analysis::Decline>;
 
   [[nodiscard]] bool repeats(const Job& job) const { return job.window && nulls_ == Nulls::Hold; }
   /// Calls `visit(dispatcher, job)` for each pass in turn.
   void for_each(const Passes& passes, const std::function<void(Dispatcher&, const Job&)>& visit);
+  Stats get_ready(Preparation how, const Backend& backend, const Job& job);
   Dispatcher& dispatcher_for(const Job& job);
   Dispatcher& derived(const Purpose& purpose);
 

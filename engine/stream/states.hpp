@@ -19,6 +19,8 @@ class RowCopier {
  public:
   RowCopier(const Scan& sibling, const std::vector<Field>& fields);
 
+  [[nodiscard]] const Scan& scan() const { return identity_; }
+
   /// Row `rows[i]` of `from` to row `i` of `to`, or the other way round.
   void gather(std::span<const Array> from, Slots rows, std::span<const Array> to,
               CUstream_st* stream) const;

@@ -68,11 +68,13 @@ std::vector<File> own_files(const fs::path& folder, std::error_code& error) {
   return files;
 }
 
-/// Entries are code that this process will run, so nobody else may have been able to write them.
+/// Entries are code that this process will run, so only its user and root may have been able to
+/// write them.
 bool is_private(const fs::path& path, mode_t type) {
   struct stat status{};
   return ::stat(path.c_str(), &status) == 0 && (status.st_mode & S_IFMT) == type &&
-         status.st_uid == ::geteuid() && (status.st_mode & (S_IWGRP | S_IWOTH)) == 0;
+         (status.st_uid == ::geteuid() || status.st_uid == 0) &&
+         (status.st_mode & (S_IWGRP | S_IWOTH)) == 0;
 }
 
 void mark_used(const fs::path& path) {

@@ -9,6 +9,8 @@
 #include <llvm/Support/TargetSelect.h>
 #include <llvm/Support/VirtualFileSystem.h>
 #include <llvm/TargetParser/Host.h>
+#include <llvm/TargetParser/Triple.h>
+#include <llvm/TargetParser/X86TargetParser.h>
 
 #include <algorithm>
 #include <memory>
@@ -23,7 +25,7 @@ namespace {
 
 constexpr const char* kSourceName = "unit.cpp";
 
-std::vector<std::string> flags_for_this_cpu() {
+std::vector<std::string> flags_for_any_cpu() {
   // Exceptions and `errno` are off unless a flag turns them on. Loops are unrolled or vectorised
   // only where a pragma asks, which saves compile time.
   std::vector<std::string> flags{"-std=c++20",
@@ -45,6 +47,11 @@ std::vector<std::string> flags_for_this_cpu() {
   // A fold over a map's fields counts as that many brackets.
   flags.insert(flags.end(), {"-fbracket-depth", "1000000"});
   flags.insert(flags.end(), {"-pic-level", "2", "-triple", llvm::sys::getProcessTriple()});
+  return flags;
+}
+
+std::vector<std::string> flags_for_this_cpu() {
+  std::vector<std::string> flags = flags_for_any_cpu();
   if (const llvm::StringRef cpu = llvm::sys::getHostCPUName(); cpu != "generic") {
     flags.insert(flags.end(), {"-target-cpu", cpu.str()});
   }
@@ -64,6 +71,13 @@ const std::vector<std::string>& flags() {
   return flags;
 }
 
+std::vector<std::string> flags_for(std::string_view target) {
+  if (target == kThisCpu) return flags();
+  std::vector<std::string> portable = flags_for_any_cpu();
+  portable.insert(portable.end(), {"-target-cpu", std::string(target), "-tune-cpu", "generic"});
+  return portable;
+}
+
 llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> files_of(const Unit& unit) {
   auto files = llvm::makeIntrusiveRefCnt<llvm::vfs::InMemoryFileSystem>();
   files->setCurrentWorkingDirectory("/");
@@ -74,14 +88,14 @@ llvm::IntrusiveRefCntPtr<llvm::vfs::FileSystem> files_of(const Unit& unit) {
   return files;
 }
 
-std::string emit_object(const Unit& unit) {
+std::string emit_object(const Unit& unit, const std::vector<std::string>& flags) {
   std::string log;
   llvm::raw_string_ostream log_stream(log);
   clang::TextDiagnosticPrinter printer(log_stream, new clang::DiagnosticOptions);
   llvm::SmallString<0> object;
 
   std::vector<const char*> arguments{kSourceName, "-ferror-limit", "10"};
-  for (const std::string& flag : flags()) arguments.push_back(flag.c_str());
+  for (const std::string& flag : flags) arguments.push_back(flag.c_str());
 
   clang::CompilerInstance compiler;
   compiler.createDiagnostics(&printer, /*ShouldOwnClient=*/false);
@@ -101,18 +115,31 @@ std::string emit_object(const Unit& unit) {
 
 }  // namespace
 
-std::string compile_to_object(const Unit& unit) {
+std::vector<std::string_view> portable_targets() {
+  if (llvm::Triple(llvm::sys::getProcessTriple()).getArch() != llvm::Triple::x86_64) return {};
+  return {"x86-64-v4", "x86-64-v3", "x86-64-v2"};
+}
+
+bool can_run(std::string_view portable_target) {
+  llvm::SmallVector<llvm::StringRef> needed;
+  llvm::X86::getFeaturesForCPU(portable_target, needed);
+  return std::ranges::none_of(needed, [](llvm::StringRef feature) {
+    return std::ranges::count(flags(), "-" + feature.str()) > 0;
+  });
+}
+
+std::string compile_to_object(const Unit& unit, std::string_view target) {
   // Clang's code generator writes to LLVM's global options, so compiles take turns.
   static std::mutex turn;
   const std::scoped_lock lock(turn);
   llvm::InitializeNativeTarget();
   llvm::InitializeNativeTargetAsmPrinter();
   llvm::InitializeNativeTargetAsmParser();
-  return on_deep_stack([&] { return emit_object(unit); });
+  return on_deep_stack([&] { return emit_object(unit, flags_for(target)); });
 }
 
-std::string object_recipe() {
-  return clang::getClangFullVersion() + ' ' + llvm::join(flags(), " ");
+std::string object_recipe(std::string_view target) {
+  return clang::getClangFullVersion() + ' ' + llvm::join(flags_for(target), " ");
 }
 
 int vector_bytes() {

@@ -22,3 +22,7 @@ find_package(Python3 REQUIRED COMPONENTS Interpreter)
 add_test(NAME guest_cache
   COMMAND Python3::Interpreter -B -m pytest -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR})
 set_tests_properties(guest_cache PROPERTIES ENVIRONMENT SCANJIT=$<TARGET_FILE:scanjit_cli>)
+if(SCANJIT_HAS_CUDA)
+  set_property(TEST guest_cache APPEND PROPERTY ENVIRONMENT
+    MOCK_DRIVER=$<TARGET_FILE:scanjit_mock_driver> CUDA_MAJOR=${CUDAToolkit_VERSION_MAJOR})
+endif()

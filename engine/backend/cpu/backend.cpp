@@ -198,17 +198,20 @@ class CpuExecutable final : public Executable {
   Functions functions_{};
 };
 
-Batch<Modules<Module>> modules_of(Codes codes, runtime::ModuleCache& cache) {
-  return fetch_modules<Module>(codes,
-                               [&](const runtime::Unit& unit) { return cache.for_host(unit); });
-}
-
 }  // namespace
 
-runtime::Origin CpuBackend::fetch(Codes codes) const { return modules_of(codes, cache_).origin; }
+runtime::Origin CpuBackend::fetch(Codes codes) const {
+  const auto get = [&](const runtime::Unit& unit) { return cache_.for_host(unit, target_); };
+  return fetch_modules<Module>(codes, get).origin;
+}
 
 Batch<std::unique_ptr<Executable>> CpuBackend::load(Codes codes) const {
-  const auto [modules, origin] = modules_of(codes, cache_);
+  // Which of two NaNs an operation passes on depends on the target, and must not on the cache.
+  const bool any_target = std::ranges::none_of(codes, &Generated::computes_floats);
+  const auto get = [&](const runtime::Unit& unit) {
+    return any_target ? cache_.for_any_target(unit) : cache_.for_host(unit);
+  };
+  const auto [modules, origin] = fetch_modules<Module>(codes, get);
   Batch<std::unique_ptr<Executable>> loaded{.origin = origin};
   for (std::size_t i = 0; i < codes.size(); ++i)
     loaded.each.push_back(std::make_unique<CpuExecutable>(*codes[i], modules[i].front(), workers_));

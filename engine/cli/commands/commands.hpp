@@ -26,7 +26,7 @@ struct ExplainOptions {
 void explain(const ExplainOptions& options);
 
 struct CompileOptions {
-  OperatorOptions op{};
+  JobOptions job{};  ///< Of the run to come.
   std::optional<std::string> architecture{};
   std::string show{};  ///< `source`, `ptx` or empty.
   bool stats = false;

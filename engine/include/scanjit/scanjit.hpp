@@ -18,3 +18,4 @@
 #include "scanjit/summariser.hpp"  // IWYU pragma: export
 #include "scanjit/times.hpp"       // IWYU pragma: export
 #include "scanjit/types.hpp"       // IWYU pragma: export
+#include "scanjit/warm.hpp"        // IWYU pragma: export
