@@ -28,8 +28,7 @@ std::shared_ptr<void> Backend::borrow(Job& /*job*/, std::size_t bytes) const {
   return {memory, memory.get()};
 }
 
-Candidate window_candidate(const analysis::Plan& plan, const Variant& variant) {
-  const bool has_maps = plan.levels > 0;
+Candidate window_candidate(const Variant& variant, bool has_maps) {
   return {.name = has_maps ? "window" : "window-loop",
           .strategy = has_maps ? Strategy::Scan : Strategy::Serial,
           .cost = [](const Workload& workload) { return Cost{.work = double(workload.rows)}; },

@@ -75,7 +75,7 @@ class Backend {
 Bound bind_for(const analysis::Plan& plan, const Variant& variant);
 
 /// The one candidate for a plan with `Windowing`.
-Candidate window_candidate(const analysis::Plan& plan, const Variant& variant);
+Candidate window_candidate(const Variant& variant, bool has_maps);
 
 /// The module of each of a code's parts.
 template <class Module>

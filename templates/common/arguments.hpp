@@ -263,8 +263,8 @@ constexpr int64_t band_width(int64_t segments) {
 }
 
 inline constexpr int kLevelsAtOnce = 5;
-/// The leaves of a tree of maps that a warp or a CPU's thread takes at once.
-inline constexpr int kLeavesAtOnce = 1 << kLevelsAtOnce;
+/// The consecutive tiles of a window that one of a GPU's warps takes.
+inline constexpr int kWindowTilesAtOnce = 4;
 
 /// Tiles pass their summaries on in groups of this many.
 inline constexpr int kGroupTiles = 32;

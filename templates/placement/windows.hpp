@@ -6,6 +6,25 @@
 
 namespace scanjit::kernel {
 
+/// For a window that is measured: whether that of the row `own` has an earlier one.
+template <class Op, class Row>
+SCANJIT_INLINE bool reaches(const Run<Op>& run, const Row& own, const Row& earlier) {
+  using Window = typename Op::Window;
+  const auto position = Window::position(own, run.uniforms);
+  const auto width = Window::width(own, run.uniforms);
+  const auto other = Window::position(earlier, run.uniforms);
+  if constexpr (decltype(width)(-1) > 0) return position - other < width;
+  return (other > position - width) | (other == position);
+}
+
+/// Whether a row may follow another in a segment.
+template <class Op, class Row>
+SCANJIT_INLINE bool are_in_order(const Run<Op>& run, const Row& before, const Row& own) {
+  if constexpr (Op::Window::kMeasured)
+    return Op::Window::position(before, run.uniforms) <= Op::Window::position(own, run.uniforms);
+  return true;
+}
+
 /// One segment's rows at a time, by their numbers in scan order. The offsets have been validated.
 template <class Op>
 class SegmentRows {
@@ -43,15 +62,6 @@ class SegmentRows {
     return (*this)[row];
   }
 
-  /// Whether the row `earlier` is in the window of a later one, which has the values `own`.
-  [[nodiscard]] SCANJIT_INLINE bool reaches(const Row& own, int64_t earlier) const {
-    const auto position = Window::position(own, run_.uniforms);
-    const auto width = Window::width(own, run_.uniforms);
-    const auto other = Window::position((*this)[earlier], run_.uniforms);
-    if constexpr (decltype(width)(-1) > 0) return position - other < width;
-    return (other > position - width) | (other == position);
-  }
-
   /// The first row of the window of `row`. The nearer `guess` is, the shorter a search.
   [[nodiscard]] SCANJIT_INLINE int64_t start_of(int64_t row, const Row& own, int64_t guess) const {
     if constexpr (Window::kMeasured) {
@@ -59,15 +69,6 @@ class SegmentRows {
     } else {
       return greater(row - Window::width(own, run_.uniforms) + 1, begin_);
     }
-  }
-
-  /// Whether the row's position does not fall short of the one before it.
-  [[nodiscard]] SCANJIT_INLINE bool is_ordered(int64_t row, const Row& own) const {
-    if constexpr (Window::kMeasured) {
-      return Window::position((*this)[greater(row - 1, begin_)], run_.uniforms) <=
-             Window::position(own, run_.uniforms);
-    }
-    return true;
   }
 
   /// The state after the rows from `from` up to `to`, from the one before them.
@@ -93,7 +94,7 @@ class SegmentRows {
     int64_t high = row;
     for (int64_t probe = lesser(guess, row - 1), step = 1; low < high; step *= 2) {
       if (probe < low || probe >= high) probe = (low + high) >> 1, step = 0;
-      if (reaches(own, probe)) {
+      if (reaches(run_, own, (*this)[probe])) {
         high = probe;
         probe -= step;
       } else {
@@ -145,5 +146,27 @@ class MapTree {
   const Run<Op>& run_;
   int64_t leaves_;
 };
+
+/// Of the rows from `from` up to `to`, of which there is at least one.
+template <int kLeafRows, class Op>
+SCANJIT_INLINE auto map_of(const Run<Op>& run, const auto& rows, int64_t from, int64_t to) {
+  using Window = typename Op::Window;
+  auto map = Window::encode(rows[from++], run.uniforms);
+  const auto extend_to = [&](int64_t end) {
+#pragma unroll 1
+    for (; from < end; ++from)
+      map = Window::compose(map, Window::encode(rows[from], run.uniforms), run.uniforms);
+  };
+  const int64_t first_leaf = divide_up<int64_t>(from, kLeafRows);
+  const int64_t last_leaf = to / kLeafRows;
+  if (first_leaf < last_leaf && run.problem.tree != nullptr) {
+    extend_to(first_leaf * kLeafRows);
+    map =
+        Window::compose(map, MapTree<Op, kLeafRows>(run).over(first_leaf, last_leaf), run.uniforms);
+    from = last_leaf * kLeafRows;
+  }
+  extend_to(to);
+  return map;
+}
 
 }  // namespace scanjit::kernel

@@ -62,7 +62,8 @@ std::vector<Instance> instances_of(const Generated& code) {
 }  // namespace
 
 std::vector<Candidate> CpuBackend::offer(const analysis::Plan& plan, const Form& form) const {
-  if (plan.window) return {window_candidate(plan, {0, Kernel::Window, form.access, kLeaf})};
+  if (plan.window)
+    return {window_candidate({0, Kernel::Window, form.access, kLeaf}, plan.levels > 0)};
   std::vector<Candidate> candidates;
   const auto add = [&](std::string_view name, Strategy strategy, Kernel kernel) {
     Variant variant{.kernel = kernel, .access = form.access};

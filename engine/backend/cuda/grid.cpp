@@ -114,8 +114,11 @@ Grid grid_for(const Generated& code, const Call& call, int multiprocessors) {
     }
     case Entry::Rank: return helpers(1, 1);
     case Entry::Finish: return helpers(std::max(segments, problem.pieces), 4);
-    case Entry::Summarise: return helpers(problem.rows / tile.rows() >> problem.tree_level, 1024);
-    case Entry::Slide: return helpers(divide_up<std::int64_t>(problem.rows, tile.rows()), 1024);
+    case Entry::Summarise: return warps(problem.rows / tile.rows() >> problem.tree_level);
+    case Entry::Slide:
+      if (tile.rows() == 0) return helpers(problem.rows, 64);
+      return warps(divide_up<std::int64_t>(problem.rows,
+                                           std::int64_t{kernel::kWindowTilesAtOnce} * tile.rows()));
     case Entry::Loop: break;
   }
   if (problem.in_bands) {

@@ -9,28 +9,6 @@
 
 namespace scanjit::kernel {
 
-/// Of the rows from `from` up to `to`, of which there is at least one.
-template <int kLeafRows, class Op>
-SCANJIT_INLINE auto map_of(const Run<Op>& run, const SegmentRows<Op>& rows, int64_t from,
-                           int64_t to) {
-  using Window = typename Op::Window;
-  auto map = Window::encode(rows[from++], run.uniforms);
-  const auto extend_to = [&](int64_t end) __attribute__((always_inline)) {
-    for (; from < end; ++from)
-      map = Window::compose(map, Window::encode(rows[from], run.uniforms), run.uniforms);
-  };
-  const int64_t first_leaf = divide_up<int64_t>(from, kLeafRows);
-  const int64_t last_leaf = to / kLeafRows;
-  if (first_leaf < last_leaf && run.problem.tree != nullptr) {
-    extend_to(first_leaf * kLeafRows);
-    map =
-        Window::compose(map, MapTree<Op, kLeafRows>(run).over(first_leaf, last_leaf), run.uniforms);
-    from = last_leaf * kLeafRows;
-  }
-  extend_to(to);
-  return map;
-}
-
 template <class Op, int kRows>
 struct SliderRoom {
   int64_t starts[Op::Window::kMeasured ? kRows : 1];
@@ -81,7 +59,8 @@ class Slider {
     int64_t start[kParts];
     const auto end = [&](int part) { return part + 1 < kParts ? from_ + (part + 1) * share : to_; };
     const auto turn = [&](int part) __attribute__((always_inline)) {
-      const bool found = (start[part] == row[part]) | rows_.reaches(rows_[row[part]], start[part]);
+      const bool found =
+          (start[part] == row[part]) | reaches(run_, rows_[row[part]], rows_[start[part]]);
       room_.starts[row[part] - from_] = start[part];
       row[part] += found;
       start[part] += !found;
@@ -107,7 +86,8 @@ class Slider {
 
   [[nodiscard]] SCANJIT_INLINE bool are_ordered() const {
     bool ordered = true;
-    for (int64_t row = from_; row < to_; ++row) ordered &= rows_.is_ordered(row, rows_[row]);
+    for (int64_t row = from_; row < to_; ++row)
+      ordered &= are_in_order(run_, rows_[greater(row - 1, rows_.begin())], rows_[row]);
     return ordered;
   }
 

@@ -37,7 +37,7 @@ void shift_rows(const Run<Op>& run) {
 
 template <WindowOperator Op, int kLeafRows>
 void build_tree(const Run<Op>& run, TransposedTile<Op, kLeafRows>& staged) {
-  static_assert(kLeavesAtOnce == kChunks);
+  static_assert(1 << kLevelsAtOnce == kChunks);
   const MapTree<Op, kLeafRows> tree(run);
   const int base = run.problem.tree_level;
   const auto build_lot = [&](int64_t lot) {
