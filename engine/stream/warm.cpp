@@ -38,9 +38,7 @@ class Warmer {
     if (!continues) {
       for (const Shape& shape : shapes()) warm_runs(shape);
     }
-    const Segmentation& form = entry_.segments;
-    if (continues || !(form.runs || form.heads || form.offsets || form.length || form.axis))
-      warm_stream(continues);
+    if (continues || may_be_stream()) warm_stream(continues);
     if (!stats_) throw Error(refusal_.value());
     return *stats_;
   }
@@ -50,6 +48,15 @@ class Warmer {
   [[nodiscard]] bool is_ordered() const { return entry_.segments.order_by.has_value(); }
   [[nodiscard]] bool has_null_outputs() const {
     return (analysis_.skips_rows && !analysis_.compacts) || entry_.min_rows > 1;
+  }
+
+  [[nodiscard]] bool is_for_gpu() const { return gpu_architecture(architecture_).has_value(); }
+
+  // A GPU's kernels with a state take many seconds to compile, so they need a sign of being wanted.
+  [[nodiscard]] bool may_be_stream() const {
+    const Segmentation& form = entry_.segments;
+    if (form.runs || form.heads || form.offsets || form.length || form.axis) return false;
+    return !is_for_gpu() || !form.by.empty() || has_state();
   }
 
   // With no outline, arrays have the fewest dimensions that suit the axis, from two, or one more.
@@ -123,13 +130,14 @@ class Warmer {
       columns.add_null_flags(request);
       warm_push(columns, request);
     }
-    if (!entry_.window && gpu_architecture(architecture_) && !refusal_) warm_copier();
+    if (!entry_.window && is_for_gpu() && !refusal_) warm_copier();
   }
 
   // Not every entry can be a stream, which is no fault unless it is used as one.
   void warm_push(Placeholders& columns, Request request) {
     try {
       warm_with_nulls(columns, request);
+      if (is_for_gpu()) return;
       // Arrow's floating-point columns have bitmaps too.
       for (Input& input : std::span(request.inputs).first(analysis_.inputs.size())) {
         if (analysis_.skips_rows || input.column.type() >= Type::Float32)

@@ -56,7 +56,9 @@ def scanjit(tmp_path_factory):
         pytest.param("-e 'tanhf(acc + x)' --length 9 --arch sm_80", id="speculation"),
         pytest.param(f"{EMA} --axis 0 --strategy scan --arch sm_90", id="bands"),
         pytest.param(f"{EMA} --order-by t --reverse --strategy scan --arch sm_90", id="groups"),
-        pytest.param(f"{EMA} --length 9 --final --nulls skip --arch sm_90", id="nulls"),
+        pytest.param(
+            f"{EMA} --length 9 --final --nulls skip --strategy serial --arch sm_90", id="nulls"
+        ),
         pytest.param(f"{TABLE} --length 9 --arch sm_90", id="the direct loop"),
         pytest.param("-e 'acc + lag(x, 1)' --length 9 --window 5 --arch sm_90", id="windows"),
     ],
