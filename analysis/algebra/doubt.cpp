@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <optional>
 #include <utility>
 
@@ -22,18 +23,24 @@ using namespace ir;
 // No sum of 2^33 such terms overflows.
 double safe_term(Type type) { return std::ldexp(1.0, (type == Type::F32 ? 128 : 1024) - 34); }
 
-// No product of two such numbers overflows the step's narrowest type, nor a sum of a few hundred if
-// that is an integer's. None if a negative number would wrap.
-std::optional<double> safe_size(const Component& component, bool rounds) {
-  double size = 0x1p500;
-  for (const Expr node : component.dependents()) {
-    if (node->type == Type::F32) size = std::min(size, 0x1p56);
-    if (!is_integer(node->type) || rounds) continue;
-    if (!is_signed_integer(node->type) || size_of(node->type) < 4) return std::nullopt;
-    size = std::min(size, std::ldexp(1.0, 8 * size_of(node->type) - 9));
-  }
-  return size;
+// No product of two such numbers overflows the step's narrowest type.
+double safe_size(const Component& component) {
+  const auto is_narrow = [](Expr node) { return node->type == Type::F32; };
+  return std::ranges::any_of(component.dependents(), is_narrow) ? 0x1p56 : 0x1p500;
 }
+
+// A little under where the step's narrowest integer wraps. None if a negative number would.
+std::optional<double> safe_integer(const Component& component) {
+  int bits = 64;
+  for (const Expr node : component.dependents()) {
+    if (!is_integer(node->type)) continue;
+    if (!is_signed_integer(node->type)) return std::nullopt;
+    bits = std::min(bits, 8 * size_of(node->type));
+  }
+  return std::ldexp(0.99, bits - 1);
+}
+
+Expr size_of_number(Expr number) { return magnitude(cast(Type::F64, number)); }
 
 class Guard {
  public:
@@ -60,13 +67,17 @@ class Guard {
   }
 
  private:
+  Expr add_field_of(const char* name, Expr of_row, auto compose) {
+    const int field = add_field(monoid_, name, of_row->type);
+    const Expr own = graph_.variable(Role::Map, field, of_row->type);
+    monoid_.encode.push_back(of_row);
+    monoid_.compose.push_back(compose(own, graph_.variable(Role::Then, field, of_row->type)));
+    return own;
+  }
+
   // A flag that is set if any row sets it, or any composition of them.
   Expr add_flag(const char* name, Expr by_row, Expr by_composing) {
-    const int field = add_field(monoid_, name, Type::Bool);
-    const Expr flag = graph_.variable(Role::Map, field, Type::Bool);
-    monoid_.encode.push_back(by_row);
-    monoid_.compose.push_back(flag | graph_.variable(Role::Then, field, Type::Bool) | by_composing);
-    return flag;
+    return add_field_of(name, by_row, [&](Expr a, Expr b) { return a | b | by_composing; });
   }
 
   // Its errors are of the loop's own kind, so a double is enough. Infinities and NaNs give the same
@@ -85,17 +96,61 @@ class Guard {
 
   bool guard_ordinary() {
     if (monoid_.domain == Monoid::Domain::Unknown) return false;
+    const bool holds_integers =
+        std::ranges::none_of(component_.state(), is_float, [](Expr each) { return each->type; });
+    if (holds_integers && std::ranges::any_of(monoid_.fields, is_float, &Field::type) &&
+        monoid_.family != "declared")
+      return guard_wrapping();
+    guard_reals();
+    return true;
+  }
+
+  // These maps add and pick. No value is further from zero than the largest that can be picked, and
+  // all that is added.
+  bool guard_wrapping() {
+    const auto only_picks = [](Expr node) {
+      return node->op == Op::Variable || node->op == Op::Select || node->type == Type::Bool;
+    };
+    const auto adds_or_picks = [&](Expr node) {
+      if (is_sum(node)) return component_.is_dependent(node[0]) != component_.is_dependent(node[1]);
+      return only_picks(node) || node->op == Op::Cast;
+    };
+    if (std::ranges::all_of(component_.dependents(), only_picks)) return true;
+    if (!std::ranges::all_of(component_.dependents(), adds_or_picks)) return false;
+    const std::optional<double> most = safe_integer(component_);
+    if (!most) return false;
+    Expr added = graph_.constant(Value::of(0.0));
+    Expr picked = added;
+    const auto larger = [](Expr a, Expr b) { return select(lt(a, b), b, a); };
+    const auto pick = [&](Expr value) {
+      if (is_integer(value->type) && !component_.is_dependent(value))
+        picked = larger(picked, size_of_number(value));
+    };
+    std::ranges::for_each(component_.step(), pick);
+    for (const Expr node : component_.dependents()) {
+      for (const Expr operand : node->operands) {
+        if (!is_sum(node)) pick(operand);
+        if (is_sum(node) && !component_.is_dependent(operand))
+          added = added + size_of_number(operand);
+      }
+    }
+    const Expr all_added = add_field_of("added", added, std::plus());
+    Expr largest = add_field_of("picked", picked, larger);
+    for (const Expr variable : component_.state())
+      largest = larger(largest, size_of_number(variable));
+    doubt_ = lt(constant_like(largest, *most), largest + all_added);
+    return true;
+  }
+
+  void guard_reals() {
     const bool takes_nan = monoid_.domain == Monoid::Domain::OrdinaryOrNan;
-    const auto is_real = [](const Field& field) { return is_float(field.type); };
-    const bool has_reals = std::ranges::any_of(monoid_.fields, is_real);
-    std::optional<double> size = has_reals ? safe_size(component_, monoid_.rounds()) : 0x1p500;
-    if (!size) return false;
+    double size = safe_size(component_);
     // Where nothing is multiplied up, modest rows cannot make a large map.
     const bool adds = monoid_.rounds() && monoid_.tolerance.errors == Tolerance::Errors::Largest;
-    if (adds) size = std::pow(*size, 0.75);
+    if (adds) size = std::pow(size, 0.75);
     const auto exceeds = [&](Expr number) {
-      const Expr wide = magnitude(cast(Type::F64, number));
-      const Expr most = constant_like(wide, *size);
+      const Expr wide = size_of_number(number);
+      const Expr most = constant_like(wide, size);
       return takes_nan ? lt(most, wide) : ~le(wide, most);
     };
     // Maps may hold an infinity on purpose. They cannot reach one without first being too large.
@@ -110,14 +165,14 @@ class Guard {
     Expr by_row = strays(monoid_.encode);
     for (const Expr value : coefficients(adds)) by_row = by_row | exceeds(value);
     const Expr by_composing = strays(monoid_.compose);
-    guard_regrowth(1 / *size);
+    // A float underflows long before its map does.
+    if (std::ranges::any_of(component_.state(), [](Expr each) { return each->type == Type::F64; }))
+      guard_regrowth(1 / size);
     doubt_ = doubt_ | add_flag("strays", by_row, by_composing);
     for (const Expr variable : component_.state()) {
       const Expr init = component_.op().init[variable->variable.index];
       if (is_float(variable->type)) doubt_ = doubt_ | (exceeds(variable) & ~eq(variable, init));
-      if (is_integer(variable->type) && has_reals) doubt_ = doubt_ | exceeds(variable);
     }
-    return true;
   }
 
   // The floating-point values that the step takes from the row, or also from parameters.

@@ -81,7 +81,7 @@ class Binder {
       read(slot, Role::Parameter, scalars.size());
       scalars.push_back({name_of(slot), slot.type});
     }
-    present_ = apply_validity(op_, valid_, replacements_.columns);
+    present_ = apply_validity(op_, valid_, replacements_.parameters, replacements_.columns);
     add_lags();
     if (bound_.signature.has_final_state()) expect_lifts();
     carry_parameters_to_seams();

@@ -31,26 +31,24 @@ Expr add_last(Operator& op, std::string name, Expr present, Expr value, Expr ini
   return last;
 }
 
-// Which of the written columns make their row missing, and which lags do so by their fill.
+// What makes a row missing, by column.
 struct Reads {
-  explicit Reads(const Operator& op)
-      : counts(op.columns.size(), true), fills_with_nan(counts.size()) {
-    if (op.shifts.empty()) return;
-    // A column that is only lagged leaves that to the row that gets its value.
-    for (const Shift& shift : op.shifts) counts[shift.column] = false;
+  explicit Reads(const Operator& op) : counts(op.columns.size()), fills(counts.size()) {
     Tuple roots = op.step;
     for (const Tuple& more : {shown_by(op), state_at_head(op)})
       roots.insert(roots.end(), more.begin(), more.end());
     for (const Expr node : post_order(roots)) {
       if (node->is(Role::Column)) counts[node->variable.index] = true;
       if (node->op == Op::Select && node[0]->is(Role::Column) && is_float(node->type) &&
-          equals(is_nan(node[2]), true))
-        fills_with_nan[node[0]->variable.index] = true;
+          node[2]->reads.none() && variables_read(Tuple{node[2]}, Role::Column).empty())
+        fills[node[0]->variable.index].push_back(node[2]);
     }
+    // An operator that only counts rows has its inputs to say which.
+    if (std::ranges::count(counts, true) == 0) counts.flip();
   }
 
-  std::vector<bool> counts;
-  std::vector<bool> fills_with_nan;  // By a lag's flag.
+  std::vector<bool> counts;  // Whether a null in it does.
+  std::vector<Tuple> fills;  // For a lag's flag, the fixed values that take the lag's place.
 };
 
 class Skipper {
@@ -138,7 +136,8 @@ Plan plan_with_gaps(const Plan& plan, Missing missing) {
   return made;
 }
 
-Expr apply_validity(const Operator& op, const Tuple& valid, Tuple& columns) {
+Expr apply_validity(const Operator& op, const Tuple& valid, const Tuple& parameters,
+                    Tuple& columns) {
   const Operator& written = op.gaps ? *op.gaps->written : op;
   const Reads reads(written);
   Expr present = op.graph->constant(Value::of(true));
@@ -148,8 +147,10 @@ Expr apply_validity(const Operator& op, const Tuple& valid, Tuple& columns) {
     Expr has_value = is_float(value->type) ? valid[index] & ~is_nan(value) : valid[index];
     const auto shift = std::ranges::find(op.shifts, index, &Shift::value);
     if (shift != op.shifts.end()) {
-      const Expr exists = columns[shift->flag];
-      has_value = reads.fills_with_nan[shift->flag] ? has_value & exists : has_value | ~exists;
+      Expr is_filled = ~columns[shift->flag];
+      for (const Expr fill : substitute(reads.fills[shift->flag], Role::Parameter, parameters))
+        is_filled = is_filled & ~is_nan(fill);
+      has_value = (has_value & columns[shift->flag]) | is_filled;
     }
     if (reads.counts[index]) present = present & has_value;
     if (!op.gaps && is_float(value->type))

@@ -22,7 +22,8 @@ Plan plan_with_gaps(const Plan& plan, Missing missing);
 
 /// Gives whether a row is not missing, from its `columns` and whether each is `valid`. Those that a
 /// run lacks are null. It sets the column that says so, or with no gaps makes each null a NaN.
-ir::Expr apply_validity(const Operator& op, const ir::Tuple& valid, ir::Tuple& columns);
+ir::Expr apply_validity(const Operator& op, const ir::Tuple& valid, const ir::Tuple& parameters,
+                        ir::Tuple& columns);
 
 /// Makes the outputs null where `is_null` holds too. That reads what `emit` may.
 void make_null_where(Operator& op, ir::Expr is_null);

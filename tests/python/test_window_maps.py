@@ -101,8 +101,12 @@ def test_a_step_keeps_its_monoid_over_missing_rows(name):
 
 
 def test_a_lag_that_fills_with_nan_makes_its_row_missing():
-    got = scanjit.scan("acc + (x - lag(x, 1, NAN))", np.array([1.0, 4, 9]), nulls="skip")
+    x = np.array([1.0, 4, 9])
+    got = scanjit.scan("acc + (x - lag(x, 1, NAN))", x, nulls="skip")
     np.testing.assert_array_equal(got, [np.nan, 3, 8])
+    filled = scanjit.compile("acc + (x - lag(x, 1, fill))", nulls="skip")
+    np.testing.assert_array_equal(filled.scan(x, parameters={"fill": np.nan}), got)
+    np.testing.assert_array_equal(filled.scan(x, parameters={"fill": 0.0}), [1, 4, 9])
 
 
 @pytest.mark.parametrize(
@@ -122,3 +126,10 @@ def test_a_lag_that_has_no_meaning_is_refused(source, message):
 def test_an_operator_s_own_lag_wins():
     source = "int lag(int x, int n) { return n * x; } int step(int s, int x) { return lag(x, 2); }"
     assert scanjit.scan(source, np.int32([1, 2])).tolist() == [2, 4]
+
+
+def test_only_an_input_that_is_read_makes_a_row_missing():
+    data = {"x": np.array([1.0, 2, 3]), "y": np.array([1, np.nan, 3])}
+    total = "double step(double s, double x, double y) { return s + x; }"
+    assert scanjit.scan(total, data, nulls="skip").tolist() == [1, 3, 6]
+    assert scanjit.reduce("int step(int n, double y) { return n + 1; }", data, nulls="skip") == 2

@@ -11,16 +11,20 @@ TOO_WIDE, MISFIT = 1, 2
 _LOST = "audit_lost"  #: A number of more than 64 bits was read.
 _WRAPPED = "audit_wrapped"  #: One is in the state.
 _MISFIT = "audit_misfit"  #: A number met a NumPy type that cannot hold it.
+_NEVER = "audit_never"  #: A parameter that is false, which the compiler cannot know.
 
 
 class AuditWriter(Writer):
-    def source(self) -> str:
-        tape = self._tape
+    _skips_rows = False
+
+    def source(self, skips_rows: bool) -> str:
+        tape, self._skips_rows = self._tape, skips_rows
         self._fields = self._fields or ("out",)
         code = [
             struct(
                 "State", (*self._fields, _LOST, _WRAPPED, _MISFIT), [*tape.stored, *["bool"] * 3]
-            )
+            ),
+            f"bool {_NEVER} = false;",
         ]
         readers = [each for each in tape.functions.values() if each.name in ("emit", "keep")]
         code += map(self._watching, tape.functions.values())
@@ -50,6 +54,9 @@ class AuditWriter(Writer):
         if function.name in ("emit", "keep"):
             results = [f"state.{spelled(field)}" for field in self._fields or ()]
             flags[_WRAPPED].append(f"state.{_WRAPPED}")
+            # The same rows are missing only if the same inputs are read.
+            shown = function.results if self._skips_rows else ()
+            flags[_MISFIT] += (f"({_NEVER} && {self._operand(e, 'float64')} > 0)" for e in shown)
         else:
             results = list(map(self._operand, function.results, tape.stored))
         if function.name not in ("init", "first"):

@@ -1,6 +1,5 @@
 """What only the data can show to be wrong with a traced function, checked before each run."""
 
-import functools
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -35,6 +34,7 @@ class Guard:
         self, tape: TypedTape, integers: Integers, nats: Nats, renamed: Mapping[str, str]
     ) -> None:
         self._tape, self._integers, self._nats, self._renamed = tape, integers, nats, renamed
+        self._sources: dict[bool, str] = {}
         # How long a segment can be with no need of an audit; none if there is no limit.
         self._safe_rows = integers.safe_rows()
         self.is_needed = self._safe_rows is not None or bool(nats.trusted)
@@ -61,9 +61,11 @@ class Guard:
             if rows + MANY_ROWS * (options.get("initial_state") is not None) > self._safe_rows:
                 self._audit(operator, settings, data, options)
 
-    @functools.cached_property
-    def _source(self) -> str:
-        return AuditWriter(self._tape, self._integers, self._nats).source()
+    def _source(self, skips_rows: bool) -> str:
+        if skips_rows not in self._sources:
+            writer = AuditWriter(self._tape, self._integers, self._nats)
+            self._sources[skips_rows] = writer.source(skips_rows)
+        return self._sources[skips_rows]
 
     def _initial_state(self, options: Mapping[str, Any]) -> dict[str, Any]:
         state = options.get("initial_state")
@@ -99,7 +101,8 @@ class Guard:
             own["initial_state"] = keyed_like(given, state)
         audit = _Audit(
             *(operator.file, None, {}, operator.parameters, "auto", operator.exact),
-            *(operator.relaxed, operator.engine, operator, self._source, settings, self._renamed),
+            *(operator.relaxed, operator.engine, operator),
+            *(self._source(operator.nulls != "nan"), settings, self._renamed),
             self._tape.times_of(self._tape.step),
             nulls=operator.nulls,
         )
