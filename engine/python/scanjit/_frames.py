@@ -14,7 +14,7 @@ from ._arrays import library_of
 from ._arrow import ArrowData, column_of, is_arrow, table_of
 from ._errors import ArgumentError
 from ._results import Holder, Result, Time, arrow_of, numpy_of
-from ._versions import require_recent
+from ._versions import OLDEST_FOR_POLARS_FRAMES, require_recent
 
 Columns = dict[Any, Any]
 
@@ -163,7 +163,7 @@ class Polars(Frames):
     def names(self, data: Any) -> Sequence[Any] | None:
         import polars as pl
 
-        require_recent("polars")
+        require_recent("polars", OLDEST_FOR_POLARS_FRAMES)
         if isinstance(data, pl.DataFrame):
             names: list[str] = data.columns
             return names
