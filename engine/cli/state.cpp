@@ -4,11 +4,14 @@
 #include <algorithm>
 #include <cstring>
 #include <numeric>
+#include <ranges>
 
 #include "engine/cli/console.hpp"
 #include "engine/cli/continuation.hpp"
 #include "engine/cli/failure.hpp"
+#include "engine/files/spellings.hpp"
 #include "engine/files/text.hpp"
+#include "engine/files/time_series.hpp"
 #include "engine/files/wording.hpp"
 
 namespace scanjit::cli {
@@ -22,9 +25,36 @@ SharedSeries blank(const StateField& field) {
   return array_series(field.name, value);
 }
 
+/// Of the ticks in `field`, if it keeps the last values of an input that has times.
+std::string_view unit_for(const StateField& field, const Operator& op, const Table& table) {
+  for (const Field& input : op.scan.analysis().inputs) {
+    if (field.type || field.name != op.entry.names_for({{input.name + "_past"}}).front()) continue;
+    const SharedSeries column = in_ticks(find_input(table, op.entry, input.name), table.tick);
+    return column->clock() != nullptr ? name_of(column->clock()->tick) : "";
+  }
+  return "";
+}
+
+auto words_of(std::string_view cell) {
+  return std::views::split(cell, ' ') | std::views::transform([](auto word) {
+           return std::string_view(word.begin(), word.end());
+         });
+}
+
+SharedSeries with_unit(const Series& past, std::string_view unit) {
+  Names cells(past.size());
+  NumberBuffer buffer{};
+  for (std::size_t row = 0; std::string & cell : cells) {
+    for (const std::string_view word : words_of(past.text(row++, buffer)))
+      cell.append(cell.empty() ? "" : " ").append(word).append(word == "null" ? "" : unit);
+  }
+  return text_series(past.name(), cells);
+}
+
 }  // namespace
 
-SavedState::SavedState(const OperatorSet& operators, const TableSegments& divided)
+SavedState::SavedState(const OperatorSet& operators, const Table& table,
+                       const TableSegments& divided)
     : entry_(operators.front()->entry),
       divided_(divided),
       key_names_(unique_names(key_names(entry_.segments), {})) {
@@ -33,8 +63,10 @@ SavedState::SavedState(const OperatorSet& operators, const TableSegments& divide
         "a saved state has a row for each key, so it cannot hold several lines'; give --offsets");
   if (!entry_.initial_state && !entry_.final_state) return;
   for (const Operator* op : operators) {
-    for (const StateField& field : within(op->entry, [&] { return saved_fields(*op); }))
+    for (const StateField& field : within(op->entry, [&] { return saved_fields(*op); })) {
       fields_.push_back(field);
+      units_.emplace_back(within(op->entry, [&] { return unit_for(field, *op, table); }));
+    }
     first_field_.push_back(fields_.size());
   }
   name_apart(fields_, key_names_);
@@ -65,6 +97,23 @@ void SavedState::read(const std::filesystem::path& path) {
   saved_rows_ = saved.rows;
   saved_keys_ = std::move(saved.keys);
   saved_ = std::move(saved.values);
+  match_units();
+}
+
+// The state variables may count the same ticks, so it would not do to convert the saved values.
+void SavedState::match_units() {
+  NumberBuffer buffer{};
+  for (std::size_t i = 0; i < fields_.size(); ++i) {
+    for (std::size_t row = 0; !fields_[i].type && row < saved_rows_; ++row) {
+      for (const std::string_view word : words_of(saved_[i]->text(row, buffer))) {
+        const std::string_view unit = unit_of(word);
+        if (units_[i].empty()) units_[i] = unit;
+        if (unit.empty() || unit == units_[i]) continue;
+        refuse("{0}: the saved times count {1}, but this run's count {2}; give --time-unit {1}",
+               saved_[i]->place(row), unit, units_[i]);
+      }
+    }
+  }
 }
 
 void SavedState::match_keys() {
@@ -75,6 +124,10 @@ void SavedState::match_keys() {
     if (std::cmp_not_equal(saved[row], row)) refuse_repeated_key(saved_keys_, row);
   }
   std::ranges::copy(index.add(as_keys(divided_.keys)), slots_.begin());
+  if (index.size() > saved_rows_) {
+    if (const auto doubt = Spellings(as_keys(saved_keys_)).doubt(as_keys(divided_.keys)))
+      print_aside(fmt::format("{}: warning: {}", entry_.initial_state.value().string(), *doubt));
+  }
   std::vector<bool> claimed(saved_rows_ + slots_.size());
   for (std::size_t segment = 0; segment < slots_.size(); ++segment) {
     if (claimed[slots_[segment]]) {
@@ -101,7 +154,7 @@ OutputTable SavedState::updated(const Columns& finals) const {
       .path = entry_.final_state.value(), .header = key_names_, .columns = divided_.keys};
   for (std::size_t i = 0; i < fields_.size(); ++i) {
     table.header.push_back(fields_[i].name);
-    table.columns.push_back(finals[i]);
+    table.columns.push_back(units_[i].empty() ? finals[i] : with_unit(*finals[i], units_[i]));
   }
   table.shape = divided_.shape;
   Rows rows(saved_keys_.empty() ? divided_.count : saved_rows_);

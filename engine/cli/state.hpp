@@ -15,7 +15,7 @@ std::vector<OperatorSet> operators_by_state(const Job& job);
 class SavedState {
  public:
   /// Reads the initial state, if they have one.
-  SavedState(const OperatorSet& operators, const TableSegments& divided);
+  SavedState(const OperatorSet& operators, const Table& table, const TableSegments& divided);
 
   /// For the operator at `index`: as `saved_fields`, with a row for each segment, or empty.
   [[nodiscard]] Columns initial(std::size_t index) const;
@@ -27,12 +27,14 @@ class SavedState {
  private:
   void read(const std::filesystem::path& path);
   void match_keys();
+  void match_units();
 
   const ConfigEntry& entry_;
   const TableSegments& divided_;
   Names key_names_;
   std::vector<StateField> fields_;  ///< Under their names in the table.
   Rows first_field_ = {0};          ///< Of each operator, and then the end.
+  Names units_;  ///< As `fields_`, for those that keep the last values of an input of times.
   Columns saved_keys_;
   Columns saved_;  ///< As `fields_`, or empty.
   std::size_t saved_rows_ = 0;

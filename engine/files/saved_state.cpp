@@ -23,6 +23,18 @@ SharedSeries all_true(const std::string& name, std::size_t rows) {
   return array_series(name, values);
 }
 
+/// The reader would advise `--na`, which does not apply to a state.
+Array numbers_in(const Series& column, Type type) {
+  NumberBuffer buffer{};
+  for (std::size_t row = 0; column.array() == nullptr && row < column.size(); ++row) {
+    const std::string_view cell = column.text(row, buffer);
+    const bool is_word = cell.starts_with('#') || cell.find_first_of("0123456789") == cell.npos;
+    if (is_word && !column.is_null(row) && !parse_scalar(cell, type))
+      refuse("{}: {}", column.place(row), why_unreadable(cell, type));
+  }
+  return column.as(type);
+}
+
 /// The entries of `folder` that have to be carried over into its replacement.
 std::vector<fs::path> other_files(const fs::path& folder, const Names& columns) {
   std::vector<fs::path> others;
@@ -75,10 +87,16 @@ SavedColumns saved_columns(Table table, const Names& key_names,
     if (is_started && !is_there(name)) {
       saved.values.push_back(all_true(name, table.rows));
     } else {
-      saved.values.push_back(type ? array_series(name, table.at(name)->as(*type)) : table.at(name));
+      saved.values.push_back(type ? array_series(name, numbers_in(*table.at(name), *type))
+                                  : table.at(name));
     }
   }
   return saved;
+}
+
+std::string_view unit_of(std::string_view word) {
+  const std::size_t digit = word.find_last_of("0123456789");
+  return digit != word.npos && tick_named(word.substr(digit + 1)) ? word.substr(digit + 1) : "";
 }
 
 std::string key_text(const Columns& keys, std::size_t row) {

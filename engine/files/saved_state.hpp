@@ -27,6 +27,9 @@ struct SavedColumns {
 /// Refuses a table with any other column, or that lacks any but `started`.
 SavedColumns saved_columns(Table table, const Names& key_names, std::span<const StateField> fields);
 
+/// The unit of a time among a key's last values, as in `90s`. It is empty for any other word.
+std::string_view unit_of(std::string_view word);
+
 /// A row's key, for a message.
 std::string key_text(const Columns& keys, std::size_t row);
 [[noreturn]] void refuse_repeated_key(const Columns& keys, std::size_t row);

@@ -74,10 +74,11 @@ std::string spelling_of(Scalar number) {
                                         : shortest(number.as<float>().value());
 }
 
-/// An exponent is shorter only for a multiple of this.
+/// While a double holds every integer, an exponent is shorter only for a multiple of 100,000.
 bool is_round(Scalar number) {
   const std::int64_t whole = number.as<std::int64_t>().value_or(0);
-  return whole != 0 && whole % 100'000 == 0 && std::abs(whole / 2) < std::int64_t{1} << 52;
+  if (std::abs(whole / 2) < std::int64_t{1} << 52) return whole != 0 && whole % 100'000 == 0;
+  return static_cast<long double>(static_cast<double>(whole)) == static_cast<long double>(whole);
 }
 
 std::string other_spelling_of(Scalar number) {

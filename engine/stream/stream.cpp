@@ -124,6 +124,10 @@ void write_state(const std::filesystem::path& path, const StateTable& table) {
         refuse("data", "column {} has text with a zero byte, which cannot be saved",
                files::quote(column.name));
     }
+    const auto is_an_entrys = [](const StateColumn& each) {
+      return each.name.ends_with("_started");
+    };
+    if (std::ranges::any_of(table, is_an_entrys)) require_unshared(path, table);
     const files::Table whole = stream::as_table(table);
     files::replace_table({path, whole.names, whole.columns, whole.shape});
   });
@@ -203,11 +207,7 @@ void Stream::load(const std::filesystem::path& path) {
 }
 
 void Stream::save(const std::filesystem::path& path) const {
-  core_->read([&] {
-    const StateTable table = state();
-    if (!core_->plan.options.name.empty()) require_unshared(path, table);
-    write_state(path, table);
-  });
+  core_->read([&] { write_state(path, state()); });
 }
 
 void Stream::set_operator(const Scan& scan, const std::vector<Setting>& parameters) {

@@ -70,3 +70,16 @@ def test_time_cannot_go_back_between_runs(scanjit):
     options = ["--window", 5, "--on", "t", "--initial-state", "s.csv", "--final-state", "s.csv"]
     scanjit.run(DIGITS, "-", *options, input=b"t,x\n7,1\n")
     assert "earlier batch" in scanjit.refusal(DIGITS, "-", *options, input=b"t,x\n6.5,1\n")
+
+
+def test_keys_that_a_batch_has_in_both_spellings_are_two(scanjit):
+    options = ["-", "--by", "k", "--initial-state", "s.csv", "--final-state", "s.csv"]
+    scanjit.run(DIGITS, *options, input=b"k,x\n1.1,1\n2.1,1\n")
+    assert scanjit.run(DIGITS, *options, input=b"k,x\n1.10,1\n1.1,1\n").stderr == ""
+    assert "spells it '2.1'" in scanjit.run(DIGITS, *options, input=b"k,x\n2.10,1\n").stderr
+
+
+def test_inputs_that_count_two_units_warn(scanjit, save):
+    folder = save(a=np.array([1], "M8[s]"), b=np.array([3000], "M8[ms]"))
+    assert "give --time-unit" in scanjit.run("b - a", folder, "-o", "out").stderr
+    assert scanjit.run("b - a", folder, "-o", "out", "--time-unit", "ms").stderr == ""

@@ -43,6 +43,7 @@ def allowed_includes():
         allowed[user] = {user, PUBLIC}
     allowed["engine/files"] = {"engine/files", PUBLIC}
     allowed["engine/cli"].add("engine/files")
+    allowed["engine/python"].add("engine/files")
     return allowed
 
 

@@ -172,7 +172,8 @@ void check(const JobOptions& options) {
     for (const OperatorSet& set : operators_by_state(job)) {
       const ConfigEntry& entry = set.front()->entry;
       const Data data{table, within(entry, [&] { return divide(entry.segments, table); })};
-      const SavedState state = within(entry, [&] { return SavedState(set, data.divided); });
+      const SavedState state =
+          within(entry, [&] { return SavedState(set, data.table, data.divided); });
       for (std::size_t i = 0; i < set.size(); ++i) {
         passed &= check_operator(job.engine, *set[i], data, state.initial(i));
       }

@@ -3,6 +3,7 @@
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/variant.h>
 
+#include "engine/files/spellings.hpp"
 #include "engine/python/binding/binding.hpp"
 
 namespace scanjit::python {
@@ -137,6 +138,15 @@ void bind_tables(nb::module_& module) {
 // it.
 void bind_stream(nb::module_& module) {
   bind_tables(module);
+  nb::class_<files::Spellings>(module, "Spellings")
+      .def(nb::new_([](const HeldKeys& saved) { return new files::Spellings(views_of(saved)); }),
+           "saved"_a)
+      .def(
+          "doubt",
+          [](const files::Spellings& saved, const HeldKeys& keys) {
+            return saved.doubt(views_of(keys)).value_or("");
+          },
+          "keys"_a, "A sentence on a key that was saved in another spelling, or else nothing.");
   nb::class_<Stream>(module, "Stream")
       .def("__init__", construct, "scan"_a, "key_names"_a, "name"_a, "final"_a, "exclusive"_a,
            "reverse"_a, "width"_a.none(), "on"_a, "min_rows"_a)
