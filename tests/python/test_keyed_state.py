@@ -105,3 +105,26 @@ def test_an_array_in_the_state_follows_its_key():
         pair, np.array([7, 8]), by=[3, 2], initial_state=state, return_state=True
     )
     assert state["h"].tolist() == [[7, 0], [8, 6], [5, 1]]
+
+
+def test_runs_are_matched_by_their_keys():
+    _, state = add(np.array(["A", "B"]), [1, 100])
+    x = np.array([200, 2])
+    assert SUM.scan(x, runs=["B", "A"], initial_state=state).tolist() == [300, 3]
+    with pytest.raises(scanjit.ArgumentError, match="several runs"):
+        SUM.scan(np.ones(3, int), runs=["B", "A", "B"], initial_state=state)
+
+
+def test_key_columns_are_matched_by_name():
+    rows = {"a": [1, 2], "b": [2, 1], "x": [1, 10]}
+    _, state = SUM.scan(rows, by=["a", "b"], return_state=True)
+    assert SUM.scan(rows, by=["b", "a"], initial_state=state).tolist() == [2, 20]
+
+
+def test_a_column_may_be_whole_or_empty_in_some_calls():
+    _, state = add(["A"], [2**60 + 1])
+    _, state = add([], [], state)
+    assert state["out"].tolist() == [2**60 + 1]
+    _, state = add(["A"], [1])
+    _, state = add(["A"], [0.5], state)
+    assert add(["A"], [1], state)[0].tolist() == [2.5]

@@ -1,29 +1,30 @@
-"""One batch as a call: naming its outputs, widening its columns and auditing a traced function."""
+"""One batch as a call: naming its outputs, and auditing a traced function."""
 
 import functools
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-import numpy as np
-
 from . import _core
-from ._arrays import library_of
 from ._call import Call
-from ._columns import values_of
 from ._errors import ArgumentError
-from ._operators import Operator, Source
+from ._inputs import Adapt
+from ._operators import Operator
 from ._saved import Columns
-from ._segments import key_names
-from ._times import is_time
 
 
 class NamedCall(Call):
     """Under an entry's name, a scalar output has that name, and a struct's fields that prefix."""
 
     def __init__(
-        self, name: str, operator: Operator, data: Any, final: bool, options: Mapping[str, Any]
+        self,
+        name: str,
+        operator: Operator,
+        data: Any,
+        final: bool,
+        options: Mapping[str, Any],
+        adapt: Adapt | None = None,
     ) -> None:
-        super().__init__(operator, data, final, options)
+        super().__init__(operator, data, final, options, adapt=adapt)
         self._name = name
 
     def wrap(self, outputs: dict[str, Any], kept: int | None) -> Any:
@@ -42,62 +43,13 @@ def call_over(
     batch: Any,
     reduce: bool,
     options: dict[str, Any],
-    types: Mapping[str, str],
+    adapt: Adapt,
 ) -> Call:
-    """With inputs at least as wide as `types`. A frame's column may be whole in one batch only."""
     # Without a wait there is no audit, which needs the keys' states.
-    unaudited = {**options, "wait": False}
-    call = NamedCall(entry, operator, batch, reduce, unaudited)
+    call = NamedCall(entry, operator, batch, reduce, {**options, "wait": False}, adapt)
     if len(call.layout.rows) != 1:
         raise ArgumentError("combination", "a stream's parameters cannot make a sweep")
-    others = [
-        name
-        for name, own in call.inputs.types.items()
-        if types.get(name, own) != own and (is_time(own) or not isinstance(operator, Source))
-    ]
-    if not others:
-        return call
-    table = call.table
-    keys = () if table.names is None else key_names(options)
-    columns = table.inputs(list(call.inputs.types), options["bind"], keys)
-    columns |= {name: _widened(columns[name], types[name], f"input {name!r}") for name in others}
-    data = () if isinstance(table.data, tuple) else table.data
-    return NamedCall(entry, operator, data, reduce, unaudited | {"bind": columns})
-
-
-def _widened(column: Any, type: str, label: str) -> Any:
-    values = values_of(column, label)
-    if not isinstance(values.array, np.ndarray) or type == "bfloat16":
-        return column
-    nulls = np.ma.nomask if values.validity is None else values.nulls()
-    if values.time:
-        return _in_unit(
-            column, np.ma.MaskedArray(values.array.view(values.time.type), nulls), type, label
-        )
-    if is_time(type):
-        raise ArgumentError("column-type", f"{label} has numbers, but earlier batches had {type}")
-    wide = values.array.astype(np.result_type(values.array, type))
-    return np.ma.MaskedArray(wide, nulls) if values.holder or values.validity else wide
-
-
-def _in_unit(column: Any, masked: Any, type: str, label: str) -> Any:
-    """The state counts ticks, so their unit cannot change."""
-    times = masked.filled(masked.dtype.type("NaT", np.datetime_data(masked.dtype)[0]))
-    alike = np.dtype(type).kind == times.dtype.kind
-    if not (
-        alike and np.array_equal(times.astype(type).astype(times.dtype), times, equal_nan=True)
-    ):
-        raise ArgumentError(
-            "column-type",
-            f"{label} is {times.dtype}, but earlier batches had {type}, which cannot hold it; "
-            "give them all one type",
-        )
-    # These two keep the zone.
-    if library_of(column) == "pandas" and getattr(column.dtype, "tz", None):
-        return getattr(column, "dt", column).as_unit(np.datetime_data(type)[0])
-    if library_of(column) == "polars" and getattr(column.dtype, "time_zone", None):
-        return column.dt.cast_time_unit(np.datetime_data(type)[0])
-    return times.astype(type)
+    return call
 
 
 def audit(

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from . import _core
-from ._errors import ArgumentError, OperatorError
-from ._inputs import Inputs, by_array_names
+from ._errors import ArgumentError, OperatorError, warn_of
+from ._inputs import Adapt, Inputs, by_array_names
 from ._memory import Memory
-from ._operators import Fitted, Operator
+from ._operators import Expression, Fitted, Operator, Source
 from ._outputs import Outputs
-from ._results import Result
+from ._results import Result, Time
 from ._segments import Layout, form_of
 from ._state import State
 from ._table import Table
@@ -34,6 +34,16 @@ class Stats:
     serial_rows: int = 0  #: Rows that a failed seam or a wrong guess made run one after another.
 
 
+def _check_units(times: Mapping[str, Time]) -> None:
+    (first, time), *others = times.items()
+    for name, other in others:
+        if other.unit != time.unit:
+            return warn_of(
+                f"input {first!r} counts {time.unit} and {name!r} counts {other.unit}, and C++ "
+                "sees only those counts; give them one unit, or write the step as a Python function"
+            )
+
+
 class Call:
     """Builds a request, and holds the memory that it points to. `run` runs it."""
 
@@ -44,6 +54,7 @@ class Call:
         final: bool,
         options: Mapping[str, Any],
         flag_nans: bool = False,
+        adapt: Adapt | None = None,
     ) -> None:
         self._final, self._options, form = final, options, form_of(options)
         exclusive, reverse = bool(options.get("exclusive")), bool(options.get("reverse"))
@@ -55,7 +66,7 @@ class Call:
         wanted, arrays = operator.columns(parameters), operator.arrays().inputs
         if arrays:
             wanted = by_array_names(wanted, arrays, self.table, options.get("bind") or {})
-        inputs = self.inputs = Inputs(self.table, wanted, arrays, options)
+        inputs = self.inputs = Inputs(self.table, wanted, arrays, options, adapt)
         self.space = inputs.space
         try:
             fitted = operator.fit(inputs.types, parameters)
@@ -65,6 +76,10 @@ class Call:
                 raise missing from None
             raise
         self.fitted, self.program = fitted, fitted.program
+        if self.program.timing:
+            self.program.timing.check(inputs.values, parameters)
+        elif len(inputs.times) > 1 and isinstance(operator, Expression | Source):
+            _check_units(inputs.times)
         layout = self.layout = Layout(form, options, self.table, self.space, inputs.shape)
         is_complex = "complex" in "".join(inputs.types.values())
         memory = self._memory = Memory(self.space, layout, is_complex)

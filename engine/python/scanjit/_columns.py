@@ -14,6 +14,7 @@ from ._results import Holder, Time
 from ._times import time_of
 
 FRAMES = {"pandas": PANDAS, "polars": Polars(), "pyarrow": PyArrow(), "scanjit": Frames()}
+_NUMBERS = (int, float, np.integer, np.floating, np.bool_)
 
 
 class Values(NamedTuple):
@@ -47,13 +48,13 @@ def values_of(column: Any, label: str) -> Values:
         return _of_arrow(held, label)
     if not isinstance(held, np.ndarray):
         return Values(held)
+    if held.dtype.kind == "O":
+        held = from_objects(held)
     nulls, time, holder = None, None, Holder.PLAIN
     if type(held) is not np.ndarray:
         if isinstance(held, np.ma.MaskedArray):
             nulls, holder = np.ma.getmask(held), Holder.MASKED
         held = np.asarray(held)
-    if held.dtype.kind == "O":
-        held = _as_times(held)
     if held.dtype.kind in "mM":
         held = held.astype(held.dtype.newbyteorder("="), copy=False)
         nulls = np.isnat(held) if nulls is None else nulls | np.isnat(held)
@@ -70,14 +71,24 @@ def null_objects(array: Any) -> Any:
     return np.fromiter((same is not True and same is not np.True_ for same in sames), bool)
 
 
-def _as_times(objects: Any) -> Any:
-    """Python's dates, which pandas keeps as objects. Any other objects stay as they are."""
-    nulls = null_objects(objects.flat).reshape(objects.shape)
-    if (known := time_of(objects[~nulls].tolist())) is None:
-        return objects
-    times = np.full(objects.shape, "NaT", known.dtype)
-    times[~nulls] = known
-    return times
+def from_objects(given: Any) -> Any:
+    """Python's numbers or dates, which are objects if any is None. Others stay as they are."""
+    objects, is_masked = np.asarray(given), np.ma.isMaskedArray(given)
+    nulls = null_objects(objects.flat).reshape(objects.shape) | np.ma.getmask(given)
+    cells = objects[~nulls].tolist()
+    known = time_of(cells)
+    if known is None and all(isinstance(each, _NUMBERS) for each in cells):
+        known = np.array(cells)
+        if known.dtype.kind == "f" and cells and all(isinstance(each, int) for each in cells):
+            return given  # No integer type holds them all.
+    if known is None or known.dtype.kind == "O":
+        return given
+    array = np.zeros(objects.shape, known.dtype)
+    array[~nulls] = known
+    if array.dtype.kind in "mM":
+        array[nulls] = "NaT"
+        return np.ma.MaskedArray(array, nulls) if is_masked else array
+    return np.ma.MaskedArray(array, nulls) if is_masked or nulls.any() else array
 
 
 def _of_arrow(column: _core.ArrowColumn, label: str) -> Values:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from . import _core
 from ._analysis import Analysis, ArrayNames
-from ._errors import warn
+from ._errors import warn_of
 
 
 class CompileArguments(NamedTuple):
@@ -37,6 +37,7 @@ class Program(NamedTuple):
     #: NumPy's type for each output, and each state variable, that is a time. By the caller's names.
     times: Mapping[str, str] = MappingProxyType({})
     state_times: Mapping[str, str] = MappingProxyType({})
+    timing: Any = None  #: The `Timing` of a traced function that has times.
 
 
 class Engine:
@@ -77,7 +78,7 @@ def _compile(engine: _core.Engine, arguments: CompileArguments) -> Program:
     analysis = Analysis._from_library(report | {"text": text})
     for diagnostic in analysis.diagnostics:
         if diagnostic.severity == "warning":
-            warn(diagnostic)
+            warn_of(diagnostic.text)
     return Program(scan, analysis, arguments, arrays)
 
 

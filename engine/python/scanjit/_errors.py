@@ -52,12 +52,12 @@ class OperatorWarning(UserWarning):
     """The operator compiled, but probably does not do what was meant."""
 
 
-def warn(diagnostic: Diagnostic) -> None:
+def warn_of(text: str) -> None:
     """Blames the nearest line outside this package."""
     frame, level = inspect.currentframe(), 1
     while frame is not None and frame.f_globals.get("__package__") == __package__:
         frame, level = frame.f_back, level + 1
-    warnings.warn(diagnostic.text, OperatorWarning, stacklevel=level)
+    warnings.warn(text, OperatorWarning, stacklevel=level)
 
 
 def listed(names: Iterable[object]) -> str:

@@ -134,6 +134,8 @@ class Function(Operator):
             program = self._compile(lowered, tested)
             if self.engine is None:  # Another engine's threads must end when the caller drops it.
                 lowered.programs[key] = program
+        if tracer.tape.dates:
+            program = program._replace(timing=program.timing._replace(constants=tracer.tape.dates))
         captured = {name: own_ticks(value) for name, value in tracer.tape.captured.items()}
         for name in lowered.too_wide:
             captured[name] = float(captured[name])
@@ -155,6 +157,7 @@ class Function(Operator):
             guard=functools.partial(form.guard, tested) if is_guarded else None,
             times=lowered.times,
             state_times=lowered.state_times | added,
+            timing=lowered.timing,
         )
 
 

@@ -1,6 +1,6 @@
 """A call's input columns: where they are, their types, and the shape that they broadcast to."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from . import _core
@@ -14,6 +14,9 @@ from ._shapes import Shape, broadcast, without_elements
 from ._table import Table
 
 _MOST_DIMENSIONS = 8  # That the library can follow, whatever their strides.
+
+#: Gives an input, by its name, the type that earlier batches call for.
+Adapt = Callable[[str, Values], Values]
 
 
 def by_array_names(
@@ -38,18 +41,22 @@ class Inputs:
         wanted: Sequence[str],
         arrays: Mapping[str, ArrayName],
         options: Mapping[str, Any],
+        adapt: Adapt | None = None,
     ) -> None:
         keys = () if table.names is None else key_names(options)
         columns = table.inputs(wanted, options.get("bind") or {}, keys)
         self._table = table
         self._columns = columns
         # A bitmap has a bit for each row, and not for each of its elements.
-        given = self._values = {
+        given = {
             name: Values(array_of(each, f"input {name!r}"))
             if name in arrays
             else values_of(each, f"input {name!r}")
             for name, each in columns.items()
         }
+        if adapt:
+            given = {name: adapt(name, each) for name, each in given.items()}
+        self.values = given
         like = next(iter(given.values())).array if given else rows_of(table.any_column())
         self.space = space_of(like, options.get("stream"))
 
@@ -80,10 +87,10 @@ class Inputs:
         """How results hold their nulls."""
         frames = self._table.frames
         own = frames.holder if frames else Holder.PLAIN
-        return max([own, *(each.holder for each in self._values.values())])
+        return max([own, *(each.holder for each in self.values.values())])
 
     def validity(self, name: str) -> tuple[Any, int] | None:
-        return self._values[name].validity
+        return self.values[name].validity
 
     def order_in_memory(self, shape: Shape) -> list[int] | None:
         """The axes from the outermost, if the first input of that shape is a transposed array."""

@@ -10,7 +10,7 @@ import numpy as np
 from . import _core
 from ._arrays import library_of
 from ._errors import ArgumentError
-from ._keys import key_values, keys_at
+from ._keys import in_order, key_values, keys_at, with_nulls
 from ._memory import Memory
 
 #: Some keys, as an array for each column. Batches may differ in the types of those.
@@ -22,6 +22,7 @@ class KeyedState(dict[str, Any]):
 
     _parts: list[Part]
     _axis: int
+    _names: list[Any]  #: Of the keys' columns.
 
     def copy(self) -> Self:
         return self._with(self)
@@ -36,11 +37,11 @@ class KeyedState(dict[str, Any]):
                 self[name][...] = array
             else:
                 self[name] = array
-        self._parts, self._axis = other._parts, other._axis
+        vars(self).update(vars(other))
 
     def _with(self, arrays: Mapping[str, Any]) -> Self:
         state = type(self)(arrays)
-        state._parts, state._axis = self._parts, self._axis
+        vars(state).update(vars(self))
         return state
 
 
@@ -53,22 +54,33 @@ class Match:
     """Where a call's groups are in the state that it was given, if that is a `KeyedState`."""
 
     def __init__(self, memory: Memory, given: Any) -> None:
-        self._memory, self._own = memory, _groups_of(memory)
         self._given = given.copy() if isinstance(given, KeyedState) else None
+        keys = in_order(memory.layout.keys, [] if self._given is None else self._given._names)
+        self._memory, self._names, self._own = (
+            memory,
+            list(keys),
+            _groups_of(memory, [*keys.values()]),
+        )
         parts = [] if self._given is None else self._given._parts
         if parts and len(parts[0]) != len(self._own):
             raise ArgumentError(
                 "state",
-                f"the state's keys have {len(parts[0])} columns, but 'by' has {len(self._own)}; "
-                "pass dict(state) to match it by position",
+                f"the state's keys have {len(parts[0])} columns, but {memory.layout.form!r} has "
+                f"{len(self._own)}; pass dict(state) to match it by position",
             )
         self.count = len(self._own[0])
         self._known = sum(len(part[0]) for part in parts)
         self._rows, self._absent = np.arange(self.count), np.arange(0)
-        if self._known:
+        if self._known or (parts and memory.layout.form == "runs"):
             *old, new = _core.number_keys(
                 [key_values(each, "the key") for each in (*parts, self._own)]
             )
+            if memory.layout.form == "runs" and len(np.unique(new)) < self.count:
+                raise ArgumentError(
+                    "state",
+                    "a key has several runs, but the state has one row for each key; use 'by', or "
+                    "pass dict(state) to match it by position",
+                )
             numbers = np.concatenate(old)
             rows = np.full(self._known + self.count, self._known)
             rows[numbers] = np.arange(self._known)
@@ -96,7 +108,7 @@ class Match:
         """The call's groups, and after them the given ones that it lacks."""
         axis = self._memory.layout.axis
         state = KeyedState(arrays)
-        state._parts, state._axis = [self._own], axis
+        state._parts, state._axis, state._names = [self._own], axis, self._names
         if self._given is None or not len(self._absent):
             return state
         for name, array in arrays.items():
@@ -134,16 +146,16 @@ class Match:
         return value[_along(axis, rows)]
 
 
-def _groups_of(memory: Memory) -> Part:
+def _groups_of(memory: Memory, columns: list[Any]) -> Part:
     layout = memory.layout
-    columns = list(layout.keys.values())
     if memory.space.gpu is None:
         rows = layout.first_rows()
-        return [keys_at(column, rows) for column in columns]
+        return [keys_at(with_nulls(column), rows) for column in columns]
     from ._scan import reduce
 
     # Only one key of each group leaves the GPU.
-    keys = reduce("x", columns[0], by=columns[0], stream=memory.space.stream, wait=True)
+    segments: dict[str, Any] = {str(layout.form): columns[0]}
+    keys = reduce("x", columns[0], stream=memory.space.stream, wait=True, **segments)
     library = library_of(keys)
     return [
         np.asarray(keys.cpu() if library == "torch" else keys.get() if library == "cupy" else keys)

@@ -1,6 +1,6 @@
 """Key and order columns of any library, in the form in which scanjit's library groups them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
 from typing import Any
 
@@ -9,9 +9,11 @@ import numpy as np
 from . import _core
 from ._arrays import HOST, ExecutionSpace, library_of
 from ._arrow import validity_of
-from ._columns import FRAMES, array_of, null_objects, unwrapped, values_of
+from ._columns import FRAMES, array_of, from_objects, null_objects, unwrapped, values_of
 from ._errors import ArgumentError
 from ._frames import spread
+from ._results import Time
+from ._times import time_of
 
 
 def key_columns(
@@ -27,6 +29,25 @@ def key_values(
     """The keys themselves, which can meet another call's. Times are ISO text, whatever their
     unit, and durations are nanoseconds."""
     return [_key_values(column, label, space) for column in columns]
+
+
+def in_order(keys: Mapping[Any, Any], names: Sequence[Any]) -> dict[Any, Any]:
+    """Key columns by name, in the order of `names` if those are theirs."""
+    return {name: keys[name] for name in (names if keys.keys() == set(names) else keys)}
+
+
+def with_nulls(column: Any) -> Any:
+    """pandas writes a missing key as NaN wherever it cannot see that a column is text or whole."""
+    dtype = getattr(column, "dtype", None)
+    if library_of(column) == "pandas" and isinstance(dtype, np.dtype) and dtype.kind == "f":
+        array = column.to_numpy()
+        return np.ma.MaskedArray(array, np.isnan(array))
+    return column
+
+
+def time_of_key(column: Any) -> Time | None:
+    own = str(getattr(column, "dtype", getattr(column, "type", ""))).lower()
+    return values_of(column, "the key").time if own.startswith(("date", "time", "dur")) else None
 
 
 def keys_at(column: Any, rows: Any) -> Any:
@@ -80,7 +101,7 @@ def _key_column(column: Any, label: str, space: ExecutionSpace, ordered: bool) -
 
 
 def _key_values(column: Any, label: str, space: ExecutionSpace) -> _core.KeyColumn:
-    held = unwrapped(column, label)
+    held = unwrapped(with_nulls(column), label)
     if isinstance(held, _core.ArrowColumn):
         if held.unit:
             held = array_of(held, label)
@@ -88,6 +109,11 @@ def _key_values(column: Any, label: str, space: ExecutionSpace) -> _core.KeyColu
             held = _numpy_of(held, np.arange(len(held)))
         else:
             return held.key(_core.KeyUse.VALUES, label)
+    kinds: set[type] = set()
+    if isinstance(held, np.ndarray) and held.dtype.kind == "O":
+        kinds = set(map(type, held.flat)) - {type(None)}
+        if kinds in ({int}, {float}):
+            held = from_objects(held)
     array, nulls = _unmasked(held, label)
     if not isinstance(array, np.ndarray) or array.dtype.kind in "biuf":
         return _core.KeyColumn(space.view(array, label), label, validity_of(nulls))
@@ -97,7 +123,25 @@ def _key_values(column: Any, label: str, space: ExecutionSpace) -> _core.KeyColu
         return _core.KeyColumn(space.view(ticks, label), label, validity_of(nulls))
     if array.dtype.kind == "M":
         array = np.datetime_as_string(array, "auto")
-    return _core.KeyColumn.of_texts(array.tolist(), label, validity_of(nulls))
+    cells = array.tolist()
+    if not kinds <= {str, bytes}:
+        cells = list(map(_text_of, cells))
+    return _core.KeyColumn.of_texts(cells, label, validity_of(nulls))
+
+
+def _text_of(key: Any) -> Any:
+    """Among objects, a key is what it would be in a column of its own type."""
+    if isinstance(key, str):
+        return key
+    if isinstance(key, bool | np.bool_):
+        return str(key).lower()
+    if isinstance(key, float | np.floating) and key.is_integer() and abs(float(key)) < 2**63:
+        return int(key)
+    if isinstance(key, tuple | list) or (time := time_of(key)) is None or np.isnat(time):
+        return key
+    if time.dtype.kind == "m":
+        return time.astype("m8[ns]").view(np.int64)
+    return np.datetime_as_string(time, "auto")
 
 
 def _unmasked(array: Any, label: str) -> tuple[Any, Any]:

@@ -12,6 +12,7 @@ from ._nats import Nats
 from ._ranges import range_of_size
 from ._tape import Node
 from ._times import Reach, is_time
+from ._timing import Timing
 from ._typed import Traced, TypedTape
 from ._vetting import Vetting
 
@@ -34,6 +35,7 @@ class Lowered:
     times: dict[str, str]
     state_times: dict[str, str]
     held_times: dict[str, str]  #: Of the variables that `hold` adds for inputs that `emit` reads.
+    timing: Timing | None
     programs: dict[tuple[Any, ...], Program] = field(default_factory=dict)
 
 
@@ -71,6 +73,7 @@ def lower(
         tape.times_of(tape.functions.get("emit", tape.step)),
         tape.times_of(tape.step),
         {_held_as(name, tape): type for name, type in tape.names.items() if is_time(type)},
+        Timing.of(tape) if any(map(is_time, (*tape.types, *tape.state))) else None,
     )
 
 

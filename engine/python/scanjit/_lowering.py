@@ -118,7 +118,7 @@ class Writer:
         name, *places = tape.nodes[place]
         types = tape.taken[place]
         if name == "lag":
-            return f"lag({', '.join(map(self._operand, places, types))})"
+            return self._lag(places, types)
         if any(map(is_time, types)):
             return self._time_formula(CLIPS.get(name) or name, places, types)
         if name in CPP_TYPES:  # A conversion may lose what it likes.
@@ -150,6 +150,16 @@ class Writer:
         if not isinstance(formula, str):
             formula = next(text for kinds, text in formula.items() if dtype.kind in kinds)
         return formula.format(*operands, bits=8 * dtype.itemsize)
+
+    def _lag(self, places: list[int], types: tuple[str, ...]) -> str:
+        operands = list(map(self._operand, places, types))
+        text = f"lag({', '.join(operands)})"
+        if not (places[2:] and (reach := self._tape.reach(places[2])) and reach.has_nat):
+            return text
+        # Only a fill of NaN tells the library that the row is missing, where nulls are left out.
+        value, rows, fill = operands
+        mark = "NAN" if self._tape.number(places[2]) else f"{fill} == numpy::nat ? NAN : 0.0"
+        return f"std::isnan(lag(double({value}), {rows}, {mark})) ? numpy::nat : {text}"
 
     def _time_formula(self, name: str, places: list[int], types: tuple[str, ...]) -> str:
         operands = list(map(self._operand, places, types))

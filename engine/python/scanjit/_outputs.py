@@ -39,7 +39,7 @@ class Outputs:
         self._zeroed = options.get("ranges") is not None
         self._new: dict[str, Any] = {}
         self._order: list[int] | None = None
-        self._times = fitted.times
+        self._times, self._timing = fitted.times, fitted.program.timing
         self._nulls: Any = None  # The array for the flags, and after the run the flags.
 
         scalars = fitted.by_callers_names(fitted.program.analysis.outputs)
@@ -140,6 +140,11 @@ class Outputs:
             self._nulls = memory.result(self._nulls, rows, axis, self._order)
         return arrays
 
+    def _origins(self, name: str) -> list[Time]:
+        """The inputs whose times an output may be. One that is made from ticks may be any's."""
+        times = self._inputs.times
+        return [times[n] for n in times if n in self._timing.origins[name]] or [*times.values()]
+
     def described(self, arrays: dict[str, Any]) -> dict[str, Any]:
         """With a `Result` in place of each of those that is a time or can be null."""
         if self._nulls is None and not self._times:
@@ -158,6 +163,6 @@ class Outputs:
             if nulls is not None and isinstance(array, np.ma.MaskedArray):
                 array[...] = np.ma.MaskedArray(array.data, flags_for(array, nulls))
             if type or nulls is not None:
-                time = Time.of_output(type, self._inputs.times.values()) if type else None
+                time = Time.of_output(type, self._origins(name)) if type else None
                 described[name] = Result(array, nulls, time, holder)
         return described

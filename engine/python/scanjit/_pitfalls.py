@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from ._errors import Diagnostic, warn
+from ._errors import warn_of
 from ._replay import agree, as_type, replay, samples, start_of, state_after
 from ._tape import LEAVES, Node, refuse
 from ._times import is_time
@@ -35,7 +35,7 @@ def warn_of_pitfalls(tape: TypedTape) -> None:
 
 
 def _warn(code: str, message: str) -> None:
-    warn(Diagnostic("warning", code, message, "", 0, 0, f"warning: {message} [{code}]"))
+    warn_of(f"warning: {message} [{code}]")
 
 
 def _has_chosen_type(tape: TypedTape, index: int) -> bool:

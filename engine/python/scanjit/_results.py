@@ -36,14 +36,17 @@ class Time(NamedTuple):
         return cls(f"{kind}[{unit}]", format, format[4:] or None)
 
     @classmethod
-    def of_output(cls, type: str, inputs: Iterable[Self]) -> Self:
-        """Like the first input of that type, or else in the zone of the first of its kind."""
-        alike = [each for each in inputs if each.type[0] == type[0]]
-        if same := [each for each in alike if each.type == type]:
-            return same[0]
-        if not alike:
-            return cls(type)
-        return cls(type, "tt" if alike[0].format.startswith("tt") else "", alike[0].zone)
+    def of_output(cls, type: str, origins: Iterable[Self]) -> Self:
+        """In the first zone that those have. It is a date or a time of day only if they all are."""
+        alike = [each.in_unit(type) for each in origins if each.type[0] == type[0]]
+        formats = {each.format for each in alike}
+        zone = next((each.zone for each in alike if each.zone), None)
+        return cls(type, formats.pop() if len(formats) == 1 else "", zone)
+
+    def in_unit(self, type: str) -> Self:
+        if self.format.startswith("tt"):
+            return self._replace(type=type, format="tt")
+        return self if type == self.type else self._replace(type=type, format="")
 
     @property
     def unit(self) -> str:

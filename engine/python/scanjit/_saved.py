@@ -1,5 +1,6 @@
 """A stream's state as the library hands it over, and keys as people write them."""
 
+import contextlib
 import sys
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -8,8 +9,11 @@ import numpy as np
 
 from . import _core
 from ._arrays import library_of
+from ._columns import FRAMES
 from ._errors import ArgumentError, listed
 from ._keys import key_values
+from ._results import Result, Time, numpy_of
+from ._segments import is_one_key
 from ._table import Table
 from ._times import time_of
 
@@ -17,51 +21,83 @@ from ._times import time_of
 Columns = list[tuple[str, Any, list[bool]]]
 
 
-def as_table(columns: Columns, times: Mapping[str, str], library: str) -> Any:
-    """A frame of that library, or else a mapping of NumPy's arrays."""
+def as_table(
+    columns: Columns, times: Mapping[str, str], library: str, keys: Sequence[Time | None] = ()
+) -> Any:
+    """A frame of that library, or else a mapping of NumPy's arrays. `keys` come first."""
     table = {}
     for name, values, nulls in columns:
-        array = np.array(values, object if nulls or isinstance(values, list) else None)
+        has_nan = library == "pandas" and not isinstance(values, list) and values.dtype.kind == "f"
+        array = np.array(
+            values, object if (nulls and not has_nan) or isinstance(values, list) else None
+        )
         if nulls:
             array[nulls] = None
         table[name] = array.view(times[name]) if name in times and array.dtype != object else array
-    if library == "pandas":
-        return sys.modules[library].DataFrame(table)
-    if library not in ("polars", "pyarrow"):
+    is_frame = library in ("pandas", "polars", "pyarrow")
+    if library in ("polars", "pyarrow"):
+        table = {
+            name: each.tolist() if each.dtype == object else each for name, each in table.items()
+        }
+    for name, time in zip(list(table), keys, strict=False):
+        with contextlib.suppress(ValueError):  # Earlier batches may have had other keys.
+            if time:
+                own = FRAMES[library].own if is_frame else numpy_of
+                table[name] = own(_as_times(list(table[name]), time), name)
+    if not is_frame:
         return table
-    table = {name: each.tolist() if each.dtype == object else each for name, each in table.items()}
-    return (
-        sys.modules[library].DataFrame(table)
-        if library == "polars"
-        else sys.modules[library].table(table)
-    )
+    module = sys.modules[library]
+    return module.table(table) if library == "pyarrow" else module.DataFrame(table)
 
 
-def keys_from(given: Any, names: Sequence[Any]) -> list[_core.KeyColumn]:
-    """One key, a list or a column of them, or a table. A key of several columns is a tuple."""
+def _as_times(keys: list[Any], time: Time) -> Result:
+    """From ISO text, or for durations from nanoseconds."""
+    if time.type.startswith("date"):
+        if not all(key is None or "-" in str(key)[1:] for key in keys):
+            raise ValueError("NumPy would take a number for a year")
+        times = np.array(keys, "M8")
+    else:
+        times = np.array([key if key is None else int(key) for key in keys], "m8[ns]")
+    if np.array_equal(times.astype(time.type), times, equal_nan=True):
+        times = times.astype(time.type)
+    return Result(times.view(np.int64), None, time.in_unit(times.dtype.name))
+
+
+def keys_from(given: Any, names: Sequence[Any], library: str) -> list[_core.KeyColumn]:
+    """One key, a list or a column of them, or a table. A key of several columns is a tuple.
+
+    `library` is that of the batches, which decides whether a NaN is the null key.
+    """
+    columns = _columns_in(given, names)
+    if library == "pandas":
+        series = sys.modules[library].Series
+        columns = [
+            series(each)
+            if type(each) is np.ndarray and each.ndim == 1 and each.dtype.kind == "f"
+            else each
+            for each in columns
+        ]
+    return key_values(columns, "the key")
+
+
+def _columns_in(given: Any, names: Sequence[Any]) -> list[Any]:
     several = len(names) > 1
-    if (
-        np.isscalar(given)
-        or given is None
-        or (several and isinstance(given, tuple) and not _are_rows(given))
-    ):
+    if is_one_key(given) or (several and isinstance(given, tuple) and not _are_rows(given)):
         given = [given]
     table = Table(given)
     if table.names is not None:
-        return key_values(
-            [table.column(name, "the key") for name in names or table.names], "the key"
-        )
+        return [table.column(name, "the key") for name in names or table.names]
     if library_of(table.data) != "builtins":
-        return key_values([table.data], "the key")
+        return [table.data]
     rows = list(given)
     if not (several or (rows and not names and _are_rows(rows))):
-        return key_values([_column_of(rows)], "the key")
+        return [_column_of(rows)]
     width = len(names) or len(rows[0])
     if not _are_rows(rows) or any(len(row) != width for row in rows):
         raise ArgumentError(
             "segments", f"each key is a tuple of {listed(names) if names else width}"
         )
-    return key_values([_column_of([row[i] for row in rows]) for i in range(width)], "the key")
+    return [_column_of([row[i] for row in rows]) for i in range(width)]
 
 
 def _are_rows(keys: Sequence[Any]) -> bool:
@@ -75,6 +111,4 @@ def _column_of(keys: list[Any]) -> Any:
         keys[0], bool | float | np.number | np.bool_
     ):
         return np.array(keys)
-    return np.fromiter(
-        (int(key) if isinstance(key, float) and key.is_integer() else key for key in keys), object
-    )
+    return np.fromiter(keys, object)

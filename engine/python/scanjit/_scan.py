@@ -15,6 +15,8 @@ from ._each_column import columns_to_scan, run_each_column
 from ._engine import Engine
 from ._errors import ArgumentError
 from ._functions import Function
+from ._history import History, call_after
+from ._keyed import KeyedState
 from ._operators import Expression, Operator, Source, expression_names
 from ._options import (
     COMPILE_KEYWORDS,
@@ -50,7 +52,29 @@ def _dispatch(scan: "Scan", data: Any, final: bool, options: Mapping[str, Any]) 
         data = imported(data)
         if names := columns_to_scan(operator, data, options):
             return run_each_column(operator, data, final, options, names)
+    if isinstance(state := options.get("initial_state"), KeyedState):
+        return _call_from(state, operator, imported(data), final, options).run()
     return Call(operator, data, final, options).run()
+
+
+def _call_from(
+    state: KeyedState, operator: Operator, data: Any, final: bool, options: Mapping[str, Any]
+) -> Call:
+    """With inputs that are wide enough for that state."""
+    types = {
+        name: each.dtype.name
+        for name, each in state.items()
+        if isinstance(each, np.ndarray) and each.size and each.dtype.kind in "iuf"
+    }
+    return call_after(
+        History(state=types),
+        operator,
+        lambda adapt: Call(operator, data, final, options, adapt=adapt),
+        lambda call: {
+            name: type
+            for name, (_, type) in call.fitted.by_callers_names(call.program.analysis.state).items()
+        },
+    )[0]
 
 
 def _lazy_library(data: Any) -> str | None:

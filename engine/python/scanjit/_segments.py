@@ -1,5 +1,6 @@
 """The keywords that divide rows into segments, as the library's forms."""
 
+import datetime
 import math
 import operator
 from collections.abc import Mapping, Sequence
@@ -39,10 +40,19 @@ def key_list(given: Any, names: Sequence[Any] | None = ()) -> Sequence[Any]:
     if not isinstance(given, (list, tuple)):
         return [given]
     # A list of plain values is one column, unless they could be meant as names.
-    values = all(np.isscalar(each) for each in given)
-    if values and names is not None:
+    values = all(map(is_one_key, given))
+    if values and names is not None and all(map(np.isscalar, given)):
         values = not given or not all(isinstance(each, str) or each in names for each in given)
     return [given] if values else given
+
+
+def is_one_key(given: Any) -> bool:
+    """And so no column of them."""
+    return (
+        np.isscalar(given)
+        or isinstance(given, datetime.date | datetime.time | datetime.timedelta | None)
+        or type(given).__name__ == "NAType"
+    )
 
 
 def key_names(options: Mapping[str, Any]) -> list[Any]:

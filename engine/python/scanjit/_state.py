@@ -15,6 +15,12 @@ from ._operators import Fitted
 _STARTED = "started"
 
 
+def _widened(value: Any, type: str) -> Any:
+    """A later batch may need a wider state than the earlier ones did."""
+    is_number = isinstance(value, np.ndarray) and value.dtype.kind in "biuf"
+    return value.astype(type, copy=False) if is_number and np.can_cast(value.dtype, type) else value
+
+
 class State:
     """An array's variables come back as one array if they were given so."""
 
@@ -33,9 +39,16 @@ class State:
         values = self._by_name(initial)
         self._match, self._updated = None, None
         is_keyed = isinstance(initial, KeyedState) or isinstance(final, KeyedState)
-        if memory.layout.form == "by" and (self._returns or is_keyed):
+        form = memory.layout.form
+        if (form == "by" and (self._returns or is_keyed)) or (
+            form == "runs" and isinstance(initial, KeyedState)
+        ):
             self._match = Match(memory, initial)
             values = self._match.initial(values, self._flag)
+            if isinstance(initial, KeyedState):
+                values = {
+                    name: _widened(each, self._known[name][1]) for name, each in values.items()
+                }
             if isinstance(final, KeyedState):  # Its keys may change, and so may their number.
                 self._updated, final = final, None
         self._initial = {

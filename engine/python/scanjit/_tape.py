@@ -5,6 +5,7 @@ and is the key under which the function's C++ is remembered.
 """
 
 import ast
+import datetime
 import dis
 import functools
 import sys
@@ -38,11 +39,12 @@ def refuse(message: str) -> NoReturn:
 
 
 class Tape:
-    __slots__ = ("nodes", "captured", "refusal", "reduction", "inert_for", "_places")
+    __slots__ = ("nodes", "captured", "dates", "refusal", "reduction", "inert_for", "_places")
 
     def __init__(self) -> None:
         self.nodes: list[Node] = []
         self.captured: dict[str, Any] = {}
+        self.dates: dict[Node, Any] = {}  #: The leaves that were dates of Python's or pandas'.
         self.refusal: str | None = None  #: The first one, which the function may have caught.
         self.reduction: Value | None = None  #: What `np.sum` or its like is about to return.
         self.inert_for = 0  #: How many operations NumPy has yet to try on that.
@@ -68,7 +70,10 @@ class Tape:
             return operand._place
         kind, number = KINDS.get(type(operand)), operand
         if kind is None and (time := time_of(operand)) is not None:
-            return self._place_of_time(time, code)
+            place = self._place_of_time(time, code)
+            if isinstance(operand, datetime.date):
+                self.dates[self.nodes[place]] = operand
+            return place
         if kind is None:
             array = np.asarray(operand)
             if array.ndim > 0 or array.dtype.kind not in "biuf":

@@ -43,6 +43,7 @@ class Tracer:
         other = copy.copy(self)
         other.tape = Tape()
         other.tape.nodes, other.tape.captured = list(self.tape.nodes), dict(self.tape.captured)
+        other.tape.dates = self.tape.dates
         return other
 
     def _begin(self, start: Any, step: AnyFunction) -> None:

@@ -1,7 +1,8 @@
-"""A traced function's times in a saved state, where each has its unit: `90s`.
+"""Times in a saved state, where each has its unit: `90s`.
 
-Such a function means the same in any unit, so nothing else would show that a later batch has
-another. C++ sees only ticks, and its saved state has to suit the command.
+A traced function means the same in any unit, so its saved times are converted to a later batch's.
+C++ sees only ticks. Its variables are saved as the command's are, and only its inputs' last values
+have a unit, to which later batches are converted.
 """
 
 import re
@@ -14,6 +15,7 @@ from ._lowering import spelled
 from ._saved import Columns
 from ._times import is_time, ticks_of
 
+_TICKS = re.compile(r"-?\d+")
 _TIME = re.compile(r"(-?\d+)([YMWDhm]|[munpfa]?s)\b")
 
 
@@ -29,7 +31,8 @@ def time_columns(
 
 def with_units(columns: Columns, times: Mapping[str, str]) -> Columns:
     def written(values: list[object], type: str) -> list[str]:
-        return [re.sub(r"\d+", rf"\g<0>{np.datetime_data(type)[0]}", str(cell)) for cell in values]
+        unit, multiple = np.datetime_data(type)
+        return [_TICKS.sub(lambda n: f"{int(n[0]) * multiple}{unit}", str(cell)) for cell in values]
 
     return [
         (name, written(values, times[name]) if name in times else values, nulls)
@@ -53,6 +56,11 @@ def in_ticks(columns: Columns, times: Mapping[str, str]) -> Columns:
     ]
 
 
-def has_units(columns: Columns, keys: list[str]) -> bool:
-    texts = (values for name, values, _ in columns if isinstance(values, list) and name not in keys)
-    return any(_TIME.search(cell) for cells in texts for cell in cells if isinstance(cell, str))
+def units_in(columns: Columns, keys: list[str]) -> dict[str, str]:
+    """For each column that has one."""
+    found = {
+        name: _TIME.search(" ".join(map(str, values)))
+        for name, values, _ in columns
+        if isinstance(values, list) and name not in keys
+    }
+    return {name: time[2] for name, time in found.items() if time}

@@ -8,11 +8,11 @@ import numpy as np
 
 from . import _core
 from ._errors import ArgumentError, OperatorError
+from ._history import usual_type
 from ._keys import key_values
+from ._numerals import types_told
 from ._saved import Columns, as_table
-from ._units import has_units
-
-_EXACT_DIGITS = 15  # Of an integer in a float64.
+from ._units import units_in
 
 
 class Waiting:
@@ -20,19 +20,23 @@ class Waiting:
     state stays as it was read, so that no guess at those can round it."""
 
     def __init__(
-        self, make: Callable[[str], _core.Stream], names: list[str], columns: Columns | None
+        self,
+        make: Callable[[str], _core.Stream],
+        names: list[str],
+        entry: str,
+        columns: Columns | None,
     ) -> None:
         """`make` gives a stream for inputs of one type."""
-        self._make, self._names, self.columns = make, names, columns
+        self._make, self._names, self._entry, self.columns = make, names, entry, columns
 
     def with_maker(self, make: Callable[[str], _core.Stream]) -> "Waiting":
-        other = Waiting(make, self._names, self.columns)
+        other = Waiting(make, self._names, self._entry, self.columns)
         if self.columns is not None:
             other._guess(self.columns)
         return other
 
-    def load(self, path: str | os.PathLike[str]) -> None:
-        columns = _core.read_state(path)
+    def load(self, columns: Columns, path: str | os.PathLike[str]) -> None:
+        """`columns` were read from that path."""
         if (guess := self._guess(columns, path)) is not None:
             keys = {column[0]: column for column in guess.state([])[: len(self._names)]}
             columns = [
@@ -40,9 +44,6 @@ class Waiting:
                 for column in columns
             ]
         self.columns = columns
-
-    def save(self, path: str | os.PathLike[str]) -> None:
-        _core.write_state(path, self.columns or self.state([]))
 
     def state(self, keys: list[_core.KeyColumn]) -> Columns:
         if (guess := self._guess(self.columns)) is not None:
@@ -54,11 +55,11 @@ class Waiting:
         return self.columns
 
     def size(self) -> int:
-        keys = self._keys()
+        keys = list(self.keys().values())
         return len(keys[0]) if keys else 0
 
     def erase(self, keys: list[_core.KeyColumn]) -> int:
-        if not (self.columns and (own := self._keys())):
+        if not (self.columns and (own := self.keys().values())):
             return 0
         numbers, gone = _core.number_keys([key_values(own, "the key"), keys])
         rows = np.flatnonzero(~np.isin(numbers, gone))
@@ -68,26 +69,22 @@ class Waiting:
         ]
         return len(numbers) - len(rows)
 
-    def _keys(self) -> list[Any]:
+    def keys(self) -> dict[str, Any]:
         """With no names for them, they are the columns that a state without keys lacks."""
         if self.columns is None:
-            return []
+            return {}
         table, names = as_table(self.columns, {}, "numpy"), self._names
         if not names and (blank := self._guess(None)) is not None:
             names = sorted(table.keys() - {name for name, _, _ in blank.state([])})
-        return [table[name] for name in names if name in table]
+        return {name: table[name] for name in names if name in table}
 
     def _guess(self, columns: Columns | None, path: Any = None) -> _core.Stream | None:
         """A stream with that state, for the first type that suits; none if that cannot be told."""
-        if columns is not None and has_units(columns, self._names):
+        if not all(name.endswith("_past") for name in units_in(columns or [], self._names)):
             return None
-        types, refusal = ["float64", "int64", "uint64"], None
-        texts = (
-            cell for _, values, _ in columns or () if isinstance(values, list) for cell in values
-        )
-        if any(len(cell) > _EXACT_DIGITS and cell[1:].isdigit() for cell in texts):
-            types.append(types.pop(0))
-        for type in types:
+        told = types_told(columns or [], self._names, self._entry)
+        refusal = None
+        for type in dict.fromkeys([usual_type(told), "float64", "int64", "uint64"]):
             try:
                 stream = self._make(type)
             except (OperatorError, TypeError):
