@@ -16,7 +16,5 @@ def require_recent(library: str, oldest: tuple[int, int] | None = None) -> None:
     release = tuple(map(int, re.findall(r"\d+", version)[:2]))
     # A build from an untagged checkout calls itself 0.
     if release < oldest and not version.startswith("0+"):
-        raise ArgumentError(
-            "version",
-            f"scanjit needs {library} {oldest[0]}.{oldest[1]} or newer for this, but found {version}",
-        )
+        wanted = f"{library} {oldest[0]}.{oldest[1]} or newer"
+        raise ArgumentError("version", f"for this, scanjit needs {wanted}, but found {version}")
