@@ -128,3 +128,8 @@ def test_a_column_may_be_whole_or_empty_in_some_calls():
     _, state = add(["A"], [1])
     _, state = add(["A"], [0.5], state)
     assert add(["A"], [1], state)[0].tolist() == [2.5]
+
+
+def test_later_times_count_the_ticks_that_the_state_does():
+    _, state = add(["A"], np.array([5], "m8[s]"))
+    assert add(["A"], np.array([1000], "m8[ms]"), state)[0].tolist() == [6]

@@ -110,6 +110,22 @@ def test_a_batch_with_no_values_may_follow_times():
     assert stream.push(pl.Series([None])).to_list() == [dt.date(2024, 3, 9)]
 
 
+def test_an_empty_batch_needs_no_times_for_a_window():
+    stream = scanjit.Stream("acc + x", window="2s", on="t")
+    batch = {"x": [1], "t": np.array([1], "M8[s]")}
+    assert [stream.push(each).tolist() for each in (batch, {"x": [], "t": []}, batch)] == [
+        [1],
+        [],
+        [2],
+    ]
+
+
+def test_nan_in_a_list_of_text_is_the_null_key():
+    stream = scanjit.Stream("acc + x", by="k")
+    stream.push({"k": ["nan", np.nan], "x": [1, 10]})
+    assert stream.push({"k": [None], "x": [1]}).tolist() == [11]
+
+
 @pytest.mark.parametrize(
     "keys",
     [

@@ -17,7 +17,7 @@ _NEVER = "audit_never"  #: A parameter that is false, which the compiler cannot 
 class AuditWriter(Writer):
     _skips_rows = False
 
-    def source(self, skips_rows: bool) -> str:
+    def source_for(self, skips_rows: bool) -> str:
         tape, self._skips_rows = self._tape, skips_rows
         self._fields = self._fields or ("out",)
         code = [

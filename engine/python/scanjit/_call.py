@@ -9,7 +9,7 @@ from . import _core
 from ._errors import ArgumentError, OperatorError, warn_of
 from ._inputs import Adapt, Inputs, by_array_names
 from ._memory import Memory
-from ._operators import Expression, Fitted, Operator, Source
+from ._operators import Fitted, Operator
 from ._outputs import Outputs
 from ._results import Result, Time
 from ._segments import Layout, form_of
@@ -76,9 +76,9 @@ class Call:
                 raise missing from None
             raise
         self.fitted, self.program = fitted, fitted.program
-        if self.program.timing:
+        if self.program.timing is not None:
             self.program.timing.check(inputs.values, parameters)
-        elif len(inputs.times) > 1 and isinstance(operator, Expression | Source):
+        elif len(inputs.times) > 1:
             _check_units(inputs.times)
         layout = self.layout = Layout(form, options, self.table, self.space, inputs.shape)
         is_complex = "complex" in "".join(inputs.types.values())
@@ -91,7 +91,8 @@ class Call:
         # ones have said how many segments there is room for.
         settings = self._settings(fitted)
         has_state = not options.keys().isdisjoint(_STATE_KEYWORDS)
-        self._state = State(fitted, options, memory) if has_state else None
+        times = {name: time.type for name, time in inputs.times.items()}
+        self._state = State(fitted, options, memory, times) if has_state else None
         self._outputs = Outputs(fitted, options, final, inputs, memory)
 
         request = _core.Request(layout.segments(), final, exclusive, reverse, self.space.stream)

@@ -38,7 +38,11 @@ def unwrapped(column: Any, label: str) -> Any:
         return column
     if is_arrow(column) and (frames or not hasattr(column, "__array_namespace__")):
         return column_of(column, label)
-    return column if hasattr(column, "__dlpack__") else np.asarray(column)
+    if hasattr(column, "__dlpack__"):
+        return column
+    array = np.asarray(column)
+    # Among text, NumPy would make a word of NaN.
+    return np.array(column, object) if array.dtype.kind == "U" and "nan" in array else array
 
 
 def values_of(column: Any, label: str) -> Values:

@@ -159,6 +159,7 @@ def _freeze(
         renamed=renamed,
         times=dict(program.times),
         state_times=dict(program.state_times),
+        timing=program.timing,
     )
 
 

@@ -20,6 +20,7 @@ from ._segments import key_names
 from ._table import Table
 from ._tape import refuse
 from ._times import has_nat
+from ._timing import Timing
 from ._type_tests import Tested
 from ._typed import TypedTape
 
@@ -64,7 +65,7 @@ class Guard:
     def _source(self, skips_rows: bool) -> str:
         if skips_rows not in self._sources:
             writer = AuditWriter(self._tape, self._integers, self._nats)
-            self._sources[skips_rows] = writer.source(skips_rows)
+            self._sources[skips_rows] = writer.source_for(skips_rows)
         return self._sources[skips_rows]
 
     def _initial_state(self, options: Mapping[str, Any]) -> dict[str, Any]:
@@ -134,7 +135,9 @@ class _Audit(Operator):
         return self.audited.columns(parameters)
 
     def fit(self, columns: dict[str, str], parameters: Mapping[str, Any]) -> Fitted:
-        program = self._program(self.source, None)._replace(state_times=self.state_times)
+        program = self._program(self.source, None)._replace(
+            state_times=self.state_times, timing=Timing()
+        )
         return Fitted(program, self.settings, self.renamed)
 
 

@@ -22,6 +22,7 @@ class KeyedState(dict[str, Any]):
 
     _parts: list[Part]
     _axis: int
+    _times: Mapping[str, str]  #: The type of each input that had times.
     _names: list[Any]  #: Of the keys' columns.
 
     def copy(self) -> Self:
@@ -53,7 +54,8 @@ def keyed_like(model: Any, arrays: Any) -> Any:
 class Match:
     """Where a call's groups are in the state that it was given, if that is a `KeyedState`."""
 
-    def __init__(self, memory: Memory, given: Any) -> None:
+    def __init__(self, memory: Memory, given: Any, times: Mapping[str, str]) -> None:
+        self._times = times
         self._given = given.copy() if isinstance(given, KeyedState) else None
         keys = in_order(memory.layout.keys, [] if self._given is None else self._given._names)
         self._memory, self._names, self._own = (
@@ -109,6 +111,7 @@ class Match:
         axis = self._memory.layout.axis
         state = KeyedState(arrays)
         state._parts, state._axis, state._names = [self._own], axis, self._names
+        state._times = self._times
         if self._given is None or not len(self._absent):
             return state
         for name, array in arrays.items():

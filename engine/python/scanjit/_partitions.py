@@ -25,12 +25,15 @@ class Frozen(Operator):
     renamed: Mapping[str, str]
     times: Mapping[str, str]
     state_times: Mapping[str, str]
+    timing: Any
 
     def columns(self, parameters: Mapping[str, Any]) -> Sequence[str]:
         return self.inputs
 
     def fit(self, columns: dict[str, str], parameters: Mapping[str, Any]) -> Fitted:
-        program = self.untyped()._replace(times=self.times, state_times=self.state_times)
+        program = self.untyped()._replace(
+            times=self.times, state_times=self.state_times, timing=self.timing
+        )
         return Fitted(program, parameters, self.renamed)
 
     def untyped(self) -> Program:

@@ -60,14 +60,14 @@ def _dispatch(scan: "Scan", data: Any, final: bool, options: Mapping[str, Any]) 
 def _call_from(
     state: KeyedState, operator: Operator, data: Any, final: bool, options: Mapping[str, Any]
 ) -> Call:
-    """With inputs that are wide enough for that state."""
+    """With inputs that are wide enough for that state, and whose ticks are those that it counts."""
     types = {
         name: each.dtype.name
         for name, each in state.items()
         if isinstance(each, np.ndarray) and each.size and each.dtype.kind in "iuf"
     }
     return call_after(
-        History(state=types),
+        History({} if isinstance(operator, Function) else state._times, types),
         operator,
         lambda adapt: Call(operator, data, final, options, adapt=adapt),
         lambda call: {

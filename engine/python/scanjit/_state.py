@@ -24,7 +24,10 @@ def _widened(value: Any, type: str) -> Any:
 class State:
     """An array's variables come back as one array if they were given so."""
 
-    def __init__(self, fitted: Fitted, options: Mapping[str, Any], memory: Memory) -> None:
+    def __init__(
+        self, fitted: Fitted, options: Mapping[str, Any], memory: Memory, times: Mapping[str, str]
+    ) -> None:
+        """`times` has the type of each input that has any."""
         self._memory, self._returns = memory, bool(options.get("return_state"))
         self._arrays = fitted.program.arrays.state
         self._scalars = fitted.by_callers_names(fitted.program.analysis.state)
@@ -43,7 +46,7 @@ class State:
         if (form == "by" and (self._returns or is_keyed)) or (
             form == "runs" and isinstance(initial, KeyedState)
         ):
-            self._match = Match(memory, initial)
+            self._match = Match(memory, initial, times)
             values = self._match.initial(values, self._flag)
             if isinstance(initial, KeyedState):
                 values = {

@@ -1,7 +1,7 @@
 """Where a traced function's times come from and which of them meet, and what that asks of data."""
 
 import datetime
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -14,17 +14,19 @@ from ._typed import TypedTape
 
 
 class Timing(NamedTuple):
-    origins: Mapping[str, frozenset[str]]  #: For each output, the columns whose times it may be.
-    finest: Mapping[str, str]  #: The shortest unit that each column's times are converted to.
-    meetings: frozenset[frozenset[Node]]  #: Leaves whose instants are operands of one operation.
+    """It has no sets, since Dask names a task by the bytes of its pickle."""
+
+    origins: Mapping[str, list[str]] = {}  #: For each output, the columns whose times it may be.
+    finest: Mapping[str, str] = {}  #: The shortest unit that each column's times are converted to.
+    meetings: Sequence[list[Node]] = ()  #: Leaves whose instants are operands of one operation.
     constants: Mapping[Node, Any] = {}  #: The leaves that are Python's dates, as they were given.
 
     @classmethod
     def of(cls, tape: TypedTape) -> Self:
         leaves = _leaves_of(tape)
 
-        def columns(place: int) -> frozenset[str]:
-            return frozenset(leaf[1] for leaf in leaves[place] if leaf[0] == "column")
+        def columns(place: int) -> list[str]:
+            return sorted(leaf[1] for leaf in leaves[place] if leaf[0] == "column")
 
         uses = [
             list(zip(node[1:], taken, strict=False))
@@ -43,7 +45,7 @@ class Timing(NamedTuple):
                     finest[name] = type
         last = tape.functions.get("emit", tape.step)
         origins = dict(zip(last.fields or ["out"], map(columns, last.results), strict=True))
-        return cls(origins, finest, frozenset(each for each in meetings if len(each) > 1))
+        return cls(origins, finest, sorted(sorted(each) for each in meetings if len(each) > 1))
 
     def check(self, columns: Mapping[str, Values], parameters: Mapping[str, Any]) -> None:
         for name, type in self.finest.items():
@@ -72,7 +74,7 @@ class Timing(NamedTuple):
             if values.time:
                 zones["column", name] = f"input {name!r}", values.time.zone
         for meeting in self.meetings:
-            met = [zones[leaf] for leaf in sorted(meeting) if leaf in zones]
+            met = [zones[leaf] for leaf in meeting if leaf in zones]
             naive = [label for label, zone in met if zone is None]
             local = [each for each in met if str(each[1]) not in ("None", "UTC", "+00:00")]
             if naive and local:

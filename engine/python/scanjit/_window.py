@@ -8,7 +8,7 @@ import numpy as np
 
 from . import _core
 from ._arrays import ExecutionSpace, library_of
-from ._columns import check_numbers, values_of
+from ._columns import Values, check_numbers, values_of
 from ._errors import ArgumentError
 from ._results import Time
 from ._shapes import Shape
@@ -60,6 +60,8 @@ class Window:
 
     def _column(self, column: Any, space: ExecutionSpace, rows: Shape) -> _core.Tensor:
         values = values_of(column, "'on'")
+        if isinstance(self._width, str) and not values.time and values.array.shape == (0,):
+            values = Values(np.empty(0, np.int64), time=Time("datetime64[ns]"))
         check_numbers(column, values.array, "'on'")
         if (nulls := values.nulls()) is not None:
             raise ArgumentError("null", f"'on' has nulls ({nulls.sum()}); fill or drop them")
