@@ -38,7 +38,7 @@ std::filesystem::path folder_from_environment() {
 
 std::string target_from_environment() {
   const std::string_view target = variable("SCANJIT_CPU_TARGET");
-  if (target.empty() || target == host::kThisCpu) return {};
+  if (target.empty() || target == host::kThisCpu) return std::string(target);
   const bool is_known = std::ranges::count(host::portable_targets(), target) > 0;
   if (is_known && host::can_run(target)) return std::string(target);
   throw Failure(
@@ -73,7 +73,7 @@ CacheSettings CacheSettings::from_environment() {
 
 struct ModuleCache::Levels {
   explicit Levels(const CacheSettings& settings)
-      : cpu_target(settings.cpu_target.empty() ? host::kThisCpu : settings.cpu_target),
+      : cpu_target(settings.cpu_target),
         disk(settings.folder, settings.max_bytes),
         cuda(settings.max_modules),
         host(settings.max_modules) {}
@@ -116,8 +116,8 @@ Fetched<cuda::Module> ModuleCache::for_cuda(const Unit& unit, int architecture) 
       [&] { return cuda::compile_to_cubin(unit, architecture); }, no_substitute);
 }
 
-Fetched<host::Module> ModuleCache::for_any_target(const Unit& unit) {
-  const std::string_view own = levels_->cpu_target;
+Fetched<host::Module> ModuleCache::for_host(const Unit& unit) {
+  if (!levels_->cpu_target.empty()) return for_host(unit, levels_->cpu_target);
   const auto portable = [&]() -> std::optional<std::string> {
     for (const std::string_view target : host::portable_targets()) {
       if (!host::can_run(target)) continue;
@@ -126,12 +126,12 @@ Fetched<host::Module> ModuleCache::for_any_target(const Unit& unit) {
     return std::nullopt;
   };
   return levels_->fetch(
-      levels_->host, key_of(unit, host::object_recipe(own)),
-      [&] { return host::compile_to_object(unit, own); }, portable);
+      levels_->host, key_of(unit, host::object_recipe()),
+      [&] { return host::compile_to_object(unit); }, portable);
 }
 
 Fetched<host::Module> ModuleCache::for_host(const Unit& unit, std::string_view target) {
-  if (target == host::kThisCpu) target = levels_->cpu_target;
+  if (target == host::kThisCpu && !levels_->cpu_target.empty()) target = levels_->cpu_target;
   return levels_->fetch(
       levels_->host, key_of(unit, host::object_recipe(target)),
       [&] { return host::compile_to_object(unit, target); }, no_substitute);

@@ -19,7 +19,7 @@ struct CacheSettings {
   std::filesystem::path folder{};
   std::uint64_t max_bytes = 1U << 30;  ///< On disk. 0 turns that level off.
   std::size_t max_modules = 256;       ///< In memory, for each kind of module.
-  std::string cpu_target{};            ///< A portable target to use in place of this CPU's own.
+  std::string cpu_target{};            ///< If given, the only one whose code is run.
 
   /// From SCANJIT_CACHE_DIR, XDG_CACHE_HOME, HOME, SCANJIT_CACHE_MAX_BYTES and SCANJIT_CPU_TARGET.
   static CacheSettings from_environment();
@@ -41,11 +41,11 @@ class ModuleCache {
 
   /// `architecture` is 90 for sm_90. Needs NVRTC but no GPU.
   Fetched<cuda::Module> for_cuda(const Unit& unit, int architecture);
-  /// `target` is as host/clang.hpp names them. This CPU may be unable to run a portable one's code.
-  Fetched<host::Module> for_host(const Unit& unit, std::string_view target = "cpu");
-  /// Rather than compile for this CPU, it takes any portable entry that this CPU can run. That is
-  /// only for code whose bits no target changes.
-  Fetched<host::Module> for_any_target(const Unit& unit);
+  /// Unless the settings pin a target, it takes the best portable entry that this CPU can run
+  /// rather than compile. Targets differ only in which of two NaNs an operation passes on.
+  Fetched<host::Module> for_host(const Unit& unit);
+  /// For just that target, as host/clang.hpp names it. This CPU may be unable to run the module.
+  Fetched<host::Module> for_host(const Unit& unit, std::string_view target);
 
   /// How many requests have been served from there.
   [[nodiscard]] std::uint64_t count(Origin origin) const;

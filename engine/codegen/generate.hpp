@@ -49,7 +49,6 @@ struct Generated {
   int map_bytes = 0;         ///< Of a window's map, if it has one.
   bool checked = false;      ///< Whether seams can fail.
   bool recalls = false;      ///< Whether a row is read again after its outputs are written.
-  bool computes_floats = true;
   bool keeps = false;
   bool guesses = false;
   UniformWords uniforms;

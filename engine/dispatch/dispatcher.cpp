@@ -243,9 +243,7 @@ const Generated& Dispatcher::generate(const Backend& backend, const Variant& var
   auto& codes = devices_[&backend].codes;
   if (const auto found = codes.find(variant); found != codes.end()) return found->second;
   const Bound bound = bind_for(plan_for(variant.access), variant);
-  Generated code = backend.generate(bound, variant);
-  code.computes_floats = kernels_differ_ || bound.plan.rounds();
-  return codes.emplace(variant, std::move(code)).first->second;
+  return codes.emplace(variant, backend.generate(bound, variant)).first->second;
 }
 
 std::vector<const Generated*> Dispatcher::generate_all(const Backend& backend,

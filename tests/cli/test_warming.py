@@ -78,32 +78,29 @@ def test_an_input_gives_its_types_and_shape(scanjit, cache, save):
 
 
 @portable
-def test_a_host_takes_portable_code_for_integers_from_a_read_only_folder(scanjit, cache, save):
-    n = np.arange(100_000)
-    options = ["-e", COUNT, save(n=n), "--length", 50_000, "--device", "cpu"]
+@pytest.mark.parametrize("length", [7, 50_000])
+def test_a_portable_cache_that_is_read_only_gives_the_same_numbers(scanjit, cache, save, length):
+    x = np.random.default_rng(1).standard_normal(100_000, np.float32)
+    x[[99_000, 99_003, 99_500]] = np.inf, -np.inf, np.nan
+    options = ["-e", EMA, save(x=x), "--length", length, "--device", "cpu"]
+    assert scanjit.stats("run", *options, "-o", "native")["cache"] == "miss"
+
+    scanjit("cache", "clear")
     scanjit("compile", *options, "--arch", "x86-64-v2")
     for path in [*cache.iterdir(), cache]:
         path.chmod(path.stat().st_mode & ~0o222)
-    assert scanjit.stats("run", *options, "-o", "out")["cache"] == "disk"
+    assert scanjit.stats("run", *options, "-o", "portable")["cache"] == "disk"
     cache.chmod(0o700)
-    assert (np.load("out/out.npy") == n.reshape(2, -1).cumsum(1).ravel()).all()
+    np.testing.assert_array_equal(np.load("portable/out.npy"), np.load("native/out.npy"))
 
 
 @portable
-def test_no_bit_of_a_float_depends_on_what_the_cache_holds(scanjit, save):
-    x = np.random.default_rng(1).standard_normal(100_000, np.float32)
-    x[[99_000, 99_003, 99_500]] = np.inf, -np.inf, np.nan  # So that two different NaNs meet.
-    options = ["-e", EMA, save(x=x), "--length", 50_000, "--device", "cpu"]
-
-    def run(target, cache):
-        scanjit.environment["SCANJIT_CPU_TARGET"] = target
-        assert scanjit.stats("run", *options, "-o", "out")["cache"] == cache
-        return Path("out/out.npy").read_bytes()
-
-    cold = run("x86-64-v2", "miss"), run("", "miss")
-    scanjit("cache", "clear")
+def test_a_pinned_target_takes_no_other_entry(scanjit, save):
+    options = ["-e", COUNT, save(n=np.arange(4)), "--length", 2, "--device", "cpu"]
     scanjit("compile", *options, "--arch", "x86-64-v2")
-    assert (run("x86-64-v2", "disk"), run("", "miss")) == cold
+    for target, found in ("x86-64-v2", "disk"), ("cpu", "miss"):
+        scanjit.environment["SCANJIT_CPU_TARGET"] = target
+        assert scanjit.stats("run", *options, "-o", "out")["cache"] == found
 
 
 def test_a_target_that_is_not_known_is_refused(scanjit):

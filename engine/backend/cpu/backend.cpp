@@ -206,11 +206,7 @@ runtime::Origin CpuBackend::fetch(Codes codes) const {
 }
 
 Batch<std::unique_ptr<Executable>> CpuBackend::load(Codes codes) const {
-  // Which of two NaNs an operation passes on depends on the target, and must not on the cache.
-  const bool any_target = std::ranges::none_of(codes, &Generated::computes_floats);
-  const auto get = [&](const runtime::Unit& unit) {
-    return any_target ? cache_.for_any_target(unit) : cache_.for_host(unit);
-  };
+  const auto get = [&](const runtime::Unit& unit) { return cache_.for_host(unit); };
   const auto [modules, origin] = fetch_modules<Module>(codes, get);
   Batch<std::unique_ptr<Executable>> loaded{.origin = origin};
   for (std::size_t i = 0; i < codes.size(); ++i)

@@ -39,9 +39,6 @@ void compile_operator(const Operator& op, const TableOutline& table,
   warm_continuation(op, is_gpu ? "cpu" : architecture, table);
   if (options.show == "ptx") print(op.scan.ptx(architecture));
 
-  if (!is_gpu && architecture != "cpu")
-    print_aside(fmt::format("note: for floating-point operators, hosts need SCANJIT_CPU_TARGET={}",
-                            architecture));
   const std::string label = op.entry.name.empty() ? "" : op.entry.name + ": ";
   if (options.stats) {
     // The module is for any GPU of the architecture, which this machine need not have.
