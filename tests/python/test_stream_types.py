@@ -104,6 +104,12 @@ def test_a_batch_with_no_values_has_no_type(source, blank):
     np.testing.assert_array_equal(np.concatenate(results), scanjit.scan(source, x), strict=True)
 
 
+def test_the_audit_of_integers_sees_the_widened_columns():
+    stream = scanjit.Stream(lambda s, x: (s[0] * 1000, s[1] + x), start=(1, 0), nulls="hold")
+    totals = [stream.push(pl.Series([x]))["out_1"][0] for x in (1, None, 0.5, 1)]
+    assert totals == [1, 1, 1.5, 2.5]
+
+
 def test_a_batch_with_no_values_may_follow_times():
     stream = scanjit.Stream(np.maximum, nulls="hold")
     stream.push(pl.Series([dt.date(2024, 3, 9)]))

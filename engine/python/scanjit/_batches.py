@@ -66,7 +66,14 @@ def audit(
         options.get("window") is None and not call.program.analysis.lags and call.space.gpu is None
     )
     own = {**options, "initial_state": _States(call, core, keys) if has_state else None}
-    call.program.guard(operator, call.fitted.parameters, call.table.data, own, call.inputs.shape)
+    call.program.guard(
+        operator,
+        call.fitted.parameters,
+        call.table.data,
+        own,
+        call.inputs.shape,
+        lambda name, _: call.inputs.values[name],
+    )
 
 
 class _States(Mapping[str, Any]):

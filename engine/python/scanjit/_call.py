@@ -117,7 +117,9 @@ class Call:
         if options.get("scratch") is not None:
             request.set_scratch(memory.borrow(options["scratch"], "the scratch buffer", True))
         if self.program.guard:
-            self.program.guard(operator, fitted.parameters, self.table.data, options, inputs.shape)
+            self.program.guard(
+                operator, fitted.parameters, self.table.data, options, inputs.shape, adapt
+            )
         self.request = request
 
     def _settings(self, fitted: Fitted) -> dict[str, _core.Tensor | float]:

@@ -12,6 +12,7 @@ from ._audit import MISFIT, TOO_WIDE, AuditWriter
 from ._call import Call
 from ._columns import has_nulls
 from ._errors import ArgumentError
+from ._inputs import Adapt
 from ._integers import MANY_ROWS, Integers
 from ._keyed import keyed_like
 from ._nats import Nats
@@ -48,6 +49,7 @@ class Guard:
         data: Any,
         options: Mapping[str, Any],
         shape: tuple[int, ...],
+        adapt: Adapt | None = None,
     ) -> None:
         if tested and type(data) is not np.ndarray:
             _check_columns(tested, operator, data, options)
@@ -60,7 +62,7 @@ class Guard:
             if type(width := options.get("window")) is int and options.get("on") is None:
                 rows = min(rows, width)
             if rows + MANY_ROWS * (options.get("initial_state") is not None) > self._safe_rows:
-                self._audit(operator, settings, data, options)
+                self._audit(operator, settings, data, options, adapt)
 
     def _source(self, skips_rows: bool) -> str:
         if skips_rows not in self._sources:
@@ -88,7 +90,12 @@ class Guard:
                 )
 
     def _audit(
-        self, operator: Operator, settings: Mapping[str, Any], data: Any, options: Mapping[str, Any]
+        self,
+        operator: Operator,
+        settings: Mapping[str, Any],
+        data: Any,
+        options: Mapping[str, Any],
+        adapt: Adapt | None,
     ) -> None:
         own = {
             name: value
@@ -107,7 +114,7 @@ class Guard:
             self._tape.times_of(self._tape.step),
             nulls=operator.nulls,
         )
-        (verdicts,) = Call(audit, data, False, own).run_unwrapped()[0].values()
+        (verdicts,) = Call(audit, data, False, own, adapt=adapt).run_unwrapped()[0].values()
         if (verdicts == TOO_WIDE).any():
             refuse(
                 "on this data, a Python integer in the operator grows beyond the 64 bits that it "
