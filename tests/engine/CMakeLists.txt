@@ -12,6 +12,7 @@ set_tests_properties(engine_gpu engine_gpu_large PROPERTIES SKIP_RETURN_CODE 77
 
 find_package(Boost REQUIRED CONFIG COMPONENTS context)
 scanjit_test(fibers SOURCES fibers/*.cpp LIBRARIES scanjit_scan_tests scanjit_engine Boost::context)
+set_tests_properties(fibers PROPERTIES COST 1000)  # The longest test starts first.
 scanjit_embed(test_fibers scanjit::test::fiber_headers BASE ${PROJECT_SOURCE_DIR}
   FILES tests/engine/fibers/hooks.hpp tests/engine/fibers/intrinsics.cuh)
 

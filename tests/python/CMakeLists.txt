@@ -9,7 +9,8 @@ set(cache SCANJIT_CACHE_DIR=${PROJECT_BINARY_DIR}/test-cache)
 set(installing ${CMAKE_CURRENT_SOURCE_DIR}/test_install.py)
 
 add_test(NAME python COMMAND ${pytest} ${CMAKE_CURRENT_SOURCE_DIR} --ignore ${installing})
-set_tests_properties(python PROPERTIES ENVIRONMENT "PYTHONPATH=${PROJECT_BINARY_DIR}/python;${cache}")
+set_tests_properties(python PROPERTIES COST 500
+  ENVIRONMENT "PYTHONPATH=${PROJECT_BINARY_DIR}/python;${cache}")
 
 set(environment ${cache} SCANJIT_BUILD=${PROJECT_BINARY_DIR} SCANJIT_NVRTC=${CUDA_nvrtc_LIBRARY})
 add_test(NAME python_wheel COMMAND ${pytest} ${installing} -k "not from_source")

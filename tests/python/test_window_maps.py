@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import scanjit
 
-ROWS = 8_000  # More than two of the CPU's tiles.
+ROWS = 12_000  # More than two of the CPU's tiles.
 WELFORD = """
     struct S { COUNT n; double mean, squares; };
     S step(S s, double x) {

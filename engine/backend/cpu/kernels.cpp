@@ -25,7 +25,7 @@ TileShape tile_for(const Bound& bound) {
 }
 
 // No window of up to two leaves has a whole one between the chunks of its ends.
-constexpr TileShape kLeaf{.chunks = 1, .batch = 112, .halo = 2 * 112};
+constexpr TileShape kLeaf{.chunks = 1, .batch = 176, .halo = 2 * 176};
 
 std::vector<Instance> window_instances(const analysis::Plan& plan) {
   const auto instance = [](Entry entry, std::string_view name) {

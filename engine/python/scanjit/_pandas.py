@@ -75,9 +75,7 @@ class Pandas(Frames):
         if kind == "f":
             wide = np.promote_types(values.dtype, np.float32)
             return pd.arrays.FloatingArray(values.astype(wide, copy=False), nulls)
-        return (pd.arrays.BooleanArray if kind == "b" else pd.arrays.IntegerArray)(
-            values, nulls
-        )
+        return (pd.arrays.BooleanArray if kind == "b" else pd.arrays.IntegerArray)(values, nulls)
 
     def _times(self, times: Any, time: Time) -> Any:
         import pandas as pd

@@ -88,7 +88,7 @@ TEST_CASE("a window of any width gives the loop over its rows") {
   const std::vector<Shape> all = shapes(kRows, 700, random);
   for (const Shape& shape : {all[0], all[1]}) {
     const Offsets on = times(shape, random);
-    for (const std::int64_t width : {1, 2, 3, 20, 32, 33, 34, 97, 256, 2500, 9000}) {
+    for (const std::int64_t width : {1, 2, 3, 20, 32, 33, 34, 97, 177, 178, 353, 400, 2500, 9000}) {
       require_windows<Digits>(scan, shape, words(shape), {width});
       require_windows<Digits>(scan, shape, words(shape), {width, on});
     }
