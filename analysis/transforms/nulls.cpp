@@ -88,6 +88,7 @@ class Skipper {
     return std::move(op_);
   }
 
+ private:
   [[nodiscard]] Tuple guarded(Tuple step) const {
     const Operator& written = *op_.gaps.value().written;
     if (written.first) step = select_each(seen_, std::move(step), *written.first);
@@ -96,7 +97,6 @@ class Skipper {
     return step;
   }
 
- private:
   Expr add_flag(std::string name) {
     const Expr flag = add_variable(op_, std::move(name), constant_like(present_, false), {});
     op_.step.back() = flag | present_;
@@ -112,7 +112,6 @@ class Skipper {
           add_last(op_, "last_" + fields[index].name, present_, own, constant_like(own, 0));
       repeated[index] = missing_ == Missing::LastExclusive ? select(present_, own, last) : last;
     }
-    repeated.resize(std::max(repeated.size(), op_.state.size()));
     op_.emit = substitute(op_.emit, role, repeated);
   }
 

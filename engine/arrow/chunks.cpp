@@ -5,7 +5,7 @@
 #include <cstring>
 #include <span>
 
-#include "engine/arrow/bitmap.hpp"
+#include "engine/core/bitmap.hpp"
 #include "engine/core/convert.hpp"
 #include "runtime/host/pages.hpp"
 

@@ -6,8 +6,8 @@
 #include <queue>
 #include <span>
 
-#include "engine/arrow/bitmap.hpp"
 #include "engine/arrow/chunks.hpp"
+#include "engine/core/bitmap.hpp"
 #include "engine/core/convert.hpp"
 #include "engine/segments/keys.hpp"
 #include "runtime/host/pages.hpp"

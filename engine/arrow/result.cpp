@@ -3,9 +3,9 @@
 #include <cstring>
 #include <utility>
 
-#include "engine/arrow/bitmap.hpp"
 #include "engine/arrow/chunks.hpp"
 #include "engine/arrow/export.hpp"
+#include "engine/core/bitmap.hpp"
 #include "engine/core/convert.hpp"
 #include "engine/request/columns.hpp"
 
@@ -34,7 +34,7 @@ Array narrowed_ticks(Column ticks, Validity validity, const std::string& name,
   Array narrow(Type::Int32, ticks.size());
   for (std::size_t row = 0; row < ticks.size(); ++row) {
     const std::int64_t value = static_cast<const std::int64_t*>(ticks.data())[row];
-    if (is_valid(validity, row) && !std::in_range<std::int32_t>(value))
+    if (engine::is_valid(validity, row) && !std::in_range<std::int32_t>(value))
       refuse("column-type", "row {} of '{}' is beyond the range of {}", row, name, format.name);
     static_cast<std::int32_t*>(narrow.data())[row] = static_cast<std::int32_t>(value);
   }
@@ -51,7 +51,8 @@ void add_numbers(Export& result, Column values, const std::shared_ptr<const void
   }
   Array copy;
   const Column dense = dense_on_host(values, copy);
-  if (format.layout == Layout::Bits) return add_buffer(result, Bitmap(dense, true).memory());
+  if (format.layout == Layout::Bits)
+    return add_buffer(result, engine::Bitmap(dense, true).memory());
   if (format.type != values.type()) {
     const Validity validity{static_cast<const std::uint8_t*>(result.buffers[0])};
     return add_buffer(result, narrowed_ticks(dense, validity, result.name, format));
@@ -67,7 +68,7 @@ void add_bytes(Export& result, const TextColumn& cells, Validity validity, const
   std::vector<std::int64_t> offsets = {0};
   std::vector<char> bytes;
   for (std::size_t row = 0; row < cells.size; ++row) {
-    const std::string_view text = is_valid(validity, row) ? cells.text(row) : "";
+    const std::string_view text = engine::is_valid(validity, row) ? cells.text(row) : "";
     bytes.insert(bytes.end(), text.begin(), text.end());
     if (is_fixed) bytes.resize((row + 1) * format.width);
     if (format.layout == Layout::Decimal)
@@ -94,8 +95,8 @@ ArrowResult::ArrowResult(const ArrowOutput& output) {
       if (flags->type() != Type::Bool || flags->size() != rows)
         refuse("column-length", "the null flags of '{}' must be {} bools", output.name, rows);
       Array copy;
-      const Bitmap valid(dense_on_host(*flags, copy), false);
-      result.nulls = count_nulls(valid.validity(), rows);
+      const engine::Bitmap valid(dense_on_host(*flags, copy), false);
+      result.nulls = engine::count_nulls(valid.validity(), rows);
       if (result.nulls > 0) add_buffer(result, valid.memory());
     }
     result.buffers.resize(1);

@@ -1,7 +1,7 @@
 // Text as one 64-bit word for each row, which is all that grouping needs. Short text is its own
 // word, so this pass hashes nothing, and the run then numbers the words on all its threads.
-#include "engine/arrow/bitmap.hpp"
 #include "engine/arrow/bytes.hpp"
+#include "engine/core/bitmap.hpp"
 #include "engine/segments/text_numbering.hpp"
 #include "runtime/host/pages.hpp"
 

@@ -2,27 +2,12 @@
 #include "engine/request/nulls.hpp"
 
 #include <algorithm>
-#include <bit>
 
+#include "engine/core/bitmap.hpp"
 #include "engine/core/convert.hpp"
 #include "engine/request/columns.hpp"
 
 namespace scanjit::engine {
-namespace {
-
-std::size_t count_nulls(const Input& input) {
-  const auto [bits, offset] = input.validity;
-  const std::size_t end = offset + input.column.size();
-  std::size_t nulls = 0;
-  for (std::size_t bit = offset; bit < end;) {
-    const std::size_t taken = std::min(8 - bit % 8, end - bit);
-    nulls += taken - std::popcount(bits[bit / 8] >> bit % 8 & ((1U << taken) - 1));
-    bit += taken;
-  }
-  return nulls;
-}
-
-}  // namespace
 
 Column bitmap_of(const Input& input) {
   const auto [bits, offset] = input.validity;
@@ -43,7 +28,7 @@ void add_validity(const analysis::Operator& op, std::size_t position, const Inpu
       refuse("null", "input '{}' may have nulls and is not floating-point; {}", input.name,
              kAdvice);
     }
-    if (const std::size_t nulls = count_nulls(input); nulls > 0) {
+    if (const std::size_t nulls = count_nulls(input.validity, column.size()); nulls > 0) {
       refuse("null", "input '{}' has nulls ({}) and is not floating-point; {}", input.name, nulls,
              kAdvice);
     }

@@ -25,9 +25,9 @@ void copy_value(void* to, const void* from, std::size_t width) {
   }
 }
 
-Array filled(Type type, std::size_t rows, int byte) {
+Array zeros(Type type, std::size_t rows) {
   Array array(type, rows);
-  std::memset(array.data(), byte, rows * size_of(type));
+  std::memset(array.data(), 0, rows * size_of(type));
   return array;
 }
 
@@ -89,9 +89,7 @@ CellReader::CellReader(Column column, Validity validity)
 
 Cell CellReader::operator[](std::size_t row) const {
   if (column_.size() == 1) row = 0;
-  const std::size_t bit = validity_.offset + row;
-  if (width_ == 0 || (validity_.bits != nullptr && (validity_.bits[bit / 8] >> bit % 8 & 1) == 0))
-    return {};
+  if (width_ == 0 || !engine::is_valid(validity_, row)) return {};
   Cell cell{.type = column_.type(), .is_valid = true};
   copy_value(cell.bytes.data(),
              static_cast<const char*>(column_.data()) + static_cast<std::ptrdiff_t>(row) * step_,
@@ -100,15 +98,13 @@ Cell CellReader::operator[](std::size_t row) const {
 }
 
 CellWriter::CellWriter(Field field, std::size_t rows)
-    : name_(std::move(field.name)),
-      values_(filled(field.type, rows, 0)),
-      width_(size_of(field.type)) {}
+    : name_(std::move(field.name)), values_(zeros(field.type, rows)), width_(size_of(field.type)) {}
 
 void CellWriter::set(std::size_t row, const Cell& cell) {
   char* const place = static_cast<char*>(values_.data()) + row * width_;
   if (!cell.is_valid) {
-    if (!validity_) validity_ = filled(Type::UInt8, (values_.size() + 7) / 8, 0xff);
-    static_cast<std::uint8_t*>(validity_->data())[row / 8] &= ~(1U << row % 8);
+    if (!validity_) validity_.emplace(values_.size());
+    validity_->clear(row);
   } else if (cell.type == values_.type()) {
     copy_value(place, cell.bytes.data(), width_);
   } else if (const std::optional<Scalar> converted = cell.number().to(values_.type())) {
@@ -122,8 +118,8 @@ void CellWriter::set(std::size_t row, const Cell& cell) {
 Input CellWriter::input(Device device, std::vector<Array>& held) const {
   Input input{name_, held.emplace_back(moved_to(values_, device))};
   if (validity_)
-    input.validity.bits =
-        static_cast<const std::uint8_t*>(held.emplace_back(moved_to(*validity_, device)).data());
+    input.validity.bits = static_cast<const std::uint8_t*>(
+        held.emplace_back(moved_to(validity_->memory(), device)).data());
   return input;
 }
 

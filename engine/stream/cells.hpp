@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "engine/core/bitmap.hpp"
 #include "scanjit/analysis.hpp"
 #include "scanjit/array.hpp"
 #include "scanjit/request.hpp"
@@ -58,7 +59,7 @@ class CellWriter {
   std::string name_;
   Array values_;
   std::size_t width_;
-  std::optional<Array> validity_;
+  std::optional<engine::Bitmap> validity_;
 };
 
 /// The array itself, if it is there already.

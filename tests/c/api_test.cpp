@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "scanjit/scanjit.h"
+#include "tests/c/status.hpp"
 #include "tests/support/catch.hpp"
 
 namespace scanjit::test {
@@ -20,16 +21,6 @@ using Ints = std::vector<int>;
 constexpr const char* kDigits = "int base = 10; int step(int s, int x) { return s * base + x; }";
 
 scanjit_column ints(const Ints& values) { return {SCANJIT_INT32, values.data(), values.size()}; }
-
-void check_ok(scanjit_status status) {
-  INFO(scanjit_error_message());
-  REQUIRE(status == SCANJIT_OK);
-}
-
-void check_refused(scanjit_status status, const std::string& part) {
-  CHECK(status == SCANJIT_ERROR_ARGUMENT);
-  CHECK_THAT(scanjit_error_message(), contains(part));
-}
 
 struct Fixture {
   Fixture() {

@@ -1,20 +1,11 @@
 // Every function of stream.h reaches the stream, and misuse comes back as a status.
 #include "scanjit/stream.h"
 
+#include "tests/c/status.hpp"
 #include "tests/stream/support.hpp"
 
 namespace scanjit::test {
 namespace {
-
-void check_ok(scanjit_status status) {
-  INFO(scanjit_error_message());
-  REQUIRE(status == SCANJIT_OK);
-}
-
-void check_refused(scanjit_status status, const std::string& part) {
-  CHECK(status == SCANJIT_ERROR_ARGUMENT);
-  CHECK_THAT(scanjit_error_message(), contains(part));
-}
 
 scanjit_column longs(const Ints& values) { return {SCANJIT_INT64, values.data(), values.size()}; }
 

@@ -1,4 +1,4 @@
-// Arrow's bitmaps, in which a row's bit counts from the lowest of each byte.
+// Validity bitmaps, laid out as Arrow's: a row's bit counts from the lowest of each byte.
 #pragma once
 
 #include <cstddef>
@@ -7,7 +7,7 @@
 #include "scanjit/array.hpp"
 #include "scanjit/column.hpp"
 
-namespace scanjit::engine::arrow {
+namespace scanjit::engine {
 
 inline bool is_valid(Validity validity, std::size_t row) {
   const std::size_t bit = validity.offset + row;
@@ -37,4 +37,4 @@ class Bitmap {
   Array memory_;
 };
 
-}  // namespace scanjit::engine::arrow
+}  // namespace scanjit::engine

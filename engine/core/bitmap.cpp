@@ -1,11 +1,11 @@
 // Works on bitmaps a word at a time, at any offset, and reads no byte past their last bit.
-#include "engine/arrow/bitmap.hpp"
+#include "engine/core/bitmap.hpp"
 
 #include <algorithm>
 #include <bit>
 #include <cstring>
 
-namespace scanjit::engine::arrow {
+namespace scanjit::engine {
 namespace {
 
 constexpr std::size_t kStep = 56;  // So many bits fit a word, wherever in a byte they start.
@@ -63,4 +63,4 @@ void Bitmap::intersect(std::size_t first, Validity other, std::size_t rows) {
   }
 }
 
-}  // namespace scanjit::engine::arrow
+}  // namespace scanjit::engine
