@@ -34,7 +34,7 @@ def heading(*cells):
 
 
 class OnGpu:
-    SUITES = ("axis", "sums", "reverse", "ranges", "groups", "calls")
+    SUITES = ("axis", "sums", "reverse", "ranges", "groups", "nulls", "calls")
 
     def __init__(self):
         self.gpu = Gpu()
@@ -133,6 +133,22 @@ class OnGpu:
         for name, options in cases.items():
             ms, _, kernel = self.time(EMA, data, **options)
             show(name, ms, kernel)
+
+    def nulls(self):
+        heading("An EMA", "No nulls, ms", "5% NaN, skipped", "Ratio")
+        for type, name in (("float32", "float"), ("float64", "double")):
+            source, whole = EMA.replace("double", name), self.random(ROWS, type)
+            holed = whole.masked_fill(self.random(ROWS) > 0.9, np.nan)
+            plain, skipping = (scanjit.compile(source, nulls=n).scan for n in ("nan", "skip"))
+            present = ~holed.isnan()
+            self.torch.testing.assert_close(skipping(holed)[present], plain(holed[present]))
+            for mean in ("256", "one"):
+                offsets = self.gpu.place(draw_offsets(mean, ROWS), 0)
+                without, with_nulls = (
+                    self.ms(partial(scan, data, offsets=offsets, wait=False))
+                    for scan, data in ((plain, whole), (skipping, holed))
+                )
+                show(f"{type}, mean length {mean}", without, with_nulls, with_nulls / without)
 
     def calls(self):
         def microseconds(call):
