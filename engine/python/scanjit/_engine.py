@@ -7,7 +7,7 @@ from types import MappingProxyType
 from typing import Any, NamedTuple
 
 from . import _core
-from ._analysis import Analysis, ArrayNames
+from ._analysis import Analysis, ArrayNames, Stage
 from ._errors import warn_of
 
 
@@ -56,9 +56,9 @@ class Engine:
     ) -> None:
         folder = None if cache_folder is None else os.fspath(cache_folder)
         self._settings = (threads, folder, cache_max_bytes)
-        self._program = functools.lru_cache(256)(
-            functools.partial(_compile, _core.Engine(*self._settings))
-        )
+        engine = _core.Engine(*self._settings)
+        self._program = functools.lru_cache(256)(functools.partial(_compile, engine))
+        self._stages = functools.lru_cache(256)(functools.partial(_stages, engine))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return shared_engine, self._settings
@@ -80,6 +80,13 @@ def _compile(engine: _core.Engine, arguments: CompileArguments) -> Program:
         if diagnostic.severity == "warning":
             warn_of(diagnostic.text)
     return Program(scan, analysis, arguments, arrays)
+
+
+def _stages(engine: _core.Engine, source: str, file: str, nulls: str) -> list[Stage]:
+    """Of a source that may never run, and so gives no warnings."""
+    scan = engine.compile(source, file, None, "auto", False, False, (), (), nulls)
+    report: dict[str, Any] = scan.analysis()
+    return [Stage(*each) for each in report["stages"]]
 
 
 def devices() -> list[str]:

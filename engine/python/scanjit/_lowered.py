@@ -14,6 +14,7 @@ from ._tape import Node
 from ._times import Reach, is_time
 from ._timing import Timing
 from ._typed import Traced, TypedTape
+from ._ufuncs import TIES
 from ._vetting import Vetting
 
 #: A parameter's name, its type, and its size if it is one of Python's numbers or a time.
@@ -23,6 +24,8 @@ Described = tuple[str, str, tuple[int, ...]]
 class Form(NamedTuple):
     source: str
     guard: Guard
+    #: Sources with the same values, and the usual derivatives at ties. The cheapest comes first.
+    with_ties: tuple[str, ...]
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,7 +60,10 @@ def lower(
     renamed = Writer(tape, integers, nats).renamed()
 
     def form(nats: Nats) -> Form:
-        return Form(Writer(tape, integers, nats).source(), Guard(tape, integers, nats, renamed))
+        source = Writer(tape, integers, nats).source()
+        others = (Writer(tape, integers, nats, ties).source() for ties in TIES)
+        with_ties = tuple(each for each in others if each != source)
+        return Form(source, Guard(tape, integers, nats, renamed), with_ties)
 
     too_wide = [
         name

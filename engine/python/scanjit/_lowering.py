@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from ._time_formulas import TIME_HELPERS, converted, time_formula
 from ._times import as_ticks, is_time
 from ._typed import TracedFunction, TypedTape
 from ._typing import concrete, holds, is_weak, limits, promoted
-from ._ufuncs import CLIPS, COMPARISONS, CPP_TYPES, FORMULAS, HELPERS, SYMMETRIC
+from ._ufuncs import CLIPS, COMPARISONS, CPP_TYPES, FORMULAS, HELPERS, SYMMETRIC, TIES
 
 # Names that mean something to C++, to scanjit or to the code written here, and may in Python not.
 _TAKEN = re.compile(
@@ -46,8 +46,16 @@ def cpp_type(type: str) -> str:
 
 
 class Writer:
-    def __init__(self, tape: TypedTape, integers: Integers, nats: Nats) -> None:
+    def __init__(
+        self,
+        tape: TypedTape,
+        integers: Integers,
+        nats: Nats,
+        ties: Mapping[str, str] | None = None,
+    ) -> None:
+        """`ties` is one of `TIES`, for the operations that a monoid may depend on."""
         self._tape = tape
+        self._ties = ties or {}
         self._integers = integers
         self._nats = nats
         self._fields = tape.step.fields
@@ -130,11 +138,14 @@ class Writer:
             types = self._compared_as(places, types)
         if name in CLIPS:
             operands = [self._operand(places[0], types[0]), self._bound(name, places[1], types[0])]
-            name = CLIPS[name]
         else:
             operands = list(map(self._operand, places, types))
-        if name in SYMMETRIC and len(tape.reads[places[1]]) > len(tape.reads[places[0]]):
-            operands.reverse()
+        tie = self._ties.get(name) if self._may_decide_monoid(place) else TIES[0].get(name)
+        if CLIPS.get(name, name) in SYMMETRIC:
+            is_reversed = len(tape.reads[places[1]]) > len(tape.reads[places[0]])
+            if tie and "float" in types[0] and (is_reversed or name not in CLIPS):
+                return tie.format(*operands[:: -1 if is_reversed and name not in CLIPS else 1])
+            name, operands = CLIPS.get(name, name), operands[:: -1 if is_reversed else 1]
         if name in COMPARISONS and types[0] != types[1]:
             return f"std::cmp_{name}({', '.join(operands)})"
         dtype = np.dtype(types[-1])
@@ -150,6 +161,10 @@ class Writer:
         if not isinstance(formula, str):
             formula = next(text for kinds, text in formula.items() if dtype.kind in kinds)
         return formula.format(*operands, bits=8 * dtype.itemsize)
+
+    def _may_decide_monoid(self, place: int) -> bool:
+        """`emit` and `keep` come after the step on the tape."""
+        return bool(self._tape.reads[place]) and place <= max(self._tape.step.results)
 
     def _lag(self, places: list[int], types: tuple[str, ...]) -> str:
         operands = list(map(self._operand, places, types))

@@ -92,6 +92,25 @@ CLIPS = {"clip_below": "maximum", "clip_above": "minimum"}
 #: These look closely at their second operand, so that should be the one that the state feeds least.
 SYMMETRIC = ("maximum", "minimum", "logaddexp")
 
+#: Spellings for floats that differ from the above in the derivative at a tie: half goes to each
+#: operand, or all to the value that is clipped. Each hides the monoid of some steps.
+_CLIPS_AT_TIES = {
+    "clip_below": "std::isnan({0}) ? {0} : {1} <= {0} ? {0} : {1}",
+    "clip_above": "std::isnan({0}) ? {0} : {1} >= {0} ? {0} : {1}",
+}
+TIES = (
+    {
+        "maximum": "std::isnan({1}) ? {1} : std::isnan({0}) ? {0} : std::fmax({0}, {1})",
+        "minimum": "std::isnan({1}) ? {1} : std::isnan({0}) ? {0} : std::fmin({0}, {1})",
+        **_CLIPS_AT_TIES,
+    },
+    {
+        "maximum": "std::isnan({1}) ? {1} : {0} <= std::fmax({0}, {1}) ? std::fmax({0}, {1}) : {0}",
+        "minimum": "std::isnan({1}) ? {1} : {0} >= std::fmin({0}, {1}) ? std::fmin({0}, {1}) : {0}",
+        **_CLIPS_AT_TIES,
+    },
+)
+
 #: Python rounds a quotient down, and gives a remainder the divisor's sign. It rounds to digits by
 #: the exact value, so where scaling lands on a tie, the error of that scaling decides.
 HELPERS = """namespace numpy {
@@ -109,7 +128,7 @@ template <class T> T floor_divide(T a, T b) {
 template <class T> T logaddexp(T a, T b) {
   if (b == T(-INFINITY)) return a;
   if (b == T(INFINITY)) return std::log(std::exp(a) + std::exp(b));
-  return std::max(a, b) + std::log1p(std::exp(-std::abs(a - b)));
+  return std::fmax(a, b) + std::log1p(std::exp(-std::abs(a - b)));
 }
 inline double round_scaled(double x, double scaled, double error, double factor, bool up) {
   const bool tie = std::abs(scaled - std::rint(scaled)) == 0.5 && error != 0;
