@@ -15,6 +15,7 @@ from typing import Any, NoReturn
 
 import numpy as np
 
+from ._frameworks import is_jax_array, is_tensor
 from ._reach import ATOMS, CONTAINERS, MOST_ITEMS, reach
 from ._tape import LEAVES, Value, refuse
 from ._tracer import Tracer
@@ -22,6 +23,12 @@ from ._watch import Watch
 
 _GENERATORS = (random.Random, np.random.RandomState, np.random.Generator, np.random.BitGenerator)
 _MOST_BYTES = 2**26
+_CHANGE_GRADIENTS = {
+    "Function.apply": "a torch.autograd.Function",
+    "no_grad.__enter__": "torch.no_grad",
+    "inference_mode.__enter__": "torch.inference_mode",
+    "set_grad_enabled.__enter__": "torch.set_grad_enabled",
+}
 
 _AS_A_COLUMN = "Make the numbers beforehand, and pass them as a column"
 _IN_THE_STATE = (
@@ -36,6 +43,9 @@ def refuse_side_effects(tracer: Tracer) -> Watch:
         _refuse_failure(tracer, watch, watch.error)
     if any(each.__qualname__ in ("urandom", "getrandom") for each in watch.built_ins):
         _refuse("draws random numbers", _AS_A_COLUMN)
+    for qualified, name in _CHANGE_GRADIENTS.items():
+        if qualified in watch.of_torch:
+            refuse(f"{name} cannot be traced, since what it does to gradients would be lost")
 
     before = _snapshot(tracer, watch)
     try:
@@ -92,6 +102,10 @@ def _summary(value: Any, watch: Watch) -> Any:
         return value._tape
     if isinstance(value, ATOMS):
         return value if isinstance(value, int | str | bytes) else repr(value)
+    if is_tensor(value) and not value.is_inference():
+        return id(value), value._version  # Which counts changes in place.
+    if is_tensor(value) or is_jax_array(value):
+        return id(value)
     if isinstance(value, CONTAINERS):
         items = value.values() if isinstance(value, dict) else value
         return len(value), hash(tuple(map(id, itertools.islice(items, MOST_ITEMS, None))))

@@ -10,13 +10,14 @@ from typing import Any
 from ._effects import refuse_side_effects
 from ._engine import Program, shared_engine
 from ._errors import ArgumentError, Error, listed
+from ._frameworks import isolated
 from ._lowered import Described, Form, Lowered, lower
 from ._lowering import Misfit, spelled
 from ._operators import Fitted, Operator, type_of
 from ._purity import fingerprint
 from ._ranges import size_of
 from ._reach import name_of
-from ._tape import KINDS, WEAK
+from ._tape import KINDS, WEAK, refuse
 from ._times import is_time, own_ticks, reach_of, time_of
 from ._tracer import AnyFunction, Tracer, arguments_of
 from ._type_tests import Tested
@@ -67,11 +68,21 @@ class Function(Operator):
         return Fitted(program, {**given, **captured}, renamed)
 
     def snapshot(self, parameters: Mapping[str, Any]) -> Operator:
-        tracer = self._tracer(parameters)
-        return dataclasses.replace(self, _earlier=(tracer, refuse_side_effects(tracer)))
+        with isolated():
+            tracer = self._tracer({}, parameters)
+            return dataclasses.replace(self, _earlier=(tracer, refuse_side_effects(tracer)))
 
-    def _tracer(self, parameters: Mapping[str, Any]) -> Tracer:
+    def _tracer(self, columns: dict[str, str], parameters: Mapping[str, Any]) -> Tracer:
+        def types() -> dict[str, str]:
+            return columns | {name: type for name, type, _ in _described(parameters)} | self.types
+
         if self._earlier:
+            for name, assumed in self._earlier[0].assumed.items():
+                if (type := types().get(name, assumed)) != assumed:
+                    refuse(
+                        "a function that calls JAX is traced for its columns' types, and an "
+                        f"expression does not know them yet; pass types={{{name!r}: {type!r}}}"
+                    )
             return self._earlier[0].copy()
         given = {"first": self.start} if callable(self.start) else {}
         given["step"] = self.step
@@ -79,7 +90,7 @@ class Function(Operator):
             given["emit"] = self.emit
         if self.keep:
             given["keep"] = self.keep
-        return Tracer(self.start, given, parameters)
+        return Tracer(self.start, given, parameters, types)
 
     def _options(self) -> tuple[Any, ...]:
         """What decides the program, apart from its source."""
@@ -89,7 +100,12 @@ class Function(Operator):
         """Of the parameters' values, this gives only the captured ones."""
         if self.types:
             self._check_types(columns, parameters)
-        tracer = self._tracer(parameters)
+        with isolated():
+            return self._best_fit(self._tracer(columns, parameters), columns, parameters)
+
+    def _best_fit(
+        self, tracer: Tracer, columns: dict[str, str], parameters: Mapping[str, Any]
+    ) -> Fitted:
         try:
             fitted = self._fit(tracer, columns, parameters)
         except Error as error:

@@ -8,9 +8,11 @@ from typing import Any
 
 import numpy as np
 
+from ._frameworks import is_jax_array, is_jax_tracer, is_tensor
 from ._tape import Value, needed_for, refuse, where
 
 _ON_SAMPLES = ContextVar("on_samples", default=False)
+_FOR_JAX = ContextVar("for_jax", default=False)
 
 
 def lag(x: Any, n: Any, fill: Any = 0) -> Any:
@@ -21,6 +23,10 @@ def lag(x: Any, n: Any, fill: Any = 0) -> Any:
     """
     fills = () if type(fill) is int and fill == 0 else (fill,)
     if type(x) is not Value:
+        if is_jax_tracer(x) and _FOR_JAX.get():
+            from ._jaxpr import marked_lag
+
+            return marked_lag(x, n, *fills)
         if _ON_SAMPLES.get():
             return sample_lag(x, n, *fills)
         refuse(
@@ -48,6 +54,8 @@ def lag(x: Any, n: Any, fill: Any = 0) -> Any:
 
 def sample_lag(x: Any, n: Any, *fills: Any) -> Any:
     """A sample has no earlier row. This has a lag's type, and is seldom `x` or `fill`."""
+    if is_tensor(x) or is_jax_array(x):
+        return ~x if "bool" in str(x.dtype) else x // 2 + 3
     if isinstance(x, bool | np.bool_):
         x = x ^ True
     elif isinstance(x, np.datetime64):
@@ -60,11 +68,20 @@ def sample_lag(x: Any, n: Any, *fills: Any) -> Any:
     return where(True, x, *fills) if fills else x
 
 
-@contextlib.contextmanager
-def on_samples() -> Iterator[None]:
+def on_samples() -> contextlib.AbstractContextManager[None]:
     """Lets a function with lags be called on numbers, to be compared with its tape."""
-    token = _ON_SAMPLES.set(True)
+    return _turned_on(_ON_SAMPLES)
+
+
+def for_jax() -> contextlib.AbstractContextManager[None]:
+    """Lets a function with lags be traced by JAX, for a scan."""
+    return _turned_on(_FOR_JAX)
+
+
+@contextlib.contextmanager
+def _turned_on(flag: ContextVar[bool]) -> Iterator[None]:
+    token = flag.set(True)
     try:
         yield
     finally:
-        _ON_SAMPLES.reset(token)
+        flag.reset(token)

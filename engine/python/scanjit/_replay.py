@@ -1,6 +1,7 @@
 """Carries out a tape on real numbers, with the operators and functions that it was written by."""
 
 import itertools
+import math
 import operator
 import random
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -13,7 +14,7 @@ from ._tape import LEAVES, Node, where
 from ._times import NAT, is_time, time_of
 from ._typed import TracedFunction, TypedTape
 from ._typing import called_places, concrete, holds, is_weak
-from ._ufuncs import CPP_TYPES
+from ._ufuncs import CPP_TYPES, SPECIAL
 
 _ORDINARY = (0, 1, 2, 3, -1, -2, 7, 20, 100, 0.5, -2.5, 1e6, -1e6, 1e30, np.nan, np.inf, -np.inf)
 _TICKS = (0, 1, 2, 3, -1, -2, 7, 20, 100, NAT)
@@ -54,6 +55,9 @@ _OPERATORS: dict[str, Callable[..., Any]] = {
     "promote": lambda a, b: np.array([a, b])[0],
     "as_summed": lambda a: np.sum([a]),
     "as_averaged": lambda a: np.mean([a]),
+    "like": lambda a, b: np.asarray(a).astype(np.asarray(b).dtype)[()],
+    "largest": lambda a: np.nan_to_num(a + np.inf),
+    **{name: getattr(math, name) for name in SPECIAL},
 }
 
 
@@ -63,7 +67,9 @@ def replay(tape: TypedTape, places: Iterable[int], leaves: Mapping[Node, Any]) -
     values: dict[int, Any] = {}
     for place in places:
         name, *operands = node = tape.nodes[place]
-        if name == "literal":
+        if callable(name):  # One of a tape's `origins`.
+            values[place] = name(*(values[each] for each in operands))
+        elif name == "literal":
             values[place] = as_type(tape.number(place), node[1])
         elif name in LEAVES:
             values[place] = leaves[node]

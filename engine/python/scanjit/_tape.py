@@ -16,6 +16,7 @@ from typing import Any, NoReturn
 import numpy as np
 
 from ._errors import OperatorError
+from ._frameworks import is_jax_array, is_jax_tracer, is_tensor, numpy_scalar, why_not_captured
 from ._times import NAT, is_time, own_ticks, time_of
 from ._ufuncs import FORMULAS
 
@@ -39,16 +40,24 @@ def refuse(message: str) -> NoReturn:
 
 
 class Tape:
-    __slots__ = ("nodes", "captured", "dates", "refusal", "reduction", "inert_for", "_places")
+    __slots__ = (
+        *("nodes", "captured", "dates", "origins", "refusal", "reduction", "inert_for"),
+        *("_places", "_scalars"),
+    )
 
     def __init__(self) -> None:
         self.nodes: list[Node] = []
         self.captured: dict[str, Any] = {}
         self.dates: dict[Node, Any] = {}  #: The leaves that were dates of Python's or pandas'.
+        #: For the results of PyTorch and JAX, a function that has them compute it again, and the
+        #: places of its operands.
+        self.origins: dict[int, Node] = {}
         self.refusal: str | None = None  #: The first one, which the function may have caught.
         self.reduction: Value | None = None  #: What `np.sum` or its like is about to return.
         self.inert_for = 0  #: How many operations NumPy has yet to try on that.
         self._places: dict[int, int] = {}  # Of each captured number, by its identity.
+        # Likewise each captured tensor or JAX array, with NumPy's scalar for it.
+        self._scalars: dict[int, tuple[Any, Any]] = {}
 
     def refuse(self, message: str) -> NoReturn:
         self.refusal = self.refusal or message
@@ -60,6 +69,26 @@ class Tape:
         self.nodes.append(node)
         return value
 
+    def rewind(self, size: int) -> None:
+        """Forgets all but the first nodes."""
+        for kind, key, *_ in self.nodes[size:]:
+            if kind == "parameter":
+                self.captured.pop(key, None)
+        del self.nodes[size:]
+        self._places = {key: place for key, place in self._places.items() if place < size}
+        self.origins = {place: node for place, node in self.origins.items() if place < size}
+        self.refusal = self.reduction = None
+
+    def value_of(self, operand: Any, code: CodeType | None) -> "Value":
+        value = Value()
+        value._tape, value._place = self, self.place_of(operand, code)
+        return value
+
+    def capture(self, number: Any) -> "Value":
+        value = Value()
+        value._tape, value._place = self, self._capture(number)
+        return value
+
     def place_of(self, operand: Any, code: CodeType | None) -> int:
         """A number becomes a parameter if there is `code` and it is not written there."""
         if type(operand) is Value:
@@ -69,6 +98,12 @@ class Tape:
                 )
             return operand._place
         kind, number = KINDS.get(type(operand)), operand
+        if kind is None and (is_tensor(operand) or is_jax_array(operand)):
+            if reason := why_not_captured(operand):
+                self.refuse(reason)
+            if id(operand) not in self._scalars:
+                self._scalars[id(operand)] = operand, numpy_scalar(operand)
+            return self.place_of(self._scalars[id(operand)][1], code)
         if kind is None and (time := time_of(operand)) is not None:
             place = self._place_of_time(time, code)
             if isinstance(operand, datetime.date):
@@ -87,7 +122,7 @@ class Tape:
                 return self.place_of(number, code)
             kind = array.dtype.name
         # Nobody tunes an infinity, and analysis looks for them.
-        if code is None or (type(number), number) in _literals(code) or number - number != 0:
+        if code is None or (type(number), number) in literals_of(code) or number - number != 0:
             return self.add(("literal", kind, repr(number)))._place
         return self._capture(operand)
 
@@ -159,7 +194,7 @@ def number_of(node: Node) -> Any:
 
 
 @functools.lru_cache(1024)
-def _literals(code: CodeType) -> frozenset[tuple[type, Any]]:
+def literals_of(code: CodeType) -> frozenset[tuple[type, Any]]:
     loads = (each for each in dis.get_instructions(code) if each.opname.startswith("LOAD_"))
     return frozenset(
         (type(each.argval), each.argval) for each in loads if type(each.argval) in WEAK
@@ -274,6 +309,17 @@ class Value:
             value = tape.apply("clip_above", (value, high), code)
         return tape.add(("promote", value._place, value._place))
 
+    @classmethod
+    def __torch_function__(cls, function: Any, _: Any, operands: Any, keywords: Any = None) -> Any:
+        from ._trace_torch import torch_function  # Which builds on this class.
+
+        return torch_function(function, operands, keywords or {}, sys._getframe(1))
+
+    def __getattr__(self, name: str) -> Any:
+        from ._trace_torch import method
+
+        return method(self, name)
+
     def __array__(self, *_: Any, **__: Any) -> Any:
         from ._reductions import as_element  # Which builds on this class.
 
@@ -307,6 +353,8 @@ def where(condition: Any, a: Any, b: Any) -> Any:
     for operand in (condition, a, b):
         if type(operand) is Value:
             return operand._tape.apply("where", (condition, a, b), sys._getframe(1).f_code)
+    if any(map(is_jax_tracer, (condition, a, b))):
+        return sys.modules["jax"].numpy.where(condition, a, b)
     if all(type(operand) in WEAK for operand in (a, b)) and np.ndim(condition) == 0:
         return a if condition else b
     return np.where(condition, a, b)[()]

@@ -2,28 +2,50 @@
 
 import copy
 import inspect
+import itertools
+import sys
 from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager
 from types import FunctionType
 from typing import Any
 
 import numpy as np
 
 from ._errors import listed
+from ._frameworks import needs_jax
 from ._operators import start_error
 from ._tape import Node, Tape, refuse
 from ._typed import Traced
 
 AnyFunction = Callable[..., Any]
 
+_NO_TENSOR = (
+    "a traced value is one number, with no length. torch.tensor and torch.as_tensor cannot be "
+    "traced, and torch's other functions take the value as it is"
+)
+
 
 class Tracer:
-    __slots__ = ("tape", "functions", "start", "given", "_parameters", "_fields", "_make_state")
+    __slots__ = (
+        *("tape", "functions", "start", "given", "types", "assumed", "modes"),
+        *("_parameters", "_fields", "_make_state"),
+    )
 
     def __init__(
-        self, start: Any, given: Mapping[str, AnyFunction], parameters: Mapping[str, Any]
+        self,
+        start: Any,
+        given: Mapping[str, AnyFunction],
+        parameters: Mapping[str, Any],
+        types: Callable[[], dict[str, str]],
     ) -> None:
-        """`given` has the step, and any of `first`, `emit` and `keep`, in the order of a row."""
-        self.start, self.given = start, given
+        """`given` has the step, and any of `first`, `emit` and `keep`, in the order of a row.
+
+        `types` gives those of the columns and parameters, which only JAX asks for.
+        """
+        self.start, self.given, self.types = start, given, types
+        self.assumed: dict[str, str] = {}  #: The types that the tape depends on.
+        #: For each function that JAX traced, what puts JAX in the mode that it did so in.
+        self.modes: dict[str, Callable[[], AbstractContextManager[Any]]] = {}
         self.tape = Tape()
         self.functions: list[Traced] = []
         self._parameters = parameters
@@ -36,14 +58,14 @@ class Tracer:
                 self._trace(name, function)
 
     def again(self) -> "Tracer":
-        return Tracer(self.start, self.given, self._parameters)
+        return Tracer(self.start, self.given, self._parameters, self.types)
 
     def copy(self) -> "Tracer":
         """With a tape of its own to change."""
         other = copy.copy(self)
         other.tape = Tape()
         other.tape.nodes, other.tape.captured = list(self.tape.nodes), dict(self.tape.captured)
-        other.tape.dates = self.tape.dates
+        other.tape.dates, other.tape.origins = self.tape.dates, self.tape.origins
         return other
 
     def _begin(self, start: Any, step: AnyFunction) -> None:
@@ -59,9 +81,9 @@ class Tracer:
             if not columns:
                 refuse("start='first' needs a step that takes a column")
             values = tuple([self.tape.add(("column", name)) for name in columns])
-            start = self._record("first", None, columns, values if values[1:] else values[0])
+            start = self.record("first", None, columns, values if values[1:] else values[0])
         else:
-            self._record("init", None, (), start)
+            self.record("init", None, (), start)
         self._fields = self.functions[0][3]
         if isinstance(start, dict):
             self._make_state = lambda values: dict(zip(start, values, strict=True))
@@ -94,22 +116,45 @@ class Tracer:
         return columns, function(*arguments, **keywords)
 
     def _trace(self, name: str, function: AnyFunction) -> Any:
-        columns, result = self.call(name, self.tape.add)
-        if self.tape.refusal:
-            refuse(
-                f"{name} caught this refusal and went on, as it would not for a number: "
-                + self.tape.refusal
-            )
-        return self._record(name, function, tuple(columns), result)
+        size = len(self.tape.nodes)
+        try:
+            columns, result = self.call(name, self.tape.add)
+        except Exception as error:
+            if "torch" in sys.modules and str(error) == "object of type 'Value' has no len()":
+                refuse(_NO_TENSOR)
+            if not needs_jax(error):
+                raise
+        else:
+            if self.tape.refusal:
+                refuse(
+                    f"{name} caught this refusal and went on, as it would not for a number: "
+                    + self.tape.refusal
+                )
+            return self.record(name, function, tuple(columns), result)
 
-    def _record(
+        from ._trace_jax import trace_with_jax  # Which imports JAX.
+
+        # A call begins by adding its arguments.
+        leaves = [*itertools.takewhile(self._is_argument, self.tape.nodes[size:])]
+        self.tape.rewind(size)
+        return trace_with_jax(self, name, leaves)
+
+    def _is_argument(self, node: Node) -> bool:
+        return node[0] in ("state", "column", "parameter") and node[1] not in self.tape.captured
+
+    def fields_of(self, name: str, result: Any) -> dict[str, Any] | None:
+        """Unless the result of this function is one number."""
+        if not isinstance(result, (tuple, list, dict)):
+            return None
+        return by_field(result, self._fields if name == "step" else None)
+
+    def record(
         self, name: str, function: AnyFunction | None, columns: tuple[str, ...], result: Any
     ) -> Any:
         code = getattr(function, "__code__", None)
-        if not isinstance(result, (tuple, list, dict)):
+        if (named := self.fields_of(name, result)) is None:
             fields, places = None, [self.tape.place_of(result, code)]
         else:
-            named = by_field(result, self._fields if name == "step" else None)
             fields, places = tuple(named), [self.tape.place_of(v, code) for v in named.values()]
         if name == "step" and fields != self._fields:
             refuse("the step must return what start is; for a state of two, pass start=(a, b)")

@@ -5,6 +5,8 @@ code is harmless, like a helper that checks for a missing argument. So a functio
 called on real numbers, and must return what its tape does.
 """
 
+import contextlib
+import copy
 import dis
 import functools
 import re
@@ -15,6 +17,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ._frameworks import is_jax_array, is_tensor, numpy_scalar
 from ._reach import reach
 from ._replay import agree, as_type, replay, samples, start_of, with_counters
 from ._tape import Node, refuse
@@ -60,6 +63,11 @@ def check_type_tests(tracer: Tracer, tape: TypedTape, watch: Watch) -> Tested | 
     if tape.start is None or tape.start.name == "init":
         first = [leaves | start_of(tape, leaves) for leaves in rows[::4]]
 
+    wants_tensors = "torch" in modules and _uses_torch(tracer, watch)
+    if tracer.tape.origins:  # PyTorch and JAX round in their own ways, so they compute their parts.
+        tape = copy.copy(tape)
+        tape.nodes = tuple(tracer.tape.origins.get(p, node) for p, node in enumerate(tape.nodes))
+
     nulls = [None, *([modules["pandas"].NA, modules["pandas"].NaT] if "pandas" in modules else [])]
     if any("masked" in name for code in watch.own for name in code.co_names):
         nulls.append(np.ma.masked)
@@ -68,27 +76,46 @@ def check_type_tests(tracer: Tracer, tape: TypedTape, watch: Watch) -> Tested | 
     for name in tracer.given:
         function = tape.functions[name]
         trials = later + first if name == "step" else later  # The others never see the start.
+        tensors = [*map(_as_tensors, trials)] if wants_tensors else []
         results = functools.partial(_results, tracer, function)
         differs = functools.partial(_differs, tape, function, results, "`except`" in tests)
-        for leaves in filter(differs, trials):
+        for leaves in filter(differs, trials + tensors):
             _refuse(function, leaves, tests)
         for column in function.columns:
             leaf, type_ = ("column", column), tape.names[column]
             if "float" in type_ or is_time(type_):
                 fill = as_type(NAT, type_) if is_time(type_) else np.float64(np.nan)
-                if _looks_for(nulls, results, trials, leaf, fill):
+                if _looks_for(nulls, results, trials + tensors, leaf, fill):
                     for_null.append(column)
             pythons = (each | {leaf: _as_pythons(each[leaf])} for each in trials[::4])
             if any(_differs(tape, function, results, False, each) for each in pythons):
                 for_python_type.append(column)
         no_start = name == "step" and tracer.start is None
-        if no_start and _looks_for([None], results, trials, ("state", 0), 0):
+        if no_start and _looks_for([None], results, trials + tensors, ("state", 0), 0):
             refuse(
                 "the step asks whether the state is None, but with no start the state begins at 0. "
                 "Pass start='first' to begin with the first row, or start=lambda x: ... to begin "
                 "with a function of it"
             )
     return Tested((*for_null,), (*for_python_type,)) if for_null or for_python_type else None
+
+
+def _uses_torch(tracer: Tracer, watch: Watch) -> bool:
+    is_named = any(
+        "torch" in code.co_names or "torch" in code.co_freevars or "Tensor" in code.co_names
+        for code in watch.own
+    )
+    return is_named or bool(tracer.tape.origins and not tracer.modes)
+
+
+def _as_tensors(leaves: Mapping[Node, Any]) -> dict[Node, Any]:
+    """As a loop over tensors gets them. Captured numbers stay what the function has."""
+    return {
+        leaf: value
+        if time_of(value) is not None or str(leaf[1]).startswith("captured_")
+        else modules["torch"].as_tensor(value)
+        for leaf, value in leaves.items()
+    }
 
 
 def _as_pythons(value: Any) -> Any:
@@ -118,12 +145,17 @@ def _tests_in(watch: Watch) -> list[str]:
 def _results(tracer: Tracer, function: TracedFunction, leaves: Mapping[Node, Any]) -> Any:
     """What the function returns, as a list; none if it raises, since so would the loop."""
     try:
-        _, result = tracer.call(function.name, leaves.__getitem__)
+        with tracer.modes.get(function.name, contextlib.nullcontext)():
+            _, result = tracer.call(function.name, leaves.__getitem__)
         if not isinstance(result, tuple | list | dict):
-            return [result]
-        return list(by_field(result, function.fields).values())
+            return [_plain(result)]
+        return [*map(_plain, by_field(result, function.fields).values())]
     except Exception:
         return None
+
+
+def _plain(value: Any) -> Any:
+    return numpy_scalar(value) if is_tensor(value) or is_jax_array(value) else value
 
 
 def _are_numbers(results: Any) -> bool:
@@ -148,7 +180,7 @@ def _differs(
         return not (_are_numbers(found) and agree(found, map(values.get, function.results)))
     except ZeroDivisionError:  # The function must have caught it, or gone round it.
         return may_catch
-    except (ArithmeticError, TypeError, ValueError):
+    except (ArithmeticError, AttributeError, RuntimeError, TypeError, ValueError):
         return False
 
 

@@ -11,7 +11,7 @@ from ._errors import OperatorError
 from ._tape import LEAVES, Node, needed_for, number_of, refuse
 from ._time_formulas import TIME_FORMULAS
 from ._times import NAT, is_time
-from ._ufuncs import CLIPS, COMPARISONS, CPP_TYPES
+from ._ufuncs import CLIPS, COMPARISONS, CPP_TYPES, SPECIAL
 
 # Python's own numbers, from the narrowest.
 _STORED = {"pybool": "bool", "int": "int64", "float": "float64"}
@@ -188,6 +188,11 @@ def _apply(name: str, operands: list[str]) -> Typed:
         widest = "float64" if name == "as_averaged" else "uint64" if "uint" in first else "int64"
         type = first if "float" in first or is_weak(first) else widest
         return type, (concrete(type),)
+    if name == "largest":
+        return first, (concrete(first),)
+    if name == "like":  # One of Python's numbers is no reason to lose anything.
+        type = promoted(*operands) if is_weak(operands[1]) else operands[1]
+        return type, (concrete(type),)
     if name == "promote":
         type = promoted(*operands)
         return type, (concrete(type),)
@@ -210,6 +215,7 @@ def _apply(name: str, operands: list[str]) -> Typed:
             return type, tuple(map(concrete, operands))  # Compared by value, as they are.
         return type, (concrete(promoted(*operands)),) * 2
 
+    name = "exp" if name in SPECIAL else name
     result, taken = _resolved(name, list(map(concrete, operands)) if weak else operands)
     if weak:
         result = {"int64": "int", "float64": "float"}.get(result, result)

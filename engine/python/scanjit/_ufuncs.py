@@ -19,6 +19,9 @@ COMPARISONS = {
 FLOORED_QUOTIENT = "{0} / {1} - ({0} % {1} != 0 && ({0} < 0) != ({1} < 0))"
 FLOORED_REMAINDER = "{0} % {1} != 0 && ({0} % {1} < 0) != ({1} < 0) ? {0} % {1} + {1} : {0} % {1}"
 
+#: These are not NumPy's, and have the types of `exp`.
+SPECIAL = ("erf", "erfc", "lgamma")
+
 _SAME = "sqrt cbrt exp exp2 expm1 log log2 log10 log1p sin cos tan sinh cosh tanh fabs signbit"
 _INVERSE = "sin cos tan sinh cosh tanh"
 
@@ -31,6 +34,9 @@ FORMULAS: dict[str, str | dict[str, str]] = {
     **{f"arc{name}": f"std::a{name}({{0}})" for name in _INVERSE.split()},
     **{name: f"std::{name}({{0}}, {{1}})" for name in ("hypot", "copysign", "gcd", "lcm")},
     **{name: {"f": f"std::{name}({{0}})", "biu": "{0}"} for name in ("floor", "ceil", "trunc")},
+    **{name: f"std::{name}({{0}})" for name in SPECIAL},
+    "like": "{0}",  # In the type of the second operand.
+    "largest": {"biu": "{0}", "f": "{bits} == 32 ? FLT_MAX : DBL_MAX"},  # Of its type.
     "asarray": "{0}",  # Follows a call of NumPy's, whose result is never one of Python's numbers.
     "where": "{0} ? {1} : {2}",
     **dict.fromkeys(("promote", "as_summed", "as_averaged"), "{0}"),  # These change only the type.
