@@ -225,12 +225,30 @@ def test_steps_keep_their_monoids(text, family):
         (lambda s, x: s + np.maximum(x, 0), "affine", True),
         (lambda s, x: np.maximum(np.tanh(s), x), "none", True),
         (lambda s, x: np.maximum(0.9 * s, x), "clamp", False),
+        (lambda s, x: np.maximum(0.9 * s, np.maximum(x, 0)), "clamp", True),
     ],
 )
-def test_a_tie_is_split_unless_that_hides_the_monoid(step, family, splits):
-    program = scanjit.compile(step, start=0.0)._operator.untyped()
+def test_a_gradient_splits_a_tie_unless_that_hides_the_monoid(step, family, splits):
+    operator = scanjit.compile(step, start=0.0)._operator
+    assert "fmax" not in operator.untyped().arguments.source
+    program = operator.for_gradients(operator.untyped())
     assert [each.family for each in program.analysis.stages] == [family]
     assert ("fmax" in program.arguments.source) == splits
+
+
+def test_the_spellings_for_ties_have_the_same_values():
+    a, b = (grid.ravel() for grid in np.meshgrid(FLOATS, FLOATS))
+
+    def step(s, a, b):
+        s = np.where(s[0] == 0, a, 0)
+        return 0.0, np.maximum(s, b), np.minimum(b, s), np.clip(b, s, None), np.clip(b, None, s)
+
+    scan = scanjit.compile(step, start=(0.0,) * 5, strategy="serial")
+    expected, sources = scan.scan((a, b)), scan._operator.untyped().with_ties
+    assert len(sources) == 2
+    for source in sources:
+        for name, result in scanjit.scan(source, (a, b), strategy="serial").items():
+            assert_array_equal(result, expected[name])
 
 
 def refused(match, step, data=X, **options):

@@ -38,6 +38,8 @@ class Program(NamedTuple):
     times: Mapping[str, str] = MappingProxyType({})
     state_times: Mapping[str, str] = MappingProxyType({})
     timing: Any = None  #: The `Timing` of a traced function that has times.
+    #: Of a traced function, slower sources with the usual derivatives at ties. The best is first.
+    with_ties: tuple[str, ...] = ()
 
 
 class Engine:
@@ -59,6 +61,21 @@ class Engine:
         engine = _core.Engine(*self._settings)
         self._program = functools.lru_cache(256)(functools.partial(_compile, engine))
         self._stages = functools.lru_cache(256)(functools.partial(_stages, engine))
+
+    def _for_gradients(self, program: Program) -> Program:
+        """The same values, with the usual derivatives at ties where those hide no monoid."""
+        given = program.arguments
+        stages = functools.partial(self._stages, given.file, given.nulls)
+        for source in program.with_ties:
+            if stages(source) == stages(given.source):
+                other = self._program(given._replace(source=source))
+                return program._replace(
+                    scan=other.scan,
+                    analysis=other.analysis,
+                    arguments=other.arguments,
+                    with_ties=(),
+                )
+        return program
 
     def __reduce__(self) -> tuple[Any, ...]:
         return shared_engine, self._settings
@@ -82,11 +99,12 @@ def _compile(engine: _core.Engine, arguments: CompileArguments) -> Program:
     return Program(scan, analysis, arguments, arrays)
 
 
-def _stages(engine: _core.Engine, source: str, file: str, nulls: str) -> list[Stage]:
-    """Of a source that may never run, and so gives no warnings."""
+def _stages(engine: _core.Engine, file: str, nulls: str, source: str) -> list[tuple[Any, ...]]:
+    """What decides their cost. The source may never run, and so gives no warnings."""
     scan = engine.compile(source, file, None, "auto", False, False, (), (), nulls)
     report: dict[str, Any] = scan.analysis()
-    return [Stage(*each) for each in report["stages"]]
+    stages = (Stage(*each) for each in report["stages"])
+    return [(each.state, each.family, each.summary, each.map) for each in stages]
 
 
 def devices() -> list[str]:

@@ -8,10 +8,10 @@ from types import NoneType
 from typing import Any
 
 from ._effects import refuse_side_effects
-from ._engine import Program, shared_engine
+from ._engine import Program
 from ._errors import ArgumentError, Error, listed
 from ._frameworks import isolated
-from ._lowered import Described, Form, Lowered, lower
+from ._lowered import Described, Lowered, lower
 from ._lowering import Misfit, spelled
 from ._operators import Fitted, Operator, type_of
 from ._purity import fingerprint
@@ -167,26 +167,15 @@ class Function(Operator):
                 (f for f in forms if probe._program(f.source, None).analysis.parallel), form
             )
         is_guarded = tested or form.guard.is_needed
-        program = self._program(self._source_of(form), None)
+        program = self._program(form.source, None)
         added = {n: t for n, t in lowered.held_times.items() if n in program.analysis.state}
         return program._replace(
             guard=functools.partial(form.guard, tested) if is_guarded else None,
             times=lowered.times,
             state_times=lowered.state_times | added,
             timing=lowered.timing,
+            with_ties=form.with_ties,
         )
-
-    def _source_of(self, form: Form) -> str:
-        """The usual derivatives at ties give way to the monoid, and to its cheapest family."""
-        if not form.with_ties:
-            return form.source
-
-        def stages(source: str) -> list[Any]:
-            found = (self.engine or shared_engine())._stages(source, self.file, self.nulls)
-            return [(each.state, each.family, each.summary, each.map) for each in found]
-
-        wanted = stages(form.source)
-        return next((each for each in form.with_ties if stages(each) == wanted), form.source)
 
 
 def _described(parameters: Mapping[str, Any]) -> tuple[Described, ...]:

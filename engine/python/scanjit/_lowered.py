@@ -24,8 +24,7 @@ Described = tuple[str, str, tuple[int, ...]]
 class Form(NamedTuple):
     source: str
     guard: Guard
-    #: Sources with the same values, and the usual derivatives at ties. The cheapest comes first.
-    with_ties: tuple[str, ...]
+    with_ties: tuple[str, ...]  #: As a `Program` has them.
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,9 +60,12 @@ def lower(
 
     def form(nats: Nats) -> Form:
         source = Writer(tape, integers, nats).source()
-        others = (Writer(tape, integers, nats, ties).source() for ties in TIES)
-        with_ties = tuple(each for each in others if each != source)
-        return Form(source, Guard(tape, integers, nats, renamed), with_ties)
+        guard = Guard(tape, integers, nats, renamed)
+        if not any(node[0] in TIES[0] for node in nodes):
+            return Form(source, guard, ())
+        others = (Writer(tape, integers, nats, ties).source() for ties in (*TIES, {}))
+        with_ties = tuple(each for each in dict.fromkeys(others) if each != source)
+        return Form(source, guard, with_ties)
 
     too_wide = [
         name

@@ -53,9 +53,9 @@ class Writer:
         nats: Nats,
         ties: Mapping[str, str] | None = None,
     ) -> None:
-        """`ties` is one of `TIES`, for the operations that a monoid may depend on."""
+        """With `ties`, operations that a monoid may depend on use those, and the rest `TIES[0]`."""
         self._tape = tape
-        self._ties = ties or {}
+        self._ties = ties
         self._integers = integers
         self._nats = nats
         self._fields = tape.step.fields
@@ -140,9 +140,9 @@ class Writer:
             operands = [self._operand(places[0], types[0]), self._bound(name, places[1], types[0])]
         else:
             operands = list(map(self._operand, places, types))
-        tie = self._ties.get(name) if self._may_decide_monoid(place) else TIES[0].get(name)
         if CLIPS.get(name, name) in SYMMETRIC:
             is_reversed = len(tape.reads[places[1]]) > len(tape.reads[places[0]])
+            tie = self._at_ties(place).get(name)
             if tie and "float" in types[0] and (is_reversed or name not in CLIPS):
                 return tie.format(*operands[:: -1 if is_reversed and name not in CLIPS else 1])
             name, operands = CLIPS.get(name, name), operands[:: -1 if is_reversed else 1]
@@ -162,9 +162,11 @@ class Writer:
             formula = next(text for kinds, text in formula.items() if dtype.kind in kinds)
         return formula.format(*operands, bits=8 * dtype.itemsize)
 
-    def _may_decide_monoid(self, place: int) -> bool:
-        """`emit` and `keep` come after the step on the tape."""
-        return bool(self._tape.reads[place]) and place <= max(self._tape.step.results)
+    def _at_ties(self, place: int) -> Mapping[str, str]:
+        if self._ties is None:
+            return {}
+        in_step = place <= max(self._tape.step.results)  # `emit` and `keep` come after it.
+        return self._ties if in_step and self._tape.reads[place] else TIES[0]
 
     def _lag(self, places: list[int], types: tuple[str, ...]) -> str:
         operands = list(map(self._operand, places, types))

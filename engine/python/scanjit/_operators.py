@@ -73,6 +73,10 @@ class Operator:
         """For a later `fit` with parameters of these names, whatever is captured by then."""
         return self
 
+    def for_gradients(self, program: Program) -> Program:
+        """The one to differentiate, in place of a program from `fit`."""
+        return (self.engine or shared_engine())._for_gradients(program)
+
     def untyped(self) -> Program:
         columns = dict.fromkeys(self.columns(self.parameters), "float64")
         try:

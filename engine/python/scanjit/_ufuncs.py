@@ -99,7 +99,8 @@ CLIPS = {"clip_below": "maximum", "clip_above": "minimum"}
 SYMMETRIC = ("maximum", "minimum", "logaddexp")
 
 #: Spellings for floats that differ from the above in the derivative at a tie: half goes to each
-#: operand, or all to the value that is clipped. Each hides the monoid of some steps.
+#: operand, or all to the value that is clipped. They are slower, and each hides the monoid of some
+#: steps, so they serve only for gradients.
 _CLIPS_AT_TIES = {
     "clip_below": "std::isnan({0}) ? {0} : {1} <= {0} ? {0} : {1}",
     "clip_above": "std::isnan({0}) ? {0} : {1} >= {0} ? {0} : {1}",
