@@ -26,6 +26,8 @@ enum class Role : std::uint8_t {
   Predicted,  ///< In the seam check, a state scalar as the monoid gave it.
   Magnitude,  ///< In the seam check, a running magnitude that scales a tolerance.
   Count,      ///< In a clock, the rows that its segment has had.
+  Adjoint,    ///< In a backward pass, the gradient of a state scalar after the row.
+  Edge,       ///< There, whether the row is its segment's first, or its last.
 };
 
 struct Variable {

@@ -3,6 +3,7 @@
 
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -96,6 +97,17 @@ struct Operator {
   std::vector<Shift> shifts{};
   std::optional<Gaps> gaps{};
   bool nullable = false;  ///< Whether the last output is a Bool that says if the others are null.
+
+  /// Those that a run can name.
+  [[nodiscard]] std::span<const Field> own_columns() const {
+    return std::span(columns).first(gaps ? gaps->present : columns.size());
+  }
+  [[nodiscard]] std::span<const Field> own_state() const {
+    return std::span(state).first(gaps ? gaps->own_state : state.size());
+  }
+  [[nodiscard]] std::span<const Field> own_outputs() const {
+    return std::span(outputs).first(outputs.size() - nullable);
+  }
 
   /// Whether a column is one that a shift or the gaps have added.
   [[nodiscard]] bool is_added(int column) const;

@@ -6,7 +6,6 @@
 #include "analysis/ir/traverse.hpp"
 
 namespace scanjit::analysis {
-namespace {
 
 using ir::Expr;
 using ir::Role;
@@ -21,8 +20,6 @@ int struct_bytes(const std::vector<int>& sizes) {
   }
   return std::max(1, (total + alignment - 1) / alignment * alignment);
 }
-
-}  // namespace
 
 Monoid Level::product() const {
   Monoid product;

@@ -18,6 +18,9 @@ struct Level {
   [[nodiscard]] Monoid product() const;
 };
 
+/// Of a generated struct with fields of those sizes.
+int struct_bytes(const std::vector<int>& sizes);
+
 /// `plan` has no obstacle, and must outlive the result.
 std::vector<Level> levels_of(const Plan& plan);
 

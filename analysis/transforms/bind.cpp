@@ -67,12 +67,14 @@ class Binder {
         op_(bound_.plan.op),
         replacements_{Tuple(op_.columns.size()), Tuple(op_.parameters.size())},
         valid_(op_.columns.size(), truth(true)),
-        given_(op_.state.size()),
+        given_(bound_.given = Tuple(op_.state.size())),
         started_(truth(bound_.signature.has_initial_state())) {}
 
   Bound bind() && {
     for (int position = 0; const Slot& slot : bound_.signature.columns) {
-      auto& columns = slot.is_written() ? bound_.outputs : bound_.inputs;
+      auto& columns = slot.is_written()                   ? bound_.outputs
+                      : slot.role == Slot::Role::Snapshot ? bound_.snapshots
+                                                          : bound_.inputs;
       if (!slot.is_written()) read(slot, Role::Column, columns.size());
       columns.push_back({name_of(slot), slot, position++});
     }
@@ -88,6 +90,7 @@ class Binder {
     replace_variables();
     op_.parameters = std::move(scalars);
     bind_start();
+    if (bound_.signature.backward) return std::move(bound_);
     bind_outputs();
     const Tuple& written_step = bound_.plan.written_step;
     bound_.in_place = step_in_place(op_, written_step.empty() ? op_.step : written_step);
@@ -103,6 +106,13 @@ class Binder {
       case Slot::Role::Input: return op_.columns[slot.index].name;
       case Slot::Role::Parameter: return op_.parameters[slot.index].name;
       case Slot::Role::Output: return op_.outputs[slot.index].name;
+      case Slot::Role::InputGradient: return "d_" + op_.columns[slot.index].name;
+      case Slot::Role::ParameterGradient: return "d_" + op_.parameters[slot.index].name;
+      case Slot::Role::OutputGradient: return "d_" + op_.outputs[slot.index].name;
+      case Slot::Role::InitialGradient:
+      case Slot::Role::FinalGradient: return "d_" + op_.state[slot.index].name;
+      case Slot::Role::Snapshot:
+      case Slot::Role::NewSnapshot:
       case Slot::Role::InitialState:
       case Slot::Role::FinalState: return op_.state[slot.index].name;
       case Slot::Role::InitialStarted:
@@ -186,6 +196,7 @@ class Binder {
       replacements_.apply(*function);
     if (op_.first) replacements_.apply(*op_.first);
     replacements_.apply(op_.keep);
+    for (Shift& shift : op_.shifts) replacements_.apply(shift.rows);
     for (Expr* function : {&seam.agrees, &seam.harmless, &seam.lifts})
       replacements_.apply(*function);
     for (Expr& agrees : seam.stages) replacements_.apply(agrees);
@@ -230,6 +241,8 @@ class Binder {
         add(op_.emit[slot.index], without_rows[slot.index]);
       } else if (slot.role == Slot::Role::FinalState) {
         add(op_.graph->variable(Role::After, slot.index, slot.type), given_[slot.index]);
+      } else if (slot.role == Slot::Role::NewSnapshot) {
+        add(op_.graph->variable(Role::State, slot.index, slot.type), given_[slot.index]);
       } else if (slot.role == Slot::Role::NullFlag) {
         op_.nullable ? add(op_.emit.back(), without_rows.back()) : add(truth(false), truth(false));
       } else if (slot.role == Slot::Role::PresentFlag) {
@@ -245,7 +258,7 @@ class Binder {
   Replacements replacements_;
   Tuple valid_;   // Of each column.
   Expr present_;  // Whether a row is not missing.
-  Tuple given_;   // The state that a segment is given,
+  Tuple& given_;  // The state that a segment is given,
   Expr started_;  // and whether it goes on from that.
 };
 

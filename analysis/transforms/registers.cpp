@@ -64,6 +64,10 @@ void select_elements(Bound& bound) {
   Plan& plan = bound.plan;
   for (Tuple* function : {&plan.op.step, &plan.seam.track, &bound.start, &bound.emit})
     select_in(*function);
+  if (auto& adjoint = bound.adjoint) {
+    select_in(adjoint->step);
+    if (adjoint->map) select_in(adjoint->map->extend);
+  }
   for (Stage& stage : plan.stages) {
     if (auto* monoid = std::get_if<Monoid>(&stage.method)) {
       select_in(monoid->encode);

@@ -27,11 +27,16 @@ bool Signature::has_initial_state() const {
 }
 
 bool Signature::has_final_state() const {
-  return has([](const Slot& slot) { return slot.role == Slot::Role::FinalState; });
+  return snapshot_rows > 0 ||
+         has([](const Slot& slot) { return slot.role == Slot::Role::FinalState; });
 }
 
 bool Signature::has_segment_outputs() const {
   return has([](const Slot& slot) { return slot.is_written() && slot.is_per_segment(); });
+}
+
+bool Signature::sums_bands() const {
+  return has([](const Slot& slot) { return slot.source == Slot::Source::Band; });
 }
 
 }  // namespace scanjit::analysis

@@ -21,14 +21,23 @@ struct Slot {
     Key,             ///< A segment starts where this changes.
     HeadFlag,        ///< A segment starts where this is not zero.
     Validity,        ///< Whether the input of this index is not null.
+    OutputGradient,  ///< These two are what a backward pass starts from,
+    FinalGradient,
+    Snapshot,  ///< and this is what it recomputes a chunk's states from.
     Output,
     FinalState,
     FinalStarted,
     NullFlag,     ///< Whether the outputs are null.
     PresentFlag,  ///< Whether the row is not missing.
+    NewSnapshot,
+    InputGradient,
+    ParameterGradient,
+    InitialGradient,
   };
-  /// How many values there are: one for each row, for each segment, or for the whole run.
-  enum class Source : std::uint8_t { Row, Segment, Run };
+  /// How many values there are: one for each row, for each segment, for the whole run, or for each
+  /// chunk of `Signature::snapshot_rows`. An input's gradient may also have one for each row of a
+  /// band of lines, which is their sum, or for each row that a lag reads.
+  enum class Source : std::uint8_t { Row, Segment, Run, Chunk, Band, Lag };
   /// How memory holds a value of `type`.
   enum class Encoding : std::uint8_t { Plain, Float16, BFloat16, Bit };
 
@@ -40,6 +49,19 @@ struct Slot {
   std::optional<ir::Type> narrower{};  ///< Of a plain value that is converted as it is loaded.
 
   [[nodiscard]] bool is_written() const { return role >= Role::Output; }
+  /// Whether it is a gradient that is given, or one that is wanted.
+  [[nodiscard]] bool is_seed() const {
+    return role == Role::OutputGradient || role == Role::FinalGradient;
+  }
+  [[nodiscard]] bool is_gradient() const { return role >= Role::InputGradient; }
+  /// Whose gradient it is.
+  [[nodiscard]] Role subject() const {
+    return role == Role::InputGradient       ? Role::Input
+           : role == Role::ParameterGradient ? Role::Parameter
+                                             : Role::InitialState;
+  }
+  /// Whether each value needs memory of its own. A gradient that is broadcast is summed.
+  [[nodiscard]] bool must_differ() const { return is_written() && !is_gradient(); }
   [[nodiscard]] bool marks_heads() const { return role == Role::Key || role == Role::HeadFlag; }
   [[nodiscard]] bool is_per_segment() const { return source == Source::Segment; }
   [[nodiscard]] int stored_bytes() const {
@@ -54,6 +76,8 @@ struct Signature {
   std::vector<Slot> columns{};  ///< Those in memory.
   std::vector<Slot> scalars{};  ///< Those whose source is the run.
   bool exclusive = false;       ///< Whether outputs show the state before their row.
+  bool backward = false;        ///< Whether the run gives gradients, and no outputs.
+  int snapshot_rows = 0;        ///< If it reads or writes snapshots of the state, how far apart.
 
   /// Of an inclusive scan with nothing but rows and parameters.
   static Signature ordinary(const Operator& op);
@@ -64,8 +88,10 @@ struct Signature {
   }
   [[nodiscard]] bool has_key() const { return has(&Slot::marks_heads); }
   [[nodiscard]] bool has_initial_state() const;
+  /// Whether the run gives back its state: at its end, or in snapshots.
   [[nodiscard]] bool has_final_state() const;
   [[nodiscard]] bool has_segment_outputs() const;
+  [[nodiscard]] bool sums_bands() const;
 
   auto operator<=>(const Signature&) const = default;
 };

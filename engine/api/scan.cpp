@@ -1,9 +1,11 @@
 // The public `Scan` and `Result`.
 #include "scanjit/scan.hpp"
 
+#include "analysis/transforms/adjoint.hpp"
 #include "engine/api/program.hpp"
 #include "engine/core/cancellation.hpp"
 #include "engine/core/convert.hpp"
+#include "engine/request/gradients.hpp"
 #include "engine/request/window.hpp"
 #include "engine/segments/faults.hpp"
 #include "engine/segments/restate.hpp"
@@ -32,6 +34,10 @@ struct Result::Outcome {
 
 void Result::wait() const { static_cast<void>(outcome_->wait()); }
 
+void Result::check() const {
+  guarded([&] { outcome_->run.check(); });
+}
+
 std::size_t Result::rows() const {
   const kernel::Report report = outcome_->wait();
   return outcome_->counted != nullptr ? report.*outcome_->counted : outcome_->output_rows;
@@ -45,24 +51,51 @@ Stats Result::stats() const {
 
 const Analysis& Scan::analysis() const { return program_->analysis(); }
 
+namespace {
+
+Result start(Scan::Program& program, engine::Job job) {
+  const Request& request = job.request;
+  Engine::Resources& resources = program.resources();
+  engine::Cancellation cancellation(request.cancelled);
+  if (request.cancelled) job.cancellation = &cancellation;
+  if (job.arrangement) job.arrangement->cancellation = job.cancellation;
+  engine::validate_host_bounds(job);
+  const engine::RestatedKeys keys =
+      engine::restate_keys(job, static_cast<bool>(program.op().keep), resources.workers);
+  const auto counted = program.op().keep             ? &kernel::Report::kept
+                       : request.mode == Mode::Final ? &kernel::Report::segments
+                                                     : nullptr;
+  engine::Dispatched run = program.pipeline().run(resources.backend_for(job.device), job);
+  if (job.window && !job.device.is_cuda()) static_cast<void>(run.wait());
+  return Result(
+      std::make_shared<Result::Outcome>(Result::Outcome{std::move(run), counted, job.output_rows}));
+}
+
+}  // namespace
+
 Result Scan::run(const Request& request) const {
+  return guarded([&] { return start(*program_, engine::make_job(program_->op(), request)); });
+}
+
+Result Scan::backward(const Request& request, const Gradients& gradients) const {
   return guarded([&] {
-    Engine::Resources& resources = program_->resources();
-    engine::Job job = engine::make_job(program_->op(), request);
-    engine::Cancellation cancellation(request.cancelled);
-    if (request.cancelled) job.cancellation = &cancellation;
-    if (job.arrangement) job.arrangement->cancellation = job.cancellation;
-    engine::validate_host_bounds(job);
-    const engine::RestatedKeys keys =
-        engine::restate_keys(job, static_cast<bool>(program_->op().keep), resources.workers);
-    const auto counted = program_->op().keep           ? &kernel::Report::kept
-                         : request.mode == Mode::Final ? &kernel::Report::segments
-                                                       : nullptr;
-    engine::Dispatched run = program_->pipeline().run(resources.backend_for(job.device), job);
-    if (job.window && !job.device.is_cuda()) static_cast<void>(run.wait());
-    return Result(std::make_shared<Result::Outcome>(
-        Result::Outcome{std::move(run), counted, job.output_rows}));
+    return start(*program_, engine::make_backward_job(program_->op(), request, gradients));
   });
+}
+
+std::size_t Scan::snapshot_bytes(const Request& request) const {
+  return guarded([&] {
+    Request taking = request;
+    taking.snapshots.emplace();
+    return program_->pipeline().snapshot_bytes(
+        engine::make_job(program_->op(), taking, Device::cpu()));
+  });
+}
+
+std::size_t Scan::snapshot_rows() const { return engine::snapshot_rows(program_->op()); }
+
+std::string Scan::adjoint() const {
+  return guarded([&] { return program_->with_plan(analysis::describe_adjoint); });
 }
 
 Stats Scan::prepare(const Request& request) const {

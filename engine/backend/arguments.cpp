@@ -5,6 +5,7 @@
 #include <bit>
 #include <limits>
 
+#include "engine/core/arena.hpp"
 #include "engine/request/columns.hpp"
 #include "engine/request/segments.hpp"
 
@@ -12,8 +13,6 @@ namespace scanjit::engine {
 namespace {
 
 using kernel::divide_up;
-
-constexpr std::size_t kAlignment = 256;
 
 // A piece is one thread's work, and one block sums the counts of them all.
 constexpr std::int64_t kRowsPerPiece = 256;
@@ -23,16 +22,10 @@ constexpr std::int64_t kMaxPieces = 1 << 15;
 constexpr std::int64_t kMaxArrayBytes = 256 << 20;
 
 // Without an executor it only measures.
-class ScratchLayout {
+class ScratchLayout : public Arena {
  public:
   ScratchLayout(const Generated& code, const Job& job, Executor* executor, void* block)
-      : code_(code),
-        access_(code.variant.access),
-        job_(job),
-        executor_(executor),
-        block_(static_cast<char*>(block)) {}
-
-  [[nodiscard]] std::size_t used() const { return used_; }
+      : Arena(block), code_(code), access_(code.variant.access), job_(job), executor_(executor) {}
 
   Arguments lay_out(std::int64_t most_rows) {
     Arguments arguments;
@@ -48,13 +41,14 @@ class ScratchLayout {
     if (access_.axes > 0 && !problem.in_bands) join_lines(problem);
     if (access_.is_mirrored()) mirror(problem);
     const std::int64_t rows = problem.rows;
-    add_tiles(problem);
+    code_.variant.is_backward() ? add_backward(problem) : add_tiles(problem);
+    problem.needs_room =
+        code_.keeps ? !job_.request.outputs.empty() : access_.signature.snapshot_rows > 0;
     if (code_.has(Entry::Summarise)) add_tree(problem);
     if (code_.keeps) {
       problem.kept_offsets = job_.request.kept_offsets
                                  ? static_cast<std::int64_t*>(job_.request.kept_offsets->data())
                                  : nullptr;
-      problem.writes_kept = !job_.request.outputs.empty();
       problem.pieces = std::min(rows / kRowsPerPiece + 1, kMaxPieces);
       problem.piece_counts = take<std::int64_t>(problem.pieces);
     }
@@ -68,13 +62,6 @@ class ScratchLayout {
   }
 
  private:
-  template <class T>
-  T* take(std::size_t count) {
-    char* start = block_ != nullptr && count > 0 ? block_ + used_ : nullptr;
-    used_ += divide_up(count * sizeof(T), kAlignment) * kAlignment;
-    return reinterpret_cast<T*>(start);
-  }
-
   Column copy_of(Column column) {
     const auto [begin, bytes] = footprint_of(column);
     char* copy = take<char>(bytes);
@@ -145,6 +132,28 @@ class ScratchLayout {
     } else if (code_.guesses) {
       problem.strand_tickets = take<std::uint32_t>(tiles);
     }
+  }
+
+  // Across lines, each lane of a block has a descriptor, and so counts as a tile.
+  void add_backward(kernel::Problem& problem) {
+    const TileShape& tile = code_.variant.tile;
+    const kernel::Lines& lines = problem.placement.lines;
+    problem.piece_offsets = job_.piece_offsets;
+    problem.input_rows = job_.input_rows;
+    problem.serial = code_.variant.kernel == Kernel::BackwardLoop;
+    problem.line_tiles = 1;
+    if (problem.serial) return;
+    const auto whole_warps = [](std::int64_t count) { return divide_up(count, 32L) * 32; };
+    if (!code_.variant.is_across()) {
+      problem.tiles = divide_up<std::int64_t>(lines.count * job_.chunks(), tile.chunks);
+    } else {
+      const std::int64_t inner = access_.signature.sums_bands() ? lines.sizes[0] : lines.count;
+      problem.line_tiles = std::max(divide_up<std::int64_t>(job_.chunks(), tile.chunks / 32), 1L);
+      problem.tiles = lines.count / inner * whole_warps(inner) * problem.line_tiles;
+    }
+    problem.descriptor_words = code_.descriptor_words;
+    problem.descriptors =
+        take<std::uint64_t>(kernel::descriptors_per_level(problem.tiles) * code_.descriptor_words);
   }
 
   // For kernels that take the segments of all the lines end to end.
@@ -271,7 +280,8 @@ class ScratchLayout {
       address += std::max<std::int64_t>(size - 1, 0) * stride * slot.stored_bytes();
       stride = -stride;
     };
-    if (!slot.is_per_segment()) flip(view.stride, job_.rows);
+    if (!slot.is_per_segment())
+      flip(view.stride, slot.source == Slot::Source::Chunk ? job_.chunks() : job_.rows);
     for (int axis = 0; axis < access_.axes && !code_.variant.in_bands(); ++axis)
       flip(view.across[axis], job_.placement.lines.sizes[axis]);
     words.insert(words.end(), {address, view.stride});
@@ -282,8 +292,6 @@ class ScratchLayout {
   const Access& access_;
   const Job& job_;
   Executor* executor_;
-  char* block_;
-  std::size_t used_ = 0;
   void* work_ = nullptr;  // The arrangement's.
 };
 
@@ -292,14 +300,13 @@ class ScratchLayout {
 std::size_t scratch_bytes(const Generated& code, const Job& job, std::int64_t most_rows) {
   ScratchLayout layout(code, job, nullptr, nullptr);
   layout.lay_out(most_rows);
-  return layout.used() + kAlignment;
+  return layout.bytes();
 }
 
 Arguments make_arguments(const Generated& code, const Job& job, Executor& executor) {
   constexpr std::int64_t kAll = std::numeric_limits<std::int64_t>::max();
   const std::size_t bytes = scratch_bytes(code, job, kAll);
-  auto* block = static_cast<char*>(bytes > kAlignment ? executor.allocate(bytes) : nullptr);
-  block += -reinterpret_cast<std::uintptr_t>(block) % kAlignment;
+  void* block = bytes > Arena::kAlignment ? executor.allocate(bytes) : nullptr;
   return ScratchLayout(code, job, &executor, block).lay_out(kAll);
 }
 

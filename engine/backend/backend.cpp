@@ -2,6 +2,7 @@
 #include "engine/backend/backend.hpp"
 
 #include "analysis/facts/work.hpp"
+#include "analysis/transforms/adjoint.hpp"
 #include "analysis/transforms/derive.hpp"
 #include "analysis/transforms/registers.hpp"
 #include "analysis/transforms/speculate.hpp"
@@ -28,8 +29,9 @@ std::shared_ptr<void> Backend::borrow(Job& /*job*/, std::size_t bytes) const {
   return {memory, memory.get()};
 }
 
-Candidate window_candidate(const Variant& variant, bool has_maps) {
-  return {.name = has_maps ? "window" : "window-loop",
+Candidate sole_candidate(const Variant& variant, bool has_maps) {
+  return {.name = variant.is_backward() ? (has_maps ? "backward" : "backward-loop")
+                                        : (has_maps ? "window" : "window-loop"),
           .strategy = has_maps ? Strategy::Scan : Strategy::Serial,
           .cost = [](const Workload& workload) { return Cost{.work = double(workload.rows)}; },
           .variant = variant};
@@ -37,6 +39,12 @@ Candidate window_candidate(const Variant& variant, bool has_maps) {
 
 Bound bind_for(const analysis::Plan& plan, const Variant& variant) {
   const Signature& signature = variant.access.signature;
+  if (signature.backward) {
+    Bound bound = analysis::bind(plan, signature);
+    analysis::differentiate(bound);
+    analysis::select_elements(bound);
+    return bound;
+  }
   if (variant.is_scalar_loop() && plan.with_rings)
     return analysis::bind(*plan.with_rings, signature);
   Bound bound = analysis::bind(

@@ -20,10 +20,12 @@ struct PendingRun {
   kernel::Report report{};                                        ///< Of a CPU run, which is over.
   std::shared_ptr<const runtime::cuda::Completion> completion{};  ///< Of a GPU run.
 
+  [[nodiscard]] kernel::Report so_far() const {
+    return completion ? *static_cast<const kernel::Report*>(completion->mailbox()) : report;
+  }
   [[nodiscard]] kernel::Report wait() const {
-    if (!completion) return report;
-    completion->wait();
-    return *static_cast<const kernel::Report*>(completion->mailbox());
+    if (completion) completion->wait();
+    return so_far();
   }
 };
 
@@ -74,8 +76,8 @@ class Backend {
 /// graph.
 Bound bind_for(const analysis::Plan& plan, const Variant& variant);
 
-/// The one candidate for a plan with `Windowing`.
-Candidate window_candidate(const Variant& variant, bool has_maps);
+/// For a plan with `Windowing`, or a backward pass.
+Candidate sole_candidate(const Variant& variant, bool has_maps);
 
 /// The module of each of a code's parts.
 template <class Module>

@@ -27,7 +27,7 @@ Profile::Profile(const Bound& bound, bool scans)
   for (const analysis::Field& variable : bound.plan.op.state)
     state_bytes += ir::size_of(variable.type);
   for (const Slot& slot : bound.signature.columns) {
-    if (slot.is_per_segment()) continue;
+    if (slot.source != Slot::Source::Row) continue;
     ++columns;
     row_bytes += slot.stored_bytes();
   }

@@ -20,6 +20,10 @@ class Scheduler {
       add(Entry::Prepare);
       if (code_.has(Entry::Validate) && needs_validation()) add(Entry::Validate);
     }
+    if (code_.has(Entry::Backward)) {
+      add(Entry::Backward);
+      return std::move(steps_);
+    }
     if (code_.has(Entry::Slide)) {
       slide();
       return std::move(steps_);

@@ -220,6 +220,7 @@ OwnedRequest from_c(const scanjit_request* given) {
     request.null_flags = Output{"", column(known.null_flags, "null_flags")};
   if (is_given(known.kept_offsets))
     request.kept_offsets = column(known.kept_offsets, "kept_offsets");
+  if (is_given(known.snapshots)) request.snapshots = column(known.snapshots, "snapshots");
   if (known.cancelled != nullptr) {
     request.cancelled = [ask = known.cancelled, context = known.cancelled_context] {
       return ask(context) != 0;
@@ -235,6 +236,22 @@ OwnedRequest from_c(const scanjit_request* given) {
     request.scratch = resource.get();
   }
   return {std::move(request), std::move(resource)};
+}
+
+Gradients from_c(const scanjit_gradients* given) {
+  const scanjit_gradients known = read_sized(&required(given, "gradients"), "gradients");
+  Gradients gradients{
+      settings(known.outputs, known.output_count, "outputs"),
+      settings(known.final_state, known.final_state_count, "final_state"),
+      named_columns<Output>(known.inputs, known.input_count, "inputs"),
+      named_columns<Output>(known.parameters, known.parameter_count, "parameters"),
+      named_columns<Output>(known.initial_state, known.initial_state_count, "initial_state")};
+  add_dimensions(gradients.outputs, known.output_dimensions);
+  add_dimensions(gradients.final_state, known.final_state_dimensions);
+  add_dimensions(gradients.inputs, known.input_dimensions);
+  add_dimensions(gradients.parameters, known.parameter_dimensions);
+  add_dimensions(gradients.initial_state, known.initial_state_dimensions);
+  return gradients;
 }
 
 }  // namespace scanjit::c

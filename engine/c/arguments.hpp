@@ -20,6 +20,7 @@ MutableColumn column(const scanjit_column& given, std::string_view name);
 std::optional<Column> optional_column(const scanjit_column& given, std::string_view name);
 Window from_c(const scanjit_window* given);
 OwnedRequest from_c(const scanjit_request* given);
+Gradients from_c(const scanjit_gradients* given);
 const Scan& scan_of(const scanjit_scan* scan);
 
 }  // namespace scanjit::c

@@ -150,13 +150,35 @@ const scanjit_analysis* scanjit_scan_analysis(const scanjit_scan* scan) {
   return scan != nullptr ? scan->analysis.get() : nullptr;
 }
 
-scanjit_status scanjit_run(const scanjit_scan* scan, const scanjit_request* request,
-                           scanjit_result** result) {
+namespace {
+
+scanjit_status start(scanjit_result** result, const auto& run) {
   return attempt([&] {
     if (result != nullptr) *result = nullptr;
     auto handle = std::make_unique<scanjit_result>();
-    handle->result = required(scan, "scan").scan.run(from_c(request).request);
+    handle->result = run();
     if (result != nullptr) *result = handle.release();
+  });
+}
+
+}  // namespace
+
+scanjit_status scanjit_run(const scanjit_scan* scan, const scanjit_request* request,
+                           scanjit_result** result) {
+  return start(result, [&] { return required(scan, "scan").scan.run(from_c(request).request); });
+}
+
+scanjit_status scanjit_backward(const scanjit_scan* scan, const scanjit_request* request,
+                                const scanjit_gradients* gradients, scanjit_result** result) {
+  return start(result, [&] {
+    return required(scan, "scan").scan.backward(from_c(request).request, from_c(gradients));
+  });
+}
+
+scanjit_status scanjit_snapshot_bytes(const scanjit_scan* scan, const scanjit_request* request,
+                                      size_t* bytes) {
+  return attempt([&] {
+    required(bytes, "bytes") = required(scan, "scan").scan.snapshot_bytes(from_c(request).request);
   });
 }
 

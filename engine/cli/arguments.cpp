@@ -287,7 +287,8 @@ void define_explain(CLI::App& app) {
   add_operator_options(app, options->op);
   add_row_options(app, options->op);
   app.add_flag("--maps", options->maps, "Print every stage and its map, however long");
-  app.add_flag("--json", options->json, "Print JSON, which has every map");
+  app.add_flag("--json", options->json, "Print JSON, which has every map")
+      ->excludes(app.add_flag("--gradient", options->gradient, "Print the adjoint recurrence too"));
   app.callback([options] {
     require_one_operator(options->op);
     explain(*options);

@@ -59,6 +59,8 @@ std::string Functions::name(ir::Variable variable) const {
     case Role::Then: return "then." + map[index].name;
     case Role::Magnitude: return "largest." + magnitudes[index].name;
     case Role::Count: return "rows";
+    case Role::Adjoint: return "adjoint." + adjoint[index].name;
+    case Role::Edge: return index == std::size_t(analysis::Adjoint::Edge::Head) ? "head" : "last";
     case Role::Parameter: break;
   }
   return "u." + uniform_name(index);
@@ -91,7 +93,8 @@ void Functions::record(std::string_view type, std::string_view name, std::string
                        const Members& members, const Tuple& values) {
   std::vector<std::string> targets;
   for (const auto& member : members) targets.push_back("result." + member.name);
-  define(fmt::format("{} {}({}, const Uniforms& u)", type, name, parameters), [&] {
+  const std::string_view comma = parameters.empty() ? "" : ", ";
+  define(fmt::format("{} {}({}{}const Uniforms& u)", type, name, parameters, comma), [&] {
     out_.line(fmt::format("{} result{{}};", type));
     assign(targets, values);
     out_.line("return result;");

@@ -17,6 +17,7 @@ class Functions {
   Members output;
   Members map;  ///< Of the level being written.
   Members magnitudes;
+  Members adjoint;  ///< Of the function being written.
 
   [[nodiscard]] std::string name(ir::Variable variable) const;
   /// `values` as the device should compute them, with what is uniform left to the host.

@@ -24,7 +24,7 @@ bool Generated::has(Entry entry) const {
 GeneratedOperator generate_operator(const Bound& bound, const Variant& variant) {
   const analysis::Plan& plan = bound.plan;
   const bool scans = !variant.is_loop();
-  const Staging staging = stage_columns(bound, variant.in_bands());
+  const Staging staging = stage_columns(bound, variant.is_across());
   Writer out;
   Generated code{.variant = variant,
                  .row_bytes = staging.row_bytes,
@@ -36,7 +36,12 @@ GeneratedOperator generate_operator(const Bound& bound, const Variant& variant) 
                  .recalls = (scans && plan.history > 0) || !plan.op.lags.empty() || plan.window,
                  .keeps = static_cast<bool>(plan.op.keep),
                  .guesses = plan.guesses(),
+                 .reads_snapshots = bound.adjoint && bound.adjoint->reads_state,
                  .uniforms = UniformWords(write_operator(out, bound, variant))};
+  if (bound.adjoint) {
+    code.state_bytes = trail_bytes(bound);
+    if (variant.kernel != Kernel::BackwardLoop) code.descriptor_words = 2 * map_fields(bound);
+  }
   if (scans) {
     const std::vector<Level> levels = levels_of(plan);
     for (const Level& level : levels) code.descriptor_words += descriptor_words(level, variant);

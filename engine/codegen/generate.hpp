@@ -25,9 +25,11 @@ enum class Entry : std::uint8_t {
   Loop,       ///< Runs every segment as the plain loop.
   Summarise,  ///< Builds some levels of a window's tree of maps.
   Slide,      ///< Runs every row's window.
+  Backward,   ///< Writes the gradients.
 };
-inline constexpr std::array kEntryNames = {"prepare", "validate", "scan",      "repair", "rank",
-                                           "finish",  "loop",     "summarise", "slide"};
+inline constexpr std::array kEntryNames = {"prepare", "validate", "scan", "repair",
+                                           "rank",    "finish",   "loop", "summarise",
+                                           "slide",   "backward"};
 
 constexpr const char* name_of(Entry entry) { return kEntryNames[static_cast<std::size_t>(entry)]; }
 
@@ -43,7 +45,7 @@ struct Generated {
   Variant variant{};
   int row_bytes = 0;         ///< Of a row that a GPU block has staged.
   int moved_bytes = 0;       ///< Of one that its plain loop has.
-  int state_bytes = 0;       ///< At most.
+  int state_bytes = 0;       ///< At most; in a backward pass, of each row's trail.
   int array_bytes = 0;       ///< What a GPU thread of the plain loop keeps in memory.
   int descriptor_words = 0;  ///< Over all levels.
   int map_bytes = 0;         ///< Of a window's map, if it has one.
@@ -51,6 +53,7 @@ struct Generated {
   bool recalls = false;      ///< Whether a row is read again after its outputs are written.
   bool keeps = false;
   bool guesses = false;
+  bool reads_snapshots = false;
   UniformWords uniforms;
 
   [[nodiscard]] bool has(Entry entry) const;

@@ -19,6 +19,7 @@ Staging stage_columns(const Bound& bound, bool in_bands) {
       for (std::size_t i = 0; i < columns.size(); ++i) {
         const Slot& slot = columns[i].slot;
         if (in_bands && (slot.is_written() || slot.is_per_segment())) continue;
+        if (bound.adjoint && slot.source != Slot::Source::Row) continue;
         if (slot.stored_bytes() == size) offsets[i] = std::exchange(end, end + size);
       }
       return end;
@@ -33,6 +34,17 @@ Staging stage_columns(const Bound& bound, bool in_bands) {
     staging.row_bytes += ir::size_of(value->type);
   }
   return staging;
+}
+
+int trail_bytes(const Bound& bound) {
+  std::vector<int> sizes;
+  for (const analysis::Field& variable : bound.plan.op.state)
+    sizes.push_back(ir::size_of(variable.type));
+  return bound.adjoint.value().reads_state ? analysis::struct_bytes(sizes) : 0;
+}
+
+int map_fields(const Bound& bound) {
+  return static_cast<int>(bound.adjoint.value().map.value().identity.size());
 }
 
 int descriptor_words(const Level& level, const Variant& variant) {

@@ -27,6 +27,10 @@ struct Staging {
 /// Bands stage only the inputs that each row has.
 Staging stage_columns(const Bound& bound, bool in_bands);
 
+/// For a backward pass: what it keeps of each row's state, and the doubles in one of its maps.
+int trail_bytes(const Bound& bound);
+int map_fields(const Bound& bound);
+
 /// The 64-bit words in which a tile publishes a level.
 int descriptor_words(const Level& level, const Variant& variant);
 

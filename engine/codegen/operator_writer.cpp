@@ -10,6 +10,7 @@
 
 #include "analysis/facts/work.hpp"
 #include "analysis/ir/traverse.hpp"
+#include "engine/codegen/backward_writer.hpp"
 #include "engine/codegen/in_place.hpp"
 #include "engine/codegen/lanes.hpp"
 #include "engine/codegen/scan_writer.hpp"
@@ -32,7 +33,7 @@ bool is_short(const Bound& bound) {
 }
 
 bool is_only_in_place(const Bound& bound, const Variant& variant) {
-  if (bound.plan.window) return false;
+  if (bound.plan.window || bound.adjoint) return false;
   if (variant.is_cuda()) return variant.is_loop() && !bound.in_place.arrays.empty();
   return variant.is_scalar_loop();
 }
@@ -45,6 +46,12 @@ std::string_view stored_spelling(const Slot& slot) {
   if (slot.narrower == ir::Type::Bool) return "Flag";
   return ir::spelling(slot.type == ir::Type::Bool ? ir::Type::U8
                                                   : slot.narrower.value_or(slot.type));
+}
+
+std::string_view per_spelling(const Slot& slot) {
+  constexpr std::array kNames = {"Row", "Segment", "", "Chunk", "Band", "Lag"};
+  if (slot.role == Slot::Role::OutputGradient && !slot.is_per_segment()) return "OutputRow";
+  return kNames[static_cast<std::size_t>(slot.source)];
 }
 
 class OperatorWriter {
@@ -61,7 +68,7 @@ class OperatorWriter {
     whole_states ? out_.record("State", functions_.state) : out_.line("struct State;");
     out_.record("Row", functions_.row);
     out_.record("Output", functions_.output);
-    const Staging staging = stage_columns(bound_, variant_.in_bands());
+    const Staging staging = stage_columns(bound_, variant_.is_across());
     write_columns("Inputs", "Row", functions_.row, bound_.inputs, staging.input_offsets);
     write_columns("Outputs", "Output", functions_.output, bound_.outputs, staging.output_offsets);
     write_derived(staging.derived_offsets);
@@ -71,12 +78,20 @@ class OperatorWriter {
     out_.line(fmt::format("static constexpr int kViews = {}, kAxes = {}, kArrayBytes = {};",
                           bound_.signature.columns.size(), variant_.access.axes,
                           array_bytes(bound_)));
+    out_.line(
+        fmt::format("static constexpr int kSnapshotRows = {};", bound_.signature.snapshot_rows));
     out_.line("struct Uniforms;");
     out_.line("");
     if (bound_.signature.has_segment_outputs()) {
       const Members columns(functions_.output.begin(),
                             functions_.output.begin() + std::ssize(bound_.outputs));
       functions_.record("Output", "empty", "const Row& row", columns, bound_.empty);
+    }
+    if (bound_.adjoint) {
+      write_step();
+      write_snapshots();
+      write_backward(out_, functions_, bound_, variant_);
+      return functions_.write_uniforms();
     }
     const Records records{functions_.state, functions_.row, functions_.output};
     const bool slides = bound_.plan.window.has_value();
@@ -102,12 +117,19 @@ class OperatorWriter {
     for (std::size_t i = 0; i < columns.size(); ++i) {
       const Slot& slot = columns[i].slot;
       types.push_back(fmt::format("Column<&{}::{}, {}, Per::{}, {}, {}, {}>", record,
-                                  members[i].name, stored_spelling(slot),
-                                  slot.is_per_segment() ? "Segment" : "Row", columns[i].position,
-                                  offsets[i], columns[i].lag));
+                                  members[i].name, stored_spelling(slot), per_spelling(slot),
+                                  columns[i].position, offsets[i], columns[i].lag));
       if (slot.marks_heads()) write_key(slot, types.back());
     }
     out_.line(fmt::format("using {} = List<{}>;", list, fmt::join(types, ", ")));
+  }
+
+  void write_snapshots() {
+    Members members;
+    for (const BoundColumn& column : bound_.snapshots)
+      members.push_back(functions_.state[column.slot.index]);
+    write_columns("Snapshots", "State", members, bound_.snapshots,
+                  std::vector<int>(members.size()));
   }
 
   void write_derived(const std::vector<int>& offsets) {
@@ -150,21 +172,25 @@ class OperatorWriter {
                                         : "key != 0"));
   }
 
-  void write_loop() {
-    Tuple emit = bound_.emit;
-    if (op_.keep) emit.push_back(op_.keep);
+  void write_step() {
     functions_.record("State", "initial", "const Row& row", functions_.state, bound_.initial);
     functions_.record("State", "start", "const Row& row", functions_.state, bound_.start);
     functions_.record("State", "step", "const State& s, const Row& row", functions_.state,
                       op_.step);
+    functions_.memberwise("State choose(bool first, const State& a, State b)", functions_.state,
+                          "b.{0} = first ? a.{0} : b.{0};", "", "return b;");
+  }
+
+  void write_loop() {
+    write_step();
+    Tuple emit = bound_.emit;
+    if (op_.keep) emit.push_back(op_.keep);
     functions_.record("Output", "emit", "const State& s, const State& after, const Row& row",
                       functions_.output, emit);
     std::vector<std::string> derived;
     for (const auto& member : std::span(functions_.row).last(bound_.derived.size()))
       derived.push_back("row." + member.name);
     functions_.procedure("derive", "Row& row, const State& s", derived, bound_.derived);
-    functions_.memberwise("State choose(bool first, const State& a, State b)", functions_.state,
-                          "b.{0} = first ? a.{0} : b.{0};", "", "return b;");
   }
 
   Writer& out_;

@@ -9,16 +9,19 @@ namespace scanjit::engine {
 
 /// How the rows are shared among threads, and what each does with its own.
 enum class Kernel : std::uint8_t {
-  Scan,        ///< Tiles of rows in scan order, joined by maps.
-  AxisScan,    ///< On a GPU, the same with a warp's tile to each of a few lines that interleave.
-  BandScan,    ///< On a GPU, the same with a lane to each of many.
-  Speculate,   ///< Tiles of rows in scan order, started from guesses.
-  Loop,        ///< Whole segments. A GPU stages their rows, unless it keeps only some.
-  DirectLoop,  ///< On a GPU, a thread to each segment, with no staging.
-  LaneLoop,    ///< On a CPU, whole segments in each vector lane.
-  BandLoop,    ///< Neighbouring lines of an array side by side.
-  GroupLoop,   ///< On a CPU, shuffled groups in the order of memory.
-  Window,      ///< Starts afresh for every row, as a plan with `Windowing` says.
+  Scan,           ///< Tiles of rows in scan order, joined by maps.
+  AxisScan,       ///< On a GPU, the same with a warp's tile to each of a few lines that interleave.
+  BandScan,       ///< On a GPU, the same with a lane to each of many.
+  Speculate,      ///< Tiles of rows in scan order, started from guesses.
+  Loop,           ///< Whole segments. A GPU stages their rows, unless it keeps only some.
+  DirectLoop,     ///< On a GPU, a thread to each segment, with no staging.
+  LaneLoop,       ///< On a CPU, whole segments in each vector lane.
+  BandLoop,       ///< Neighbouring lines of an array side by side.
+  GroupLoop,      ///< On a CPU, shuffled groups in the order of memory.
+  Window,         ///< Starts afresh for every row, as a plan with `Windowing` says.
+  BackwardScan,   ///< On a GPU, gradients by maps, with a thread to each chunk of a line in turn.
+  BackwardBands,  ///< The same with a lane to each of many lines.
+  BackwardLoop,   ///< Gradients, with a thread to each segment.
 };
 
 struct TileShape {
@@ -56,11 +59,15 @@ struct Variant {
   bool small = false;  ///< On a GPU: whether the scan is for small runs, which have few launches.
 
   [[nodiscard]] bool is_cuda() const { return architecture != 0; }
-  /// Whether no state passes between tiles.
+  /// Whether the plan's levels are not used.
   [[nodiscard]] bool is_loop() const { return kernel >= Kernel::Loop; }
+  [[nodiscard]] bool is_backward() const { return kernel >= Kernel::BackwardScan; }
+  /// Whether its rows and segments are those of one line, which stand for every line.
   [[nodiscard]] bool in_bands() const {
-    return kernel == Kernel::BandScan || kernel == Kernel::BandLoop;
+    return kernel == Kernel::BandScan || kernel == Kernel::BandLoop || is_backward();
   }
+  /// Whether a GPU's lanes have neighbouring lines, and so store their outputs directly.
+  [[nodiscard]] bool is_across() const { return in_bands() && kernel != Kernel::BackwardScan; }
   [[nodiscard]] bool is_scalar_loop() const {
     return !is_cuda() && (kernel == Kernel::Loop || kernel == Kernel::GroupLoop);
   }

@@ -73,6 +73,11 @@ kernel::Report Dispatched::wait() const {
   return report;
 }
 
+void Dispatched::check() const {
+  for (const PendingRun& pass : passes_) check_report(pass.so_far());
+  check_report(run_.so_far());
+}
+
 Stats Dispatched::stats() const {
   const kernel::Report report = wait();
   Stats stats = stats_;
@@ -172,6 +177,10 @@ const Generated& Dispatcher::code(const Backend& backend) {
   return generate(backend, list->choose(kOneLongSegment).candidate->variant);
 }
 
+bool Dispatcher::reads_snapshots(const Backend& backend, const Job& job) {
+  return generate_all(backend, *shortlist(backend, job)).front()->reads_snapshots;
+}
+
 Form Dispatcher::ordinary_form(bool regular) const {
   return {.access = {Signature::ordinary(plan_.op)}, .regular = regular};
 }
@@ -182,8 +191,8 @@ const analysis::Plan& Dispatcher::lean_plan() {
 }
 
 const analysis::Plan& Dispatcher::plan_for(const Access& access) {
-  if (!preference_.lean) return plan_;
   const Signature& signature = access.signature;
+  if (!preference_.lean || signature.backward) return plan_;
   const analysis::Latitude latitude{.exclusive = signature.exclusive,
                                     .own_start = !signature.has_initial_state(),
                                     .hides_state = !signature.has_final_state(),
@@ -213,8 +222,9 @@ std::shared_ptr<const Dispatcher::Shortlist> Dispatcher::shortlist(const Backend
 
   const analysis::Plan& plan = plan_for(form.access);
   const std::vector<Candidate> offered = backend.offer(plan, form);
-  Shortlist list{{preference_.strategy, preference_.exact, backend.threads(),
-                  kernels_differ_ || plan.rounds(), form.access.axes > 0},
+  const Strategy strategy = form.access.signature.backward ? Strategy::Auto : preference_.strategy;
+  Shortlist list{{strategy, preference_.exact, backend.threads(), kernels_differ_ || plan.rounds(),
+                  form.access.axes > 0},
                  {},
                  form.regular || !backend.device().is_cuda()};
   const auto narrow = backend.is_portable() ? allowed : contenders;

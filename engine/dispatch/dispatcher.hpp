@@ -25,6 +25,8 @@ class Dispatched {
  public:
   /// Throws `Error` for what the device found.
   [[nodiscard]] kernel::Report wait() const;
+  /// The same for what it has found so far.
+  void check() const;
   [[nodiscard]] Stats stats() const;
   /// Has this stand for another pass of the same run too.
   void include(const Dispatched& pass);
@@ -60,6 +62,9 @@ class Dispatcher {
   Stats fetch(const Backend& backend, const Job& job);
   /// Enough for the job, and for any like it with fewer rows.
   std::size_t scratch_bytes(const Backend& backend, const Job& job);
+
+  /// For a backward job.
+  bool reads_snapshots(const Backend& backend, const Job& job);
 
   /// These two are for inclusive scans of packed rows. `fetch` fills the cache for any counts, and
   /// `code` is what one long segment gets.

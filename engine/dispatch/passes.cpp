@@ -3,38 +3,25 @@
 
 #include <algorithm>
 
+#include "engine/core/arena.hpp"
 #include "engine/core/convert.hpp"
+#include "engine/dispatch/snapshots.hpp"
 
 namespace scanjit::engine {
 namespace {
 
 using Role = Slot::Role;
 
-constexpr std::size_t kAlignment = 256;
-
-Job without_slots(Job job) {
-  job.form.access.signature = {};
-  job.form.in_place = false;
-  job.columns.clear();
-  job.views.clear();
-  job.scalars.clear();
-  job.overlaps.clear();
-  job.shifts.clear();
-  job.window.reset();
-  return job;
-}
-
 class PassMaker {
  public:
   PassMaker(const analysis::Operator& op, const Job& job, void* memory)
-      : op_(op), passes_{.main = job}, main_(passes_.main), memory_(static_cast<char*>(memory)) {
-    memory_ += -reinterpret_cast<std::uintptr_t>(memory) % kAlignment;
-  }
+      : op_(op), passes_{.main = job}, main_(passes_.main), memory_(memory) {}
 
   Passes make(bool repeats) && {
     for (const analysis::Shift& shift : main_.shifts) passes_.shifts.push_back(fill(shift));
     if (repeats) passes_.repeat.emplace(repeat());
-    passes_.bytes += kAlignment;
+    if (main_.takes_snapshots) passes_.snapshots.emplace(taking_snapshots(main_));
+    passes_.bytes = memory_.bytes();
     return std::move(passes_);
   }
 
@@ -46,8 +33,7 @@ class PassMaker {
 
   Temporary take(ir::Type type) {
     const auto rows = static_cast<std::size_t>(main_.rows * main_.lines());
-    char* const data = memory_ != nullptr ? memory_ + passes_.bytes : nullptr;
-    passes_.bytes += kernel::divide_up(rows * ir::size_of(type), kAlignment) * kAlignment;
+    char* const data = memory_.take<char>(rows * ir::size_of(type));
     const bool interleaves = main_.form.neighbours > 0;
     Job::View view{{data, interleaves ? main_.lines() : 1}, {}};
     std::int64_t across = interleaves ? 1 : main_.rows;
@@ -119,10 +105,22 @@ class PassMaker {
   const analysis::Operator& op_;
   Passes passes_;
   Job& main_;
-  char* memory_;
+  Arena memory_;
 };
 
 }  // namespace
+
+Job without_slots(Job job) {
+  job.form.access.signature = {};
+  job.form.in_place = false;
+  job.columns.clear();
+  job.views.clear();
+  job.scalars.clear();
+  job.overlaps.clear();
+  job.shifts.clear();
+  job.window.reset();
+  return job;
+}
 
 Passes make_passes(const analysis::Operator& op, const Job& job, bool repeats, void* memory) {
   if (repeats && job.overwrites_keys)

@@ -5,9 +5,12 @@
 #include <utility>
 
 #include "analysis/plan/nearest.hpp"
+#include "analysis/transforms/adjoint.hpp"
 #include "analysis/transforms/relax.hpp"
 #include "engine/core/convert.hpp"
+#include "engine/dispatch/snapshots.hpp"
 #include "engine/dispatch/stats.hpp"
+#include "engine/dispatch/sums.hpp"
 
 namespace scanjit::engine {
 namespace {
@@ -39,7 +42,62 @@ Pipeline::Pipeline(Plan plan, const Preference& preference, std::shared_ptr<std:
     : written_(plan), main_(std::move(plan), preference, std::move(mutex)) {}
 
 Dispatched Pipeline::run(const Backend& backend, Job& job) {
-  if (job.shifts.empty() && !repeats(job)) return dispatcher_for(job).run(backend, job);
+  if (job.signature().backward) return run_backward(backend, job);
+  if (job.signature().snapshot_rows == 0) return run_passes(backend, job);
+  Job taking = with_snapshots(job);
+  return run_passes(backend, taking);
+}
+
+Dispatched Pipeline::run_backward(const Backend& backend, Job& job) {
+  const bool is_given = job.request.snapshots && job.form.access.placement != Placement::Ranges;
+  const auto lay_out = [&](Arena& memory) {
+    void* snapshots = memory.take<char>(is_given ? 0 : snapshot_bytes(job));
+    return std::pair(snapshots, Sums(is_given ? with_snapshots(job) : job, memory));
+  };
+  Arena memory(nullptr);
+  lay_out(memory);
+  const auto block = memory.is_empty() ? nullptr : backend.borrow(job, memory.bytes());
+  auto [snapshots, sums] = lay_out(memory = Arena(block.get()));
+  if (!is_given) {
+    Dispatcher& dispatcher = dispatcher_for(job);
+    add_snapshots(dispatcher.plan(), snapshots, sums.job);
+    sums.job.takes_snapshots = dispatcher.reads_snapshots(backend, sums.job);
+  }
+  Dispatched main = run_passes(backend, sums.job);
+  if (!job.device.is_cuda()) static_cast<void>(main.wait());
+  for (Request& request : sums.reductions) {
+    request.scratch = job.scratch;
+    Dispatcher& summing = derived(computed_as(request.outputs.front().column.type()));
+    Job sum = make_job(summing.plan().op, request);
+    sum.device = job.device;
+    sum.cancellation = job.cancellation;
+    main.include(summing.run(backend, sum));
+  }
+  return main;
+}
+
+std::size_t Pipeline::snapshot_bytes(const Job& job) {
+  if (job.signature().snapshot_rows == 0) return 0;
+  return engine::snapshot_bytes(dispatcher_for(job).plan(), job);
+}
+
+Job Pipeline::with_snapshots(Job job) {
+  if (job.signature().snapshot_rows == 0) return job;
+  const MutableColumn given = job.request.snapshots.value();
+  const std::size_t bytes = snapshot_bytes(job);
+  if (given.size() * size_of(given.type()) != bytes || (given.size() > 1 && given.stride() != 1)) {
+    refuse("column-length", "the snapshots take {} bytes with no gaps, but their column has {}",
+           bytes, given.size() * size_of(given.type()));
+  }
+  if (reinterpret_cast<std::uintptr_t>(given.data()) % 8 != 0)
+    refuse("column-address", "the snapshots are not aligned to 8 bytes");
+  add_snapshots(dispatcher_for(job).plan(), given.data(), job);
+  return job;
+}
+
+Dispatched Pipeline::run_passes(const Backend& backend, Job& job) {
+  if (job.shifts.empty() && !repeats(job) && !job.takes_snapshots)
+    return dispatcher_for(job).run(backend, job);
   const auto memory = backend.borrow(job, make_passes(op(), job, repeats(job), nullptr).bytes);
   const Passes passes = make_passes(op(), job, repeats(job), memory.get());
   std::vector<Dispatched> runs;
@@ -47,9 +105,10 @@ Dispatched Pipeline::run(const Backend& backend, Job& job) {
     runs.push_back(dispatcher.run(backend, pass));
     if (!job.device.is_cuda()) static_cast<void>(runs.back().wait());
   });
-  Dispatched main = runs[passes.shifts.size()];
+  const Dispatched& own = runs[runs.size() - (passes.repeat ? 2 : 1)];
+  Dispatched main = own;
   for (const Dispatched& pass : runs) {
-    if (&pass != &runs[passes.shifts.size()]) main.include(pass);
+    if (&pass != &own) main.include(pass);
   }
   return main;
 }
@@ -63,7 +122,7 @@ Stats Pipeline::fetch(const Backend& backend, const Job& job) {
 }
 
 Stats Pipeline::get_ready(Preparation how, const Backend& backend, const Job& job) {
-  const Passes passes = make_passes(op(), job, repeats(job), nullptr);
+  const Passes passes = make_passes(op(), with_snapshots(job), repeats(job), nullptr);
   Stats stats = (dispatcher_for(job).*how)(backend, passes.main);
   for_each(passes, [&](Dispatcher& dispatcher, const Job& pass) {
     add_compiling((dispatcher.*how)(backend, pass), stats);
@@ -72,7 +131,7 @@ Stats Pipeline::get_ready(Preparation how, const Backend& backend, const Job& jo
 }
 
 std::size_t Pipeline::scratch_bytes(const Backend& backend, const Job& job) {
-  const Passes passes = make_passes(op(), job, repeats(job), nullptr);
+  const Passes passes = make_passes(op(), with_snapshots(job), repeats(job), nullptr);
   std::size_t most = 0;
   for_each(passes, [&](Dispatcher& dispatcher, const Job& pass) {
     most = std::max(most, dispatcher.scratch_bytes(backend, pass));
@@ -90,6 +149,7 @@ void Pipeline::for_each(const Passes& passes,
                         const std::function<void(Dispatcher&, const Job&)>& visit) {
   for (std::size_t i = 0; i < passes.shifts.size(); ++i)
     visit(derived(passes.main.shifts[i].value), passes.shifts[i]);
+  if (passes.snapshots) visit(dispatcher_for(*passes.snapshots), *passes.snapshots);
   visit(dispatcher_for(passes.main), passes.main);
   if (passes.repeat) visit(derived(Repeat{}), *passes.repeat);
 }
@@ -136,6 +196,8 @@ Plan Pipeline::derive(const Purpose& purpose) {
   }
   if (const auto* column = std::get_if<int>(&purpose))
     return shift_plan(op(), *std::ranges::find(op().shifts, *column, &analysis::Shift::value));
+  if (const auto* type = std::get_if<ir::Type>(&purpose))
+    return analysis::make_plan(analysis::summing(op(), *type));
   if (std::holds_alternative<Repeat>(purpose))
     return analysis::make_plan(analysis::repeating(op(), op().outputs));
 

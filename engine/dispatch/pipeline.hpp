@@ -1,4 +1,5 @@
-// An operator, with those that its nulls, lags and windows derive from it. Each has a dispatcher.
+// An operator, with those that its nulls, lags, windows and gradients derive from it. Each has a
+// dispatcher.
 #pragma once
 
 #include <map>
@@ -29,6 +30,7 @@ class Pipeline {
   Stats prepare(const Backend& backend, const Job& job);
   Stats fetch(const Backend& backend, const Job& job);
   std::size_t scratch_bytes(const Backend& backend, const Job& job);
+  std::size_t snapshot_bytes(const Job& job);
 
   /// Why every window has to run as the loop. Empty if maps can serve.
   std::string window_obstacle();
@@ -37,12 +39,16 @@ class Pipeline {
   struct Repeat {
     auto operator<=>(const Repeat&) const = default;
   };
-  /// What a plan is derived for. A number is a shift's column.
-  using Purpose = std::variant<analysis::Missing, analysis::WindowForm, int, Repeat>;
+  /// What a plan is derived for. A number is a shift's column, and a type that of a sum.
+  using Purpose = std::variant<analysis::Missing, analysis::WindowForm, int, Repeat, ir::Type>;
   using Preparation = Stats (Dispatcher::*)(const Backend&, const Job&);
   using WindowMap = std::variant<analysis::WindowMap, analysis::Decline>;
 
   [[nodiscard]] bool repeats(const Job& job) const { return job.window && nulls_ == Nulls::Hold; }
+  Dispatched run_passes(const Backend& backend, Job& job);
+  Dispatched run_backward(const Backend& backend, Job& job);
+  /// The same job with slots for the request's snapshots, if it has any.
+  Job with_snapshots(Job job);
   /// Calls `visit(dispatcher, job)` for each pass in turn.
   void for_each(const Passes& passes, const std::function<void(Dispatcher&, const Job&)>& visit);
   Stats get_ready(Preparation how, const Backend& backend, const Job& job);

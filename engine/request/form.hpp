@@ -39,7 +39,9 @@ struct Access {
   /// Whether a row's number in scan order may not be its place in the columns.
   [[nodiscard]] bool moves() const { return !is_packed() || axes > 0; }
   /// Whether a kernel has to know which segment each row is in.
-  [[nodiscard]] bool is_mapped() const { return moves() || signature.has(&Slot::is_per_segment); }
+  [[nodiscard]] bool is_mapped() const {
+    return moves() || signature.backward || signature.has(&Slot::is_per_segment);
+  }
 
   auto operator<=>(const Access&) const = default;
 };

@@ -21,8 +21,8 @@ void Job::add(const Slot& slot, Column column, const View& view) {
   views.push_back(view);
 }
 
-void Job::add(Slot::Role role, int index, ir::Value value) {
-  form.access.signature.scalars.push_back({role, index, value.type, Slot::Source::Run});
+void Job::add(Slot::Role role, int index, ir::Value value, Slot::Source source) {
+  form.access.signature.scalars.push_back({role, index, value.type, source});
   scalars.push_back(value);
 }
 
@@ -44,7 +44,7 @@ void Job::sort_groups() {
     refuse("too-large", "on a GPU, groups take fewer than 2^32 - 1 rows and ids, not {}", most);
   form.interleaved = false;
   const auto is_bitmap = [](const Slot& slot) { return slot.encoding == Slot::Encoding::Bit; };
-  if (form.access.axes == 0 && !signature().has(is_bitmap))
+  if (form.access.axes == 0 && !signature().has(is_bitmap) && signature().snapshot_rows == 0)
     form.access.placement = Placement::Sorted;
 }
 

@@ -11,6 +11,7 @@
 #include "analysis/transforms/window.hpp"
 #include "engine/request/arrangement.hpp"
 #include "engine/request/form.hpp"
+#include "engine/request/operand.hpp"
 #include "scanjit/device.hpp"
 #include "scanjit/request.hpp"
 #include "templates/common/arguments.hpp"
@@ -57,13 +58,25 @@ struct Job {
   /// The operator's shifts that the request does not supply. Their columns have no memory yet.
   std::vector<analysis::Shift> shifts{};
 
+  /// If the signature has `snapshot_rows`: how the snapshots lie, counted in whole ones.
+  View snapshots{{nullptr, 1}, {}};
+  /// The rest is for a backward pass. Each wanted gradient, as it was given.
+  std::vector<std::pair<Type, Strided>> gradients{};
+  bool takes_snapshots = false;           ///< Whether a scan has to write them first.
+  std::int64_t* piece_offsets = nullptr;  ///< These become the `Problem`'s.
+  std::int64_t* input_rows = nullptr;
+
   [[nodiscard]] const Signature& signature() const { return form.access.signature; }
   [[nodiscard]] std::int64_t lines() const { return placement.lines.count; }
+  /// The snapshots of one line.
+  [[nodiscard]] std::int64_t chunks() const {
+    return kernel::divide_up<std::int64_t>(rows, signature().snapshot_rows);
+  }
 
   /// Where that slot is among the `columns`, if it is there.
   [[nodiscard]] std::optional<std::size_t> find(Slot::Role role, int index) const;
   void add(const Slot& slot, Column column, const View& view);
-  void add(Slot::Role role, int index, ir::Value value);
+  void add(Slot::Role role, int index, ir::Value value, Slot::Source source = Slot::Source::Run);
 
   /// Gives it packed segments of one length, of which the last ends at `total`.
   void make_regular(std::int64_t length, std::int64_t count, std::int64_t total);
@@ -75,6 +88,10 @@ struct Job {
 /// `assumed`, the job is only to be measured, and its columns may be null.
 Job make_job(const analysis::Operator& op, const Request& request,
              std::optional<Device> assumed = {});
+
+/// Its signature has no outputs. Gradients are written as they were given, even if they broadcast.
+Job make_backward_job(const analysis::Operator& op, const Request& request,
+                      const Gradients& gradients);
 
 /// The value of each of the operator's parameters that has just one.
 std::vector<std::optional<ir::Value>> parameter_values(const analysis::Operator& op,

@@ -4,59 +4,16 @@
 #include <utility>
 
 #include "engine/core/convert.hpp"
-#include "engine/request/columns.hpp"
+#include "engine/request/gradients.hpp"
 #include "engine/request/job.hpp"
-#include "engine/request/lines.hpp"
 #include "engine/request/nulls.hpp"
 #include "engine/request/overlap.hpp"
 #include "engine/request/segments.hpp"
+#include "engine/request/slots.hpp"
 #include "engine/request/window.hpp"
 
 namespace scanjit::engine {
 namespace {
-
-Given given_of(const Setting& setting) {
-  const auto* column = std::get_if<Column>(&setting.value);
-  return {setting.name, std::get_if<Scalar>(&setting.value), column != nullptr ? *column : Column(),
-          setting.dimensions};
-}
-
-template <class Entry>
-Given given_of(const Entry& entry) {
-  return {entry.name, nullptr, entry.column, entry.dimensions};
-}
-
-template <class Entry>
-std::vector<std::optional<Operand>> match(const auto& fields, const std::vector<Entry>& entries,
-                                          std::string_view kind) {
-  std::vector<std::string_view> names;
-  names.reserve(fields.size());
-  for (const auto& field : fields) names.push_back(field.name);
-  std::vector<Given> given;
-  given.reserve(entries.size());
-  for (const Entry& entry : entries) given.push_back(given_of(entry));
-  return match_operands(names, given, kind, std::is_same_v<Entry, Output>);
-}
-
-// Whether every value of a column's type is also one of the operator's.
-bool widens(Type stored, ir::Type type) {
-  const ir::Type from = computed_as(stored);
-  if (from == ir::Type::Bool || ir::is_float(from))
-    return from == ir::Type::Bool || type == ir::Type::F64;
-  const int digits = 8 * ir::size_of(from) - (ir::is_signed_integer(from) ? 1 : 0);
-  if (ir::is_float(type)) return digits <= (type == ir::Type::F32 ? 24 : 53);
-  return ir::size_of(type) > ir::size_of(from) &&
-         (ir::is_signed_integer(type) || !ir::is_signed_integer(from));
-}
-
-ir::Value value_for(std::string_view kind, const analysis::Field& field, Scalar given) {
-  const std::optional<Scalar> value = given.to(to_public(field.type));
-  if (!value) {
-    refuse("parameter-value", "{} '{}' is {}, which cannot hold {}", kind, field.name,
-           to_string(to_public(field.type)), to_string(given));
-  }
-  return to_ir(*value);
-}
 
 void check_combination(const analysis::Operator& op, const Request& request) {
   if (request.outputs.empty() && request.final_state.empty()) {
@@ -82,21 +39,29 @@ class JobMaker {
       : op_(op),
         request_(request),
         job_{.request = request, .scratch = request.scratch},
-        checker_(assumed) {}
+        slots_(job_, assumed) {}
 
-  Job make() && {
-    check_combination(op_, request_);
-    job_.form.access.signature.exclusive = request_.mode == Mode::Exclusive;
+  // With `gradients`, it is a backward job.
+  Job make(const Gradients* gradients) && {
+    Signature& signature = job_.form.access.signature;
+    signature.exclusive = request_.mode == Mode::Exclusive;
+    signature.backward = gradients != nullptr;
+    if (!signature.backward) check_combination(op_, request_);
+    if (has_snapshots(op_, request_, signature.backward))
+      signature.snapshot_rows = snapshot_rows(op_);
     job_.form.access.direction = request_.direction;
     bind_inputs();
     bind_parameters();
-    bind_outputs();
+    if (!signature.backward) bind_outputs();
     if (request_.window) bind_window(*request_.window);
     if (!request_.initial_state.empty() || !request_.final_state.empty()) bind_state();
+    if (signature.backward) bind_gradients(op_, *gradients, slots_, job_);
+    if (request_.snapshots) slots_.checker.add({"the snapshots", ""}, *request_.snapshots);
     const auto keeps = static_cast<bool>(op_.keep);
     std::optional<LineBinder> lines;
-    if (request_.segments.has_axis()) lines.emplace(job_, keeps, std::move(unfitted_));
-    bind_segments(keeps, checker_, lines ? &*lines : nullptr, job_);
+    if (request_.segments.has_axis()) lines.emplace(job_, keeps, std::move(slots_.unfitted));
+    bind_segments(keeps, slots_.checker, lines ? &*lines : nullptr, job_);
+    if (signature.snapshot_rows > 0) job_.form.interleaved = false;
     find_overlaps(op_, job_);
     for (const auto& [position, input] : with_validity_) add_validity(op_, position, *input, job_);
     check_nulls(op_, job_);
@@ -109,76 +74,8 @@ class JobMaker {
   using Role = Slot::Role;
   using Source = Slot::Source;
 
-  void append(const Slot& slot, Column column, const void* first) {
-    job_.add(slot, column, {{const_cast<void*>(first), column.stride()}, {}});
-  }
-
-  static void set_encoding(Slot& slot, Type stored, const Label& label) {
-    slot.encoding = encoding_of(stored);
-    if (computed_as(stored) == slot.type) return;
-    if (slot.is_written() || !widens(stored, slot.type)) {
-      refuse("column-type", "{} is {}, but the operator has {}", label.text(), to_string(stored),
-             to_string(to_public(slot.type)));
-    }
-    if (slot.encoding == Slot::Encoding::Plain) slot.narrower = computed_as(stored);
-  }
-
-  // Without an axis, an array has one dimension, or one value that every row or segment gets.
-  static std::optional<Column> flatten(const Operand& operand, const Label& label,
-                                       bool is_written) {
-    const auto& [first, shape, strides] = operand.array.value();
-    const std::size_t size = shape.empty() ? 1 : shape.back();
-    const auto along = operand.array->broadcast({size}, is_written);
-    if (!along) {
-      refuse("column-length", "{} has the shape {}, but with no axis a run has one dimension",
-             label.text(), to_string(shape));
-    }
-    if (size == 1 && !is_written) return std::nullopt;
-    return Column(operand.column.type(), first, size, size > 1 ? along->front() : 1);
-  }
-
-  void add_column(Slot slot, Label label, Operand operand) {
-    Column column = operand.column;
-    set_encoding(slot, column.type(), label);
-    if (slot.is_written() && column.stride() == 0 && column.size() > 1)
-      refuse("overlap", "{} has a stride of 0", label.text());
-    if (request_.segments.has_axis()) {
-      checker_.add(label, column);
-      append(slot, column, operand.array ? operand.array->first : column.data());
-      unfitted_.push_back({job_.columns.size() - 1, std::move(label), std::move(operand.array)});
-      return;
-    }
-    if (const auto flat = operand.array ? flatten(operand, label, slot.is_written()) : column) {
-      using Rows = ColumnChecker::Rows;
-      column = *flat;
-      checker_.add(slot.is_per_segment() ? Rows::Segment
-                   : slot.is_written()   ? Rows::Output
-                                         : Rows::Input,
-                   std::move(label), column);
-    } else {
-      column = {column.type(), column.data(), 1, 0};
-      checker_.add(slot.is_per_segment() ? ColumnChecker::Rows::RepeatedSetting
-                                         : ColumnChecker::Rows::RepeatedInput,
-                   std::move(label), column);
-    }
-    append(slot, column, column.data());
-  }
-
-  // An array of one value in host memory is read at once, so it may go with rows on a GPU.
-  void add_value(const Slot& slot, Label label, const analysis::Field& field, Operand operand) {
-    const Column column = operand.column;
-    if (slot.is_per_segment() && operand.array && column.data() != nullptr &&
-        std::ranges::all_of(operand.array->shape, [](std::size_t size) { return size == 1; }) &&
-        !home_of(column).is_cuda())
-      operand.scalar = Scalar(column.type(), column.data());
-    if (operand.scalar)
-      return job_.add(slot.role, slot.index, value_for(label.kind, field, *operand.scalar));
-    add_column(slot, std::move(label), std::move(operand));
-  }
-
   void bind_inputs() {
-    const auto own =
-        std::span(op_.columns).first(op_.gaps ? op_.gaps->present : op_.columns.size());
+    const auto own = op_.own_columns();
     auto given = match(own, request_.inputs, "input");
     for (const analysis::Shift& shift : op_.shifts) {
       if (!given[shift.value] && !given[shift.flag]) job_.shifts.push_back(shift);
@@ -187,17 +84,17 @@ class JobMaker {
       const Slot slot{Role::Input, i, own[i].type};
       const auto fills = [&](const auto& shift) { return i == shift.value || i == shift.flag; };
       if (std::ranges::any_of(job_.shifts, fills)) {
-        append(slot, {}, nullptr);
+        slots_.add_absent(slot);
         continue;
       }
       std::optional<Operand>& operand = given[i];
       if (!operand) refuse("missing-column", "input '{}' is missing", own[i].name);
       if (const Input& input = request_.inputs[operand->entry];
           !operand->scalar && input.validity.bits != nullptr) {
-        checker_.add({"the validity of input", input.name}, bitmap_of(input));
+        slots_.checker.add({"the validity of input", input.name}, bitmap_of(input));
         with_validity_.emplace_back(job_.columns.size(), &input);
       }
-      add_value(slot, {"input", own[i].name}, own[i], std::move(*operand));
+      slots_.add_value(slot, {"input", own[i].name}, own[i], std::move(*operand));
     }
   }
 
@@ -208,9 +105,9 @@ class JobMaker {
     job_.add(Role::Parameter, parameters + 1,
              ir::Value::of(static_cast<std::int64_t>(std::min(window.min_rows, kMaxRows))));
     if (!form.on) return;
-    add_column({Role::Input, static_cast<int>(op_.columns.size()), *form.on},
-               {"the column that the window is on", ""},
-               operand_along(window.on.value(), request_.segments));
+    slots_.add_column({Role::Input, static_cast<int>(op_.columns.size()), *form.on},
+                      {"the column that the window is on", ""},
+                      operand_along(window.on.value(), request_.segments));
   }
 
   void bind_parameters() {
@@ -218,8 +115,8 @@ class JobMaker {
     for (int i = 0; auto& operand : given) {
       const auto& [name, type, default_value] = op_.parameters[i];
       if (operand) {
-        add_value({Role::Parameter, i, type, Source::Segment}, {"parameter", name}, {name, type},
-                  std::move(*operand));
+        slots_.add_value({Role::Parameter, i, type, Source::Segment}, {"parameter", name},
+                         {name, type}, std::move(*operand));
       } else if (default_value) {
         job_.add(Role::Parameter, i, *default_value);
       } else {
@@ -230,22 +127,22 @@ class JobMaker {
   }
 
   void bind_outputs() {
-    auto given = match(std::span(op_.outputs).first(op_.outputs.size() - op_.nullable),
-                       request_.outputs, "output");
+    auto given = match(op_.own_outputs(), request_.outputs, "output");
     const Source source = request_.mode == Mode::Final ? Source::Segment : Source::Row;
     for (int i = 0; auto& operand : given) {
       const Slot slot{Role::Output, i, op_.outputs[i].type, source};
       if (operand) {
-        add_column(slot, {"output", op_.outputs[i].name}, std::move(*operand));
+        slots_.add_column(slot, {"output", op_.outputs[i].name}, std::move(*operand));
       } else {
-        append(slot, {}, nullptr);
+        slots_.add_absent(slot);
       }
       ++i;
     }
     if (const auto& flags = request_.null_flags) {
       const std::array fields{analysis::Field{flags->name}};
-      add_column({Role::NullFlag, 0, ir::Type::Bool, source}, {"the column of null flags", ""},
-                 match(fields, std::vector{*flags}, "column of null flags").front().value());
+      slots_.add_column({Role::NullFlag, 0, ir::Type::Bool, source},
+                        {"the column of null flags", ""},
+                        match(fields, std::vector{*flags}, "column of null flags").front().value());
     }
   }
 
@@ -258,8 +155,7 @@ class JobMaker {
              analysis::kMaxScalars, op_.state.size());
     };
     check_count(std::max(request_.initial_state.size(), request_.final_state.size()));
-    std::vector<analysis::Field> fields = op_.state;
-    if (op_.gaps) fields.resize(op_.gaps->own_state);
+    std::vector<analysis::Field> fields(op_.own_state().begin(), op_.own_state().end());
     fields.push_back({kStarted, ir::Type::Bool});
     auto initial = match(fields, request_.initial_state, "state variable");
     auto final = match(fields, request_.final_state, "state variable");
@@ -270,13 +166,14 @@ class JobMaker {
       const int index = is_flag ? 0 : i;
       const auto& [name, type] = fields[i];
       if (auto& operand = initial[i]) {
-        add_value(
+        slots_.add_value(
             {is_flag ? Role::InitialStarted : Role::InitialState, index, type, Source::Segment},
             {"initial state", name}, fields[i], std::move(*operand));
       }
-      if (auto& operand = final[i]) {
-        add_column({is_flag ? Role::FinalStarted : Role::FinalState, index, type, Source::Segment},
-                   {"final state", name}, std::move(*operand));
+      if (auto& operand = final[i]; operand && !job_.signature().backward) {
+        slots_.add_column(
+            {is_flag ? Role::FinalStarted : Role::FinalState, index, type, Source::Segment},
+            {"final state", name}, std::move(*operand));
       }
     }
   }
@@ -284,8 +181,7 @@ class JobMaker {
   const analysis::Operator& op_;
   const Request& request_;
   Job job_;
-  ColumnChecker checker_;
-  std::vector<Unfitted> unfitted_;
+  SlotBinder slots_;
   std::vector<std::pair<std::size_t, const Input*>> with_validity_;  // By place among the columns.
 };
 
@@ -306,7 +202,12 @@ std::vector<std::optional<ir::Value>> parameter_values(const analysis::Operator&
 }
 
 Job make_job(const analysis::Operator& op, const Request& request, std::optional<Device> assumed) {
-  return JobMaker(op, request, assumed).make();
+  return JobMaker(op, request, assumed).make(nullptr);
+}
+
+Job make_backward_job(const analysis::Operator& op, const Request& request,
+                      const Gradients& gradients) {
+  return JobMaker(op, request, std::nullopt).make(&gradients);
 }
 
 }  // namespace scanjit::engine

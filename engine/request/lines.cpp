@@ -40,13 +40,13 @@ std::optional<std::int64_t> LineBinder::segment_room() const {
     const Shape& own = column.array->shape;
     const std::size_t back = shape_.size() - axis_;
     const std::size_t size = back <= own.size() ? own[own.size() - back] : 1;
-    if (size != 1 || slot_of(column).is_written()) return size;
+    if (size != 1 || slot_of(column).must_differ()) return size;
   }
   return std::nullopt;
 }
 
 std::vector<std::int64_t> LineBinder::strides_of_rows(const Unfitted& column) const {
-  const bool is_written = slot_of(column).is_written();
+  const bool is_written = slot_of(column).must_differ();
   const Column given = job_.columns[column.position];
   if (column.array) {
     if (keeps_ && is_written)
@@ -80,7 +80,7 @@ std::vector<std::int64_t> LineBinder::strides_of_segments(const Unfitted& column
   if (const std::optional<Strided>& array = column.array) {
     Shape own = shape;
     if (!is_divided()) own.erase(own.begin() + std::ptrdiff_t(axis_));
-    if (auto strides = array->broadcast(own, slot_of(column).is_written())) {
+    if (auto strides = array->broadcast(own, slot_of(column).must_differ())) {
       if (!is_divided()) strides->insert(strides->begin() + std::ptrdiff_t(axis_), 0);
       return std::move(*strides);
     }
@@ -102,7 +102,14 @@ void LineBinder::bind() {
   axes.reserve(shape_.size());
   for (const std::size_t size : shape_)
     axes.push_back({axes.size(), static_cast<std::int64_t>(size),
-                    std::vector<std::int64_t>(job_.views.size())});
+                    std::vector<std::int64_t>(job_.views.size() + 1)});
+  if (job_.signature().snapshot_rows > 0) {
+    Shape shape = shape_;
+    shape[axis_] = job_.chunks();
+    const std::vector<std::int64_t> strides = dense_strides(shape);
+    for (Axis& axis : axes) axis.strides.back() = strides[axis.number];
+    job_.snapshots.stride = strides[axis_];
+  }
   for (const Unfitted& column : columns_) {
     const std::vector<std::int64_t> strides =
         slot_of(column).is_per_segment() ? strides_of_segments(column) : strides_of_rows(column);
@@ -123,6 +130,7 @@ void LineBinder::bind() {
   for (std::size_t i = 0; i < axes.size(); ++i) {
     const Axis& axis = axes[axes.size() - 1 - i];
     lines.sizes[i] = axis.size;
+    job_.snapshots.across[i] = axis.strides.back();
     for (std::size_t column = 0; column < job_.views.size(); ++column)
       job_.views[column].across[i] = axis.strides[column];
   }
@@ -171,6 +179,8 @@ void LineBinder::join_lines(std::vector<Axis>& axes) {
       return takes_across(column) || (keeps_ && slot_of(column).is_written()) ||
              across[column.position] == rows() * job_.views[column.position].stride;
     };
+    const int chunk = job_.signature().snapshot_rows;
+    if (chunk > 0 && (job_.snapshots.stride != 1 || across.back() * chunk != rows())) return;
     if (!std::ranges::all_of(columns_, joins)) return;
     for (const Unfitted& column : columns_) {
       if (takes_across(column)) job_.views[column.position].stride = across[column.position];

@@ -32,7 +32,7 @@ class LineBinder {
   void bind();
 
  private:
-  /// One of the array's other axes, and each column's stride along it.
+  /// One of the array's other axes, and each column's stride along it. The last is the snapshots'.
   struct Axis {
     std::size_t number;
     std::int64_t size;

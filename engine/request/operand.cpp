@@ -26,11 +26,6 @@ std::size_t magnitude(std::int64_t stride) {
   return stride < 0 ? 0 - static_cast<std::size_t>(stride) : stride;
 }
 
-const void* moved(const void* pointer, std::int64_t elements, Type type) {
-  if (pointer == nullptr) return nullptr;
-  return static_cast<const char*>(pointer) + elements * static_cast<std::int64_t>(size_of(type));
-}
-
 // How far the lowest element lies before the one whose indices are all 0.
 std::int64_t reach_back(const Shape& shape, std::span<const std::int64_t> strides) {
   std::int64_t back = 0;
@@ -46,9 +41,8 @@ Operand operand_of(Type type, Strided array) {
     if (array.shape[i] > 1) period = std::gcd(period, array.strides[i]);
   }
   period = std::max<std::int64_t>(period, 1);
-  const std::int64_t extent = extent_of(array.shape, array.strides, false);
-  const void* lowest = moved(array.first, -reach_back(array.shape, array.strides), type);
-  const Column holder(type, lowest, (extent + period - 1) / period, period);
+  const Column whole = column_holding(type, array);
+  const Column holder(type, whole.data(), (whole.size() + period - 1) / period, period);
   return {.column = holder, .array = std::move(array)};
 }
 
@@ -192,6 +186,16 @@ std::optional<std::vector<std::int64_t>> Strided::broadcast(const Shape& whole,
     if (own > 1) over[whole.size() - back] = strides[shape.size() - back];
   }
   return over;
+}
+
+const void* moved(const void* pointer, std::int64_t elements, Type type) {
+  if (pointer == nullptr) return nullptr;
+  return static_cast<const char*>(pointer) + elements * static_cast<std::int64_t>(size_of(type));
+}
+
+Column column_holding(Type type, const Strided& array) {
+  return {type, moved(array.first, -reach_back(array.shape, array.strides), type),
+          static_cast<std::size_t>(extent_of(array.shape, array.strides, false))};
 }
 
 std::vector<std::int64_t> dense_strides(const Shape& shape, std::int64_t stride) {

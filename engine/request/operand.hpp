@@ -30,6 +30,12 @@ struct Strided {
                                                                    bool is_written) const;
 };
 
+/// So many elements further on. Null stays null.
+const void* moved(const void* pointer, std::int64_t elements, Type type);
+
+/// The least dense column that has every element.
+Column column_holding(Type type, const Strided& array);
+
 /// The strides of C order, for elements that are `stride` apart.
 std::vector<std::int64_t> dense_strides(const Shape& shape, std::int64_t stride = 1);
 

@@ -64,6 +64,7 @@ void find_overlaps(const analysis::Operator& op, Job& job) {
     if (slots[i].is_written()) written.push_back(job.columns[i]);
   }
   if (job.request.kept_offsets) written.emplace_back(*job.request.kept_offsets);
+  if (job.request.snapshots) written.emplace_back(*job.request.snapshots);
   check_written_apart(written, job);
 
   const Segments& segments = job.request.segments;
@@ -85,6 +86,8 @@ void find_overlaps(const analysis::Operator& op, Job& job) {
     job.overlaps.push_back({input, row_for_row});
   }
   job.form.in_place = !job.overlaps.empty();
+  if (job.signature().backward && (job.form.in_place || job.overwrites_keys))
+    refuse("overlap", "a gradient overlaps in memory with what the backward pass reads");
   if (job.overwrites_keys) job.form.key.reset();
 }
 

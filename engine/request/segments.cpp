@@ -61,7 +61,8 @@ class SegmentBinder {
       const auto& length = checker_.length(kind);
       return length ? static_cast<std::int64_t>(length->rows) : -1;
     }
-    const bool writes_rows = job_.request.mode != Mode::Final && !job_.request.outputs.empty();
+    const bool writes_rows = job_.request.mode != Mode::Final &&
+                             (job_.signature().backward || !job_.request.outputs.empty());
     if (kind != Rows::Output || writes_rows) return lines_->rows() * lines_->lines();
     return -1;
   }
@@ -146,9 +147,23 @@ class SegmentBinder {
     const std::int64_t inputs = size(Rows::Input);
     const std::int64_t outputs = size(Rows::Output);
     job_.rows = outputs >= 0 ? outputs : std::max<std::int64_t>(inputs, 0);
+    if (job_.signature().backward && job_.host_bounds && outputs < 0) make_room_for_ranges();
     job_.form.access.placement = Placement::Ranges;
     arrange(inputs >= 0 ? inputs : std::int64_t{kMaxRows},
             static_cast<std::int64_t>(columns_[0].size()), keeps_ ? -1 : outputs);
+  }
+
+  // Those that overlap can hold more rows than the inputs. They have not been validated.
+  void make_room_for_ranges() {
+    const kernel::Segments begins = as_offsets(columns_[0]);
+    const kernel::Segments ends = as_offsets(columns_[1]);
+    const auto clipped = [&](std::int64_t row) {
+      return std::clamp<std::int64_t>(row, 0, job_.rows);
+    };
+    std::int64_t total = 0;
+    for (std::int64_t i = 0; i <= begins.count && std::cmp_less(total, kMaxRows); ++i)
+      total += std::max<std::int64_t>(clipped(ends.stored(i)) - clipped(begins.stored(i)), 0);
+    job_.rows = std::max(job_.rows, total);
   }
 
   void bind_keys() {

@@ -83,7 +83,8 @@ void check_verdict(const kernel::Verdict& verdict) {
     case IdOutside: refuse("bad-ids", "an id is negative, or not below the count of ids");
     case TooManyRows:
       refuse("column-length",
-             "the ranges hold more rows than the outputs, and 'keep' may keep them all");
+             "the ranges hold more rows than there is room for: in the outputs with 'keep', which "
+             "may keep them all, or in the inputs for a gradient with ranges on a GPU");
     case BadLag: refuse("lag", "the rows of a 'lag' must be a whole number that is not negative");
     case Unordered:
       refuse("window",

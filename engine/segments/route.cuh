@@ -81,7 +81,7 @@ __global__ void __launch_bounds__(kThreads, 4)
        first += std::int64_t{gridDim.x} * kIdsPerTile) {
     const auto size = static_cast<int>(min(route.rows - first, std::int64_t{kIdsPerTile}));
     const Hop& hop = route.hop(pass, first);
-    Hop::Step steps[kIdsPerThread];
+    Hop::Step steps[kIdsPerThread]{};
     Bits values[kIdsPerThread];
     const auto row = [&](int i) -> std::int64_t {
       return order != nullptr ? order[first + own_row(i)] : first + own_row(i);

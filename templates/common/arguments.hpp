@@ -66,6 +66,7 @@ struct Place {
   int64_t segment;
   bool last;  ///< Of its segment.
   Line line{};
+  int64_t position = 0;  ///< In scan order. It may be left out where that is just `output`.
 
   /// For kernels whose rows are packed and that need no segment's number.
   static Place packed(int64_t row) { return {row, row, 0, false}; }
@@ -217,7 +218,12 @@ struct Problem {
   int64_t* kept_offsets;  ///< Null unless wanted.
   int64_t pieces;         ///< With `keep`, the parts into which the plain loop splits the rows.
   int64_t* piece_counts;
-  bool writes_kept;  ///< Whether kept rows are stored, which takes room for them all.
+  bool needs_room;  ///< For all that ranges hold: kept rows, snapshots or gradients are stored.
+
+  /// A backward pass writes where each segment's pieces start, and for ranges the input row at each
+  /// place in scan order. Either is null if nothing is summed by it.
+  int64_t* piece_offsets;
+  int64_t* input_rows;
 
   [[nodiscard]] int64_t live_rows() const {
     return rows_are_bound ? segments.offset(segments.count) : rows;
@@ -229,6 +235,11 @@ struct Problem {
   }
   [[nodiscard]] bool all_serial() const {
     return serial || control->all_serial || has_short_segments();
+  }
+  /// Segments of like lengths put a row about as far through them as it is through the rows.
+  [[nodiscard]] int64_t segment_near(int64_t row) const {
+    const int64_t count = live_segments();
+    return lesser(int64_t(float(row) / float(live_rows()) * float(count)), count - 1);
   }
   /// The first segment that starts at or after `row`. Empty ones at the end go with the last row.
   [[nodiscard]] int64_t first_from(int64_t row) const {
@@ -265,6 +276,9 @@ constexpr int64_t band_width(int64_t segments) {
 inline constexpr int kLevelsAtOnce = 5;
 /// The consecutive tiles of a window that one of a GPU's warps takes.
 inline constexpr int kWindowTilesAtOnce = 4;
+
+/// A backward pass sums a gradient over this many neighbouring lines before it stores any of it.
+inline constexpr int kSummedLines = 32;
 
 /// Tiles pass their summaries on in groups of this many.
 inline constexpr int kGroupTiles = 32;

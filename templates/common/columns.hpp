@@ -9,7 +9,15 @@ namespace scanjit::kernel {
 
 /// Whether a column has a value for each row or for each segment. Kernels treat both alike: an
 /// input of a segment is read on each of its rows, and an output is written from its last.
-enum class Per : uint8_t { Row, Segment };
+/// The others also have a value on each row, and differ in where that lies.
+enum class Per : uint8_t {
+  Row,
+  Segment,
+  Chunk,      ///< A snapshot. Only one row in each `Op::kSnapshotRows` stores its value.
+  OutputRow,  ///< An input that lies as the outputs do.
+  Band,       ///< A gradient that is summed over `kSummedLines`.
+  Lag,        ///< A gradient that belongs to the row that a lag read.
+};
 
 /// One input or output. Memory holds it as `StoredAs`, and a `Row` or an `Output` as `Member`.
 /// A tile keeps it in the bytes from `Offset` of each staged row. With a `Lag`, which only packed
@@ -17,7 +25,8 @@ enum class Per : uint8_t { Row, Segment };
 template <auto Member, class StoredAs, Per Each, int Index, int Offset, int Lag>
 struct Column {
   using Stored = StoredAs;
-  static constexpr bool kPerRow = Each == Per::Row;
+  static constexpr Per kPer = Each;
+  static constexpr bool kPerRow = Each != Per::Segment;
   static constexpr bool kBits = kIsBit<StoredAs>;
   static constexpr int kIndex = Index;
   static constexpr int kOffset = Offset;
@@ -70,12 +79,22 @@ struct Columns {
   [[nodiscard]] const typename C::Stored* source(C column, const Place& place) const {
     if constexpr (C::kLag > 0)
       return address(column, greater<int64_t>(place.input, C::kLag), place.line);
+    if constexpr (C::kPer == Per::OutputRow) return target(column, place);
     return address(column, C::kPerRow ? place.input : place.segment, place.line);
   }
 
   template <class C>
   [[nodiscard]] typename C::Stored* target(C column, const Place& place) const {
     return address(column, C::kPerRow ? place.output : place.segment, place.line);
+  }
+
+  /// Whether the state that the row shows is one between two chunks, and where that is kept.
+  static bool is_snapshot(const Place& place) {
+    return (position_of(place) + !Op::kExclusive) % Op::kSnapshotRows == 0;
+  }
+  template <class C>
+  [[nodiscard]] typename C::Stored* snapshot(C column, const Place& place) const {
+    return address(column, position_of(place) / Op::kSnapshotRows, place.line);
   }
 
   template <class C>
@@ -103,7 +122,11 @@ struct Columns {
 
   template <class C>
   void put(C column, const Place& place, typename C::Stored value) const {
-    if (C::kPerRow || place.last) *target(column, place) = value;
+    if constexpr (C::kPer == Per::Chunk) {
+      if (is_snapshot(place)) *snapshot(column, place) = value;
+    } else if (C::kPerRow || place.last) {
+      *target(column, place) = value;
+    }
   }
 
   /// Without `has_row`, only the segment's inputs are read, and the rest are zero.
@@ -119,9 +142,13 @@ struct Columns {
   }
 
  private:
+  static uint64_t position_of(const Place& place) {
+    return Op::Cursor::kMoves ? place.position : place.output;
+  }
+
   template <class Visit>
   static void for_row_columns(Visit visit) {
-    const auto each = [&]<class C>(C) { C::kPerRow ? visit(C::kIndex) : void(); };
+    const auto each = [&]<class C>(C) { C::kPer == Per::Row ? visit(C::kIndex) : void(); };
     Op::Inputs::each(each);
     Op::Outputs::each(each);
   }

@@ -26,9 +26,10 @@ concept AnyOperator = requires(typename Op::Row row, typename Op::Output output,
   flag = Op::kChecked;         // Seams can fail.
   flag = Op::kKeyed;           // Heads are found in the `Row`'s member `key`.
 
-  number = Op::kViews;       // The caller's columns.
-  number = Op::kAxes;        // Those over which they have lines.
-  number = Op::kArrayBytes;  // Room for the parts of the state that have a computed index.
+  number = Op::kViews;         // The caller's columns.
+  number = Op::kAxes;          // Those over which they have lines.
+  number = Op::kArrayBytes;    // Room for the parts of the state that have a computed index.
+  number = Op::kSnapshotRows;  // Between two snapshots of the state, as a power of two, or 0.
 
   // The outputs of a segment with no rows.
   requires !Op::kSegmentOutputs || requires { output = Op::empty(row, uniforms); };
@@ -170,6 +171,34 @@ concept WindowOperator =
       requires !Window::kMeasured || requires { Window::position(row, uniforms); };
       requires !Window::kHasMaps || WindowMaps<Op, Window>;
     };
+
+/// Enough for a backward pass. Its `Output` has gradients, and its `Row` also those of the outputs.
+/// Functions of a row take the state before it, and whether it is its segment's first and its last.
+template <class Op, class Backward = typename Op::Backward>
+concept BackwardOperator =
+    AnyOperator<Op> &&
+    requires(typename Backward::Adjoint adjoint, typename Op::State state, typename Op::Row row,
+             typename Op::Output output, typename Op::Uniforms uniforms, bool flag, int64_t rows) {
+      typename Op::Snapshots;  // A `List` of the `Column`s that fill a `State`.
+      flag = Backward::kReadsState;
+      flag = Backward::kSumsBands;    // Some output is `Per::Band`.
+      flag = Backward::kInScanOrder;  // Gradients lie by `Place::position`, not as the inputs do.
+      // From the adjoint after the row, into the one before it and the row's gradients.
+      Backward::pull(adjoint, output, adjoint, state, row, flag, flag, uniforms);
+      rows = Backward::lag(rows, row, uniforms);  // Of the `Per::Lag` output with that index.
+    };
+
+/// What a GPU's backward scan adds. A `Part` is the adjoint in doubles.
+template <class Op, class Backward = typename Op::Backward>
+concept BackwardMaps = requires(typename Backward::Map map, typename Backward::Part part,
+                                typename Op::State state, typename Backward::Adjoint adjoint,
+                                typename Op::Row row, typename Op::Uniforms uniforms, bool flag) {
+  map = Backward::identity(uniforms);
+  map = Backward::extend(map, state, row, flag, flag, uniforms);
+  map = Backward::compose(map, map, uniforms);
+  part = Backward::decode(map, part, uniforms);
+  adjoint = Backward::narrow(part);
+};
 
 /// What a CPU adds, to run in vector lanes. `Fields` lists the members to keep in arrays.
 template <class Op>

@@ -38,7 +38,7 @@ inline void start_run(const Problem& problem) {
   control.all_serial =
       problem.serial || too_many || (control.fault == Fault::None && problem.live_rows() == 0);
   if (too_many) report.handover = Handover::TooManyRows;
-  if (too_many && problem.writes_kept) control.fault = Fault::TooManyRows;
+  if (too_many && problem.needs_room) control.fault = Fault::TooManyRows;
   control.ticket = control.all_serial ? kNoTiles : 0;
   *problem.report = report;
   *problem.control = control;

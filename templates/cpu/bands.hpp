@@ -85,7 +85,8 @@ class Band {
   [[gnu::always_inline]] static void fetch(const Columns<Op>& columns, const Place& place,
                                            int size) {
     const auto fetch_from = [&]<class C>(C column, const typename C::Stored* first) {
-      if (!C::kPerRow || C::kBits || !columns.wanted(column) || across(columns, column) != 1)
+      if (C::kPer != Per::Row || C::kBits || !columns.wanted(column) ||
+          across(columns, column) != 1)
         return;
       for (int lane = 0; lane < size; lane += kLineBytes / sizeof *first)
         __builtin_prefetch(first + lane);
@@ -123,7 +124,8 @@ class Band {
                                        const typename Op::Uniforms& uniforms, const Place& place,
                                        int size, bool head, bool in_place) {
     const auto is_direct = [&]<class C>(C column) {
-      return C::kPerRow && columns.wanted(column) && across(columns, column) == 1 && !in_place;
+      return C::kPer == Per::Row && columns.wanted(column) && across(columns, column) == 1 &&
+             !in_place;
     };
     const auto step_lines = [&](const typename Input::Stored*... from,
                                 typename Output::Stored*... to) __attribute__((always_inline)) {
@@ -142,6 +144,10 @@ class Band {
     Op::Outputs::each([&]<class C>(C column) {
       if (!C::kPerRow || !columns.wanted(column) || is_direct(column)) return;
       auto* first = columns.target(column, place);
+      if constexpr (C::kPer == Per::Chunk) {
+        if (!columns.is_snapshot(place)) return;
+        first = columns.snapshot(column, place);
+      }
       const int64_t stride = across(columns, column);
       for (int lane = 0; lane < size; ++lane) first[lane * stride] = buffer(column)[lane];
     });

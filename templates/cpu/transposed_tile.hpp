@@ -36,7 +36,8 @@ class TransposedTile {
   /// Writes the outputs, except that with `keep` it leaves those of rows to `store_kept`.
   void store(const Run<Op>& run, const Span& span) {
     Op::Outputs::each([&]<class C>(C column) {
-      if constexpr (C::kPerRow && !Op::kKeeps) write(run, column, span);
+      if constexpr (C::kPer == Per::Row && !Op::kKeeps) write(run, column, span);
+      if constexpr (C::kPer == Per::Chunk) write_snapshots(run, column, span);
     });
     if constexpr (Op::kSegmentOutputs) {
       const Problem problem = run.problem;
@@ -76,7 +77,7 @@ class TransposedTile {
     uint64_t* stream = streams_;
     const auto add = [&]<class C>(C column, bool used) {
       if constexpr (C::kPerRow) {
-        const bool dense = used && !C::kBits && run.columns.wanted(column) &&
+        const bool dense = used && C::kPer == Per::Row && !C::kBits && run.columns.wanted(column) &&
                            is_flat(run, column) &&
                            run.columns.views[C::kIndex].stride == Columns<Op>::kDense;
         const int64_t lowest = Op::kMirrored ? span.begin + kRows - 1 : span.begin;
@@ -175,6 +176,23 @@ class TransposedTile {
     if (whole) return;
     for_elements<true>(run, column, span,
                        [=](int64_t at, Stored* element) { *element = Stored(values[at]); });
+  }
+
+  template <class C>
+  [[gnu::noinline]] void write_snapshots(const Run<Op>& run, C column, const Span& span) {
+    if (!run.columns.wanted(column)) return;
+    typename Op::Cursor cursor(run.problem, 0);
+    span.for_segments(run.problem.segments, [&](int64_t segment, int64_t first, int64_t end) {
+      cursor.enter(segment);
+      end = lesser(end, span.end);
+      int64_t row = greater(first, span.begin);
+      while (row < end && !run.columns.is_snapshot(cursor.at(row))) ++row;
+      for (; row < end; row += Op::kSnapshotRows) {
+        const auto at = uint32_t(row - span.begin);
+        run.columns.put(column, cursor.at(row),
+                        column.get(outputs[at % kChunkRows].get(at / kChunkRows)));
+      }
+    });
   }
 
   template <class C>

@@ -9,7 +9,7 @@ namespace scanjit::kernel {
 template <class Op>
 StridedRows rows_of_line(const Problem& problem, int64_t line, int64_t first) {
   const Lines& lines = problem.placement.lines;
-  return {first, first, 1, 0, lines.rows - first, lines.numbered<Op::kAxes>(line)};
+  return {first, first, 1, 0, lines.rows - first, lines.numbered<Op::kAxes>(line), -first};
 }
 
 /// Each warp is a tile of its own, and a block's warps cover the same steps of

@@ -18,6 +18,8 @@ StridedRows rows_of_lane(const StridedRows& own, int lane) {
   } else {
     rows.input = shuffle(own.input, lane);
   }
+  if (kMoved == Moved::Outputs && Cursor::kMoves && Cursor::kAxes > 0)
+    rows.line_begin = shuffle(own.line_begin, lane);
   if (kMoved == Moved::SegmentInputs) rows.segment = shuffle(own.segment, lane);
 #pragma unroll
   for (int axis = 0; axis < Cursor::kAxes; ++axis)

@@ -125,7 +125,7 @@ class Tile {
   // one, into the same places, so results do not depend on alignment.
   template <class C>
   [[nodiscard]] int dense_rows(C column, int first, int count) const {
-    const bool dense = C::kPerRow && !C::kBits &&
+    const bool dense = C::kPer == Per::Row && !C::kBits &&
                        columns_.views[C::kIndex].stride == Columns<Op>::kDense &&
                        columns_.joins_lines(column, geometry_.lines()) &&
                        reinterpret_cast<uint64_t>(stored(column, 0, 16)) % 16 == 0 &&

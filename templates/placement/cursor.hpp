@@ -24,9 +24,11 @@ struct StridedRows {
   int64_t segment;
   int64_t end;
   Line line{};
+  int64_t line_begin = 0;
 
   [[nodiscard]] Place at(int64_t row) const {
-    return {input + row * step, output + row * step, segment, row == end - 1, line};
+    return {input + row * step, output + row * step, segment, row == end - 1, line,
+            row - line_begin};
   }
 };
 
@@ -62,7 +64,7 @@ class MappedCursor {
     segment_ = segment;
     begin_ = segments.offset(segment);
     strided_.end = segments.offset(segment + 1);
-    int64_t line_begin = 0;
+    int64_t& line_begin = strided_.line_begin;
     if constexpr (kAxes > 0) {
       const int64_t line = in_line_ == 1 ? segment : segment / in_line_;
       strided_.line = problem_.placement.lines.numbered<kAxes>(line);

@@ -24,8 +24,8 @@ FORCED = ("scan", "speculative", "serial")
 DRAWN_ROWS = 1 << 21
 
 
-def draw_columns(source, types):
-    random, rows = np.random.default_rng(1), DRAWN_ROWS
+def draw_columns(source, types, rows=DRAWN_ROWS):
+    random = np.random.default_rng(1)
     names = {
         "np": np,
         "nan": np.nan,

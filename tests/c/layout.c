@@ -149,7 +149,7 @@ FIELD(scanjit_window, width, 8, 16);
 FIELD(scanjit_window, on, 24, 40);
 FIELD(scanjit_window, min_rows, 64, 8);
 
-SIZE(scanjit_request, 288);
+SIZE(scanjit_request, 328);
 FIELD(scanjit_request, struct_size, 0, 8);
 FIELD(scanjit_request, inputs, 8, 8);
 FIELD(scanjit_request, input_count, 16, 8);
@@ -179,6 +179,25 @@ FIELD(scanjit_request, final_state_dimensions, 224, 8);
 FIELD(scanjit_request, input_validity, 232, 8);
 FIELD(scanjit_request, window, 240, 8);
 FIELD(scanjit_request, null_flags, 248, 40);
+FIELD(scanjit_request, snapshots, 288, 40);
+
+SIZE(scanjit_gradients, 128);
+FIELD(scanjit_gradients, struct_size, 0, 8);
+FIELD(scanjit_gradients, outputs, 8, 8);
+FIELD(scanjit_gradients, output_count, 16, 8);
+FIELD(scanjit_gradients, final_state, 24, 8);
+FIELD(scanjit_gradients, final_state_count, 32, 8);
+FIELD(scanjit_gradients, inputs, 40, 8);
+FIELD(scanjit_gradients, input_count, 48, 8);
+FIELD(scanjit_gradients, parameters, 56, 8);
+FIELD(scanjit_gradients, parameter_count, 64, 8);
+FIELD(scanjit_gradients, initial_state, 72, 8);
+FIELD(scanjit_gradients, initial_state_count, 80, 8);
+FIELD(scanjit_gradients, output_dimensions, 88, 8);
+FIELD(scanjit_gradients, final_state_dimensions, 96, 8);
+FIELD(scanjit_gradients, input_dimensions, 104, 8);
+FIELD(scanjit_gradients, parameter_dimensions, 112, 8);
+FIELD(scanjit_gradients, initial_state_dimensions, 120, 8);
 
 SIZE(scanjit_stats, 224);
 FIELD(scanjit_stats, struct_size, 0, 8);

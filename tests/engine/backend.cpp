@@ -24,12 +24,17 @@ std::size_t few_rows() { return 100'003; }
 
 std::size_t many_rows() { return device().is_cuda() ? 1'200'007 : 200'003; }
 
-Runner make_runner(std::string_view source, const Options& options) {
+Runners make_runners(std::string_view source, const Options& options) {
   static const Engine engine({.threads = 3});
-  return [scan = engine.compile(source, options)](const Request& request) {
-    const Result result = scan.run(request);
+  const Scan scan = engine.compile(source, options);
+  const auto outcome = [](const Result& result) {
     return Outcome{result.stats(), result.rows(), result.segments()};
   };
+  return {[=](const Request& request) { return outcome(scan.run(request)); },
+          [=](const Request& request, const Gradients& gradients) {
+            return outcome(scan.backward(request, gradients));
+          },
+          [=](const Request& request) { return scan.snapshot_bytes(request); }};
 }
 
 }  // namespace scanjit::test

@@ -29,6 +29,17 @@ struct Outcome : Stats {
 /// Runs a request to its end.
 using Runner = std::function<Outcome(const Request&)>;
 
-Runner make_runner(std::string_view source, const Options& options);
+/// As the members of a `Scan`.
+struct Runners {
+  Runner run;
+  std::function<Outcome(const Request&, const Gradients&)> backward;
+  std::function<std::size_t(const Request&)> snapshot_bytes;
+};
+
+Runners make_runners(std::string_view source, const Options& options);
+
+inline Runner make_runner(std::string_view source, const Options& options) {
+  return make_runners(source, options).run;
+}
 
 }  // namespace scanjit::test

@@ -16,6 +16,7 @@ import scanjit
 CHUNK, TILE = 240, 7_680
 ROWS = 2 * TILE + 3 * CHUNK + 7
 ON_GPU = os.environ.get("SCANJIT_TEST_DEVICE") == "cuda"
+DEVICE = "cuda" if ON_GPU else "cpu"  #: As PyTorch names it.
 needs_device = pytest.mark.skipif(ON_GPU and len(scanjit.devices()) < 2, reason="there is no GPU")
 
 

@@ -49,6 +49,8 @@ std::vector<Instance> instances_of(const Generated& code) {
     case Kernel::GroupLoop: return {{Entry::Loop, "cpu/groups.hpp", "run_groups<Operator>"}};
     case Kernel::LaneLoop: return {{Entry::Loop, "cpu/lane_loop.hpp", "run_in_lanes<Operator>"}};
     case Kernel::Loop: return {{Entry::Loop, "cpu/finish.hpp", finish}};
+    case Kernel::BackwardLoop:
+      return {{Entry::Backward, "cpu/backward.hpp", "run_backward<Operator>"}};
     default: break;
   }
   std::vector<Instance> instances{
@@ -62,8 +64,10 @@ std::vector<Instance> instances_of(const Generated& code) {
 }  // namespace
 
 std::vector<Candidate> CpuBackend::offer(const analysis::Plan& plan, const Form& form) const {
+  if (form.access.signature.backward)
+    return {sole_candidate({0, Kernel::BackwardLoop, form.access}, /*has_maps=*/false)};
   if (plan.window)
-    return {window_candidate({0, Kernel::Window, form.access, kLeaf}, plan.levels > 0)};
+    return {sole_candidate({0, Kernel::Window, form.access, kLeaf}, plan.levels > 0)};
   std::vector<Candidate> candidates;
   const auto add = [&](std::string_view name, Strategy strategy, Kernel kernel) {
     Variant variant{.kernel = kernel, .access = form.access};
@@ -91,7 +95,8 @@ std::vector<Candidate> CpuBackend::offer(const analysis::Plan& plan, const Form&
     candidates.back().most_rows = std::numeric_limits<std::uint32_t>::max();  // As its ids have.
   }
   add("loop", Strategy::Serial, Kernel::Loop);
-  if (!form.access.is_mapped() && !form.access.is_mirrored() && !plan.op.keep)
+  if (!form.access.is_mapped() && !form.access.is_mirrored() && !plan.op.keep &&
+      form.access.signature.snapshot_rows == 0)
     add("lane-loop", Strategy::Serial, Kernel::LaneLoop);
   return candidates;
 }

@@ -45,6 +45,8 @@ int stage_rows(const kernel::Problem& problem, const Generated& code, int multip
 
 int shared_bytes(const Generated& code, Entry entry) {
   const TileShape& tile = code.variant.tile;
+  if (entry == Entry::Backward)
+    return tile.chunks * tile.slice * (code.row_bytes + code.state_bytes);
   if (code.variant.in_bands() && entry == Entry::Loop) return band_bytes(code, tile.band_stage);
   if (entry == Entry::Scan && code.variant.in_bands())
     return tile.chunks * (tile.halo + tile.chunk_rows()) * code.row_bytes;
@@ -63,6 +65,7 @@ int loop_lanes(std::int64_t rows, std::int64_t segments, int multiprocessors) {
 
 void adapt_to_gpu(kernel::Problem& problem, const Generated& code, const Terms& terms,
                   int multiprocessors) {
+  if (code.variant.is_backward()) return;
   problem.loop_lanes = loop_lanes(problem.rows, problem.segments.count, multiprocessors);
   if (problem.in_bands) problem.stage_rows = stage_rows(problem, code, multiprocessors);
   problem.alone =
@@ -119,6 +122,10 @@ Grid grid_for(const Generated& code, const Call& call, int multiprocessors) {
       if (tile.rows() == 0) return helpers(problem.rows, 64);
       return warps(divide_up<std::int64_t>(problem.rows,
                                            std::int64_t{kernel::kWindowTilesAtOnce} * tile.rows()));
+    case Entry::Backward:
+      if (problem.serial)
+        return warps(std::min(problem.placement.lines.count * segments, 1L << 24));
+      return grid(code.variant.is_across() ? problem.tiles / 32 : problem.tiles, tile.chunks);
     case Entry::Loop: break;
   }
   if (problem.in_bands) {

@@ -5,6 +5,7 @@
 #include <functional>
 
 #include "engine/backend/cuda/backend.hpp"
+#include "engine/backend/cuda/backward.hpp"
 #include "engine/backend/cuda/cost.hpp"
 #include "engine/backend/cuda/tuning.hpp"
 
@@ -175,6 +176,7 @@ std::vector<Instance> window_instances(const analysis::Plan& plan, int leaf_rows
 
 std::vector<Instance> instances_of(const Generated& code) {
   const Variant& variant = code.variant;
+  if (variant.is_backward()) return {backward_instance(code)};
   if (variant.is_loop()) return {loop(code)};
   if (variant.in_bands()) return band_scan(code);
   const TileShape& tile = variant.tile;
@@ -209,10 +211,11 @@ std::vector<Instance> instances_of(const Generated& code) {
 }  // namespace
 
 std::vector<Candidate> CudaBackend::offer(const analysis::Plan& plan, const Form& form) const {
+  if (form.access.signature.backward) return {backward_candidate(plan, form, gpu_)};
   if (plan.window) {
     Variant variant{gpu_.architecture, Kernel::Window, form.access};
     variant.tile = window_leaf(bind_for(plan, variant)).value_or(TileShape{});
-    return {window_candidate(variant, variant.tile.rows() > 0)};
+    return {sole_candidate(variant, variant.tile.rows() > 0)};
   }
   return Offer(plan, form, gpu_).candidates();
 }

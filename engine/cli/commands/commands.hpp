@@ -22,6 +22,7 @@ struct ExplainOptions {
   OperatorOptions op{};
   bool json = false;
   bool maps = false;
+  bool gradient = false;
 };
 void explain(const ExplainOptions& options);
 

@@ -10,12 +10,16 @@
 namespace scanjit::cli {
 namespace {
 
-std::string describe(const Operator& op, bool maps) {
-  const std::string text = to_string(located_analysis(op), {.strategy = op.entry.options.strategy,
-                                                            .exact = op.entry.options.exact,
-                                                            .maps = maps,
-                                                            .maps_option = "--maps"});
-  return op.entry.window ? fmt::format("{}\n{}\n", text, op.scan.window_method()) : text;
+std::string describe(const Operator& op, const ExplainOptions& options) {
+  std::string text = to_string(located_analysis(op), {.strategy = op.entry.options.strategy,
+                                                      .exact = op.entry.options.exact,
+                                                      .maps = options.maps,
+                                                      .maps_option = "--maps"});
+  if (op.entry.window) text += fmt::format("\n{}\n", op.scan.window_method());
+  if (options.gradient)
+    text +=
+        fmt::format("\n{}\n", op.entry.window ? "A window has no gradient." : op.scan.adjoint());
+  return text;
 }
 
 }  // namespace
@@ -25,12 +29,12 @@ void explain(const ExplainOptions& options) {
       load_operators(Engine(), read_entries(options.op), options.op);
   if (!is_whole_config(options.op)) {
     return print(options.json ? analysis_json(operators.front()) + '\n'
-                              : describe(operators.front(), options.maps));
+                              : describe(operators.front(), options));
   }
   if (options.json) return print(config_json(operators) + '\n');
   for (const Operator& op : operators) {
     print(fmt::format("{}Entry       {}\n{}", &op == &operators.front() ? "" : "\n", op.entry.name,
-                      describe(op, options.maps)));
+                      describe(op, options)));
   }
 }
 

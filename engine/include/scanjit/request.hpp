@@ -121,6 +121,24 @@ struct Request {
   /// A Bool for each row of the outputs, which is set where they are null. There a floating-point
   /// output is NaN and any other is 0, so a run in which one of those can be null needs this.
   std::optional<Output> null_flags{};
+
+  /// `Scan::snapshot_bytes` bytes, aligned to 8. `run` writes some of its states there, and
+  /// `backward` reads them. Without them, `backward` first has to run the scan again.
+  std::optional<MutableColumn> snapshots{};
+};
+
+/// The gradients of some one number, such as a loss. Each has the name of its value.
+struct Gradients {
+  /// These are given, and any that is not counts as zero. They are broadcast as inputs and settings
+  /// are, so a 1 stands for the sum of an output.
+  std::vector<Setting> outputs{};
+  std::vector<Setting> final_state{};
+
+  /// These are written. Along each axis that one would be broadcast over, it gets the sum. So a
+  /// column of one row takes the whole gradient of a parameter that all the segments share.
+  std::vector<Output> inputs{};
+  std::vector<Output> parameters{};
+  std::vector<Output> initial_state{};
 };
 
 }  // namespace scanjit

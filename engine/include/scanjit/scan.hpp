@@ -51,6 +51,8 @@ class SCANJIT_API Result {
   /// Blocks until the outputs are written. Throws `Error` for what was found on the device, such
   /// as bad offsets; the outputs' values are then unspecified.
   void wait() const;
+  /// Throws the same for what has been found so far, and does not block.
+  void check() const;
   /// These three wait first. `rows` is how many each output got: those kept, or with `Mode::Final`
   /// the segments. `segments` is how many there were, which for keys and flags the data decides.
   [[nodiscard]] std::size_t rows() const;
@@ -73,6 +75,17 @@ class SCANJIT_API Scan {
   /// On a GPU this enqueues the work on the request's stream and returns. On the CPU it returns
   /// when the work is done.
   Result run(const Request& request) const;  // NOLINT(modernize-use-nodiscard)
+
+  /// Writes the wanted gradients, as `run` does its outputs. `request` is that of the forward run,
+  /// whose outputs and final state are not looked at, and may be left out.
+  // NOLINTNEXTLINE(modernize-use-nodiscard)
+  Result backward(const Request& request, const Gradients& gradients) const;
+  /// The size of `Request::snapshots`, which follows from the request's counts. Reads no data.
+  /// They are an array of the data's shape, with one state for each `snapshot_rows` along a line.
+  [[nodiscard]] std::size_t snapshot_bytes(const Request& request) const;
+  [[nodiscard]] std::size_t snapshot_rows() const;
+  /// What `backward` does on each row, as C++ for people to read.
+  [[nodiscard]] std::string adjoint() const;
 
   /// Compiles and loads what `run(request)` needs, for any number of rows and segments, so that it
   /// will not have to. Reads no data.

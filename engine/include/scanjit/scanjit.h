@@ -300,7 +300,30 @@ typedef struct scanjit_request {
   const scanjit_window* window;
   /// A Bool for each row of the outputs, in C order, which is set where they are null.
   scanjit_column null_flags;
+  /// `scanjit_snapshot_bytes` bytes, which a run writes for `scanjit_backward` to read.
+  scanjit_column snapshots;
 } scanjit_request;
+
+/// As `scanjit::Gradients`. The first two lists are given, and the other three are written.
+typedef struct scanjit_gradients {
+  size_t struct_size;
+  const scanjit_setting* outputs;
+  size_t output_count;
+  const scanjit_setting* final_state;
+  size_t final_state_count;
+  const scanjit_named_column* inputs;
+  size_t input_count;
+  const scanjit_named_column* parameters;
+  size_t parameter_count;
+  const scanjit_named_column* initial_state;
+  size_t initial_state_count;
+  /// Each is NULL, or has an entry for each in the list of its name.
+  const scanjit_dimensions* output_dimensions;
+  const scanjit_dimensions* final_state_dimensions;
+  const scanjit_dimensions* input_dimensions;
+  const scanjit_dimensions* parameter_dimensions;
+  const scanjit_dimensions* initial_state_dimensions;
+} scanjit_gradients;
 
 enum { SCANJIT_DEVICE_CPU = -1 };  ///< Any other device is a GPU's ordinal.
 enum { SCANJIT_CACHE_MISS = 0, SCANJIT_CACHE_DISK = 1, SCANJIT_CACHE_MEMORY = 2 };
@@ -324,6 +347,11 @@ typedef struct scanjit_result scanjit_result;
 /// On a GPU this only enqueues the work. `result` may be NULL, and so may `stats` below.
 scanjit_status scanjit_run(const scanjit_scan* scan, const scanjit_request* request,
                            scanjit_result** result);
+/// The same for the gradients of the run that `request` describes.
+scanjit_status scanjit_backward(const scanjit_scan* scan, const scanjit_request* request,
+                                const scanjit_gradients* gradients, scanjit_result** result);
+scanjit_status scanjit_snapshot_bytes(const scanjit_scan* scan, const scanjit_request* request,
+                                      size_t* bytes);
 /// Blocks until the outputs are written, and reports what was found on the device.
 scanjit_status scanjit_result_wait(const scanjit_result* result, scanjit_stats* stats);
 /// Neither waits for the run nor cancels it.

@@ -79,6 +79,14 @@ class Segments {
     return segments;
   }
 
+  /// The same form, with others in place of its `columns()`.
+  [[nodiscard]] Segments with_columns(std::vector<Column> columns) const {
+    Segments segments = *this;
+    columns.resize(columns_.size());
+    segments.columns_ = std::move(columns);
+    return segments;
+  }
+
   [[nodiscard]] Form form() const { return form_; }
   /// The columns that the form was made from, in their order above.
   [[nodiscard]] const std::vector<Column>& columns() const { return columns_; }

@@ -58,6 +58,9 @@ class Tensor {
   std::optional<Column> column_;
 };
 
+/// From NumPy's name for it.
+nb::dlpack::dtype dtype_named(std::string_view name);
+
 /// A `Validity` that keeps its bits alive: an array of bytes, and the first row's place in those.
 using Bytes = nb::ndarray<nb::numpy, const std::uint8_t, nb::ndim<1>, nb::c_contig>;
 using HeldValidity = std::optional<std::pair<Bytes, std::size_t>>;
@@ -96,8 +99,10 @@ void bind_config(nb::module_& module);
 void bind_engine(nb::module_& module);
 void bind_keys(nb::module_& module);
 void bind_request(nb::module_& module);
+void bind_staged(nb::module_& module);
 void bind_stream(nb::module_& module);
 void bind_summariser(nb::module_& module);
 void bind_tensor(nb::module_& module);
+void bind_xla(nb::module_& module);
 
 }  // namespace scanjit::python

@@ -77,6 +77,7 @@ void bind_scan(nb::module_& module) {
             return text(lines);
           },
           "strategy"_a, "exact"_a, "maps"_a)
+      .def("adjoint", [](const Scan& scan) { return text(scan.adjoint()); })
       .def("window_method", [](const Scan& scan) { return text(scan.window_method()); })
       .def("run", &Scan::run, "request"_a, WithoutGil())
       .def("run_at", run_at, "request"_a, "addresses"_a, "stream"_a, WithoutGil())

@@ -45,6 +45,8 @@ NB_MODULE(_core, module) {
   bind_arrow(module);
   bind_request(module);
   bind_engine(module);
+  bind_staged(module);
+  bind_xla(module);
   bind_summariser(module);
   bind_stream(module);
   bind_config(module);

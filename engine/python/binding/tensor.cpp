@@ -92,11 +92,8 @@ nb::ndarray<nb::array_api> allocate(const std::vector<std::size_t>& shape,
                                     std::string_view type_name, std::optional<int> gpu,
                                     bool zeroed) {
   constexpr std::size_t kAlignment = 64;  // With less, JAX copies.
-  const bool is_complex = type_name.starts_with("complex");
-  const Type type = type_from(!is_complex                ? type_name
-                              : type_name == "complex64" ? "float32"
-                                                         : "float64");
-  std::size_t bytes = size_of(type) * (is_complex ? 2 : 1);
+  const nb::dlpack::dtype dtype = dtype_named(type_name);
+  std::size_t bytes = dtype.bits / 8;
   for (const std::size_t extent : shape) {
     if (__builtin_mul_overflow(bytes, extent, &bytes)) throw std::bad_alloc();
   }
@@ -114,12 +111,20 @@ nb::ndarray<nb::array_api> allocate(const std::vector<std::size_t>& shape,
           shape.data(),
           owner,
           nullptr,
-          dtype_of(type, is_complex),
+          dtype,
           gpu ? nb::device::cuda::value : nb::device::cpu::value,
           gpu.value_or(0)};
 }
 
 }  // namespace
+
+nb::dlpack::dtype dtype_named(std::string_view name) {
+  if (!name.starts_with("complex")) return dtype_of(type_from(name), false);
+  return dtype_of(name == "complex128"  ? Type::Float64
+                  : name == "complex64" ? Type::Float32
+                                        : Type::Float16,
+                  true);
+}
 
 Tensor::Tensor(nb::handle source, bool writable)
     : Tensor(writable ? import_writable(source)

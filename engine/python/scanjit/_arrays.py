@@ -11,6 +11,7 @@ from . import _core
 from ._errors import ArgumentError
 
 _CUDA_DEVICE_TYPES = (2, 13)  # DLPack's codes for device and for managed memory.
+STAGED = "staged"  #: The library of arrays that have no memory yet.
 _LEGACY_STREAM = 1  # DLPack's name for stream 0.
 
 
@@ -22,6 +23,8 @@ def library_of(value: object) -> str:
 
 @functools.lru_cache(256)
 def _library_of_class(kind: type) -> str:
+    if kind.__module__ == f"{__package__}._placeholders":
+        return STAGED
     for base in kind.__mro__:
         name = base.__module__.partition(".")[0]
         if name in ("numpy", "torch", "cupy", "pandas", "polars", "pyarrow"):
@@ -36,6 +39,19 @@ def type_name(dtype: Any) -> str:
         return name if name == "bfloat16" else np.dtype(dtype if "<" in name else name).name
     except TypeError:
         return name.lower()
+
+
+def is_followed_by_torch(value: Any) -> bool:
+    """Whether it is a tensor whose uses autograd, a compiler or a transform has to see."""
+    torch = sys.modules["torch"]
+    return isinstance(value, torch.Tensor) and (
+        value.requires_grad
+        or type(value) is not torch.Tensor
+        or value.is_meta
+        or torch._C._len_torch_dispatch_stack() > 0
+        or torch._C._are_functorch_transforms_active()
+        or torch.autograd.forward_ad._current_level >= 0
+    )
 
 
 def _capsule_of(array: Any, writable: bool, keywords: dict[str, int]) -> Any:
@@ -56,6 +72,9 @@ class ExecutionSpace:
     has_streams = False
     #: Whether the library keeps memory valid for all work enqueued on `stream` so far.
     ordered = False
+    has_values = True
+    #: Of each line, if the keys decide that and have been counted.
+    segments: int | None = None
 
     def view(self, array: Any, label: str, writable: bool = False) -> _core.Tensor:
         try:
@@ -76,7 +95,9 @@ class ExecutionSpace:
             raise TypeError(f"expected an array, not {type(array).__name__}")
         if library == "torch":
             if array.requires_grad:
-                raise BufferError("a scan has no gradient, so call detach() on the tensor")
+                raise BufferError(
+                    "only scan and reduce have gradients, so call detach() on the tensor"
+                )
             array = array if writable else array.resolve_conj().resolve_neg()
             if array.is_cpu and not array.is_conj():
                 return sys.modules["torch"].to_dlpack(array)
@@ -208,7 +229,9 @@ HOST = ExecutionSpace()
 def space_of(array: Any, stream: Any) -> ExecutionSpace:
     if isinstance(array, np.ndarray):
         return HOST
-    kind = {"torch": _Torch, "cupy": _CuPy}.get(library_of(array), _Standard)
+    if (library := library_of(array)) == STAGED:
+        return array.space  # type: ignore[no-any-return]
+    kind = {"torch": _Torch, "cupy": _CuPy}.get(library, _Standard)
     if kind is _Standard and not hasattr(array, "__array_namespace__"):
         raise TypeError(f"cannot make results of the type {type(array).__name__}")
     return kind(array, stream)

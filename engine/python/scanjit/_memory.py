@@ -120,7 +120,7 @@ class Memory:
         given = str(array.dtype)
         is_complex = "complex" in given
         self.is_complex |= is_complex
-        if array.ndim == 0 and not (is_complex or is_time(given)):
+        if array.ndim == 0 and self.space.has_values and not (is_complex or is_time(given)):
             return array.item()  # type: ignore[no-any-return]
         self.fit_segments(array, name, label, written=False)
         return self.borrow(array, label)
@@ -129,9 +129,9 @@ class Memory:
         """Whether the library has to know a setting's shape, or else takes it as a column."""
         if not isinstance(value, _core.Tensor):
             return False
-        return (
-            is_array or len(self.layout.rows) > 1 or value.shape[:1] == (1,) != self.segment_shape()
-        )
+        if is_array or len(self.layout.rows) > 1 or not value.shape:
+            return True
+        return value.shape[0] == 1 and self.segment_shape() != (1,)
 
     def new(
         self, shape: Shape, type: str, zeroed: bool = False, order: list[int] | None = None

@@ -1,14 +1,16 @@
 """`compile`, `scan` and `reduce`, and where a call goes for each kind of data."""
 
 import difflib
+import importlib
 import sys
+import weakref
 from collections.abc import Callable, Mapping
 from typing import Any, Unpack
 
 import numpy as np
 
 from ._analysis import Analysis
-from ._arrays import type_name
+from ._arrays import is_followed_by_torch, library_of, type_name
 from ._arrow import imported
 from ._call import Call
 from ._each_column import columns_to_scan, run_each_column
@@ -28,14 +30,22 @@ from ._options import (
 )
 from ._recipes import Recipes
 from ._shortcut import run_directly
+from ._staged import run_staged
 from ._versions import require_recent
 
+#: By their ids, which is all that `torch.compile` can pass on of one.
+SCANS: "weakref.WeakValueDictionary[int, Scan]" = weakref.WeakValueDictionary()
+_PLAIN = frozenset([np.ndarray, int, float, bool, str, type(None)])
 
-def _dispatch(scan: "Scan", data: Any, final: bool, options: Mapping[str, Any]) -> Any:
+
+def _dispatch(
+    operator: Operator, recipes: Recipes | None, data: Any, final: bool, options: Mapping[str, Any]
+) -> Any:
     """Every scan and every reduction, which is `final`, passes through here."""
     _check_keywords(options, RUN_KEYWORDS)
-    operator = scan._operator
-    if (result := run_directly(operator, scan._recipes, data, final, options)) is not None:
+    if framework := _framework_of((data, operator.parameters, options)):
+        return run_staged(framework, operator, data, final, options)
+    if (result := run_directly(operator, recipes, data, final, options)) is not None:
         return result
     lazy = _lazy_library(data)
     if lazy:
@@ -55,6 +65,22 @@ def _dispatch(scan: "Scan", data: Any, final: bool, options: Mapping[str, Any]) 
     if isinstance(state := options.get("initial_state"), KeyedState):
         return _call_from(state, operator, imported(data), final, options).run()
     return Call(operator, data, final, options).run()
+
+
+def _framework_of(value: Any) -> Any:
+    """The module for PyTorch or JAX, if that differentiates or traces any array that `value` holds."""
+    kind = type(value)
+    if kind is tuple or kind is dict:
+        for each in value if kind is tuple else value.values():
+            if type(each) not in _PLAIN and (found := _framework_of(each)):
+                return found
+        return None
+    library = library_of(value)
+    if library == "torch" and is_followed_by_torch(value):
+        return importlib.import_module("._torch", __package__)
+    if library == "jax" and isinstance(value, sys.modules["jax"].core.Tracer):
+        return importlib.import_module("._jax", __package__)
+    return _framework_of(dict(value)) if isinstance(value, Mapping) else None
 
 
 def _call_from(
@@ -106,7 +132,12 @@ class Scan:
     It may be used from many threads, and pickled if its functions can be.
     """
 
-    __slots__ = ("_operator", "_recipes")
+    __slots__ = ("_operator", "_recipes", "__weakref__")
+
+    def __new__(cls, *arguments: Any) -> "Scan":
+        new = super().__new__(cls)
+        SCANS[id(new)] = new
+        return new
 
     def __init__(self, operator: Operator) -> None:
         self._operator = operator
@@ -115,11 +146,11 @@ class Scan:
 
     def scan(self, data: Any, /, **options: Unpack[RunOptions]) -> Any:
         """An output for each row of `data`."""
-        return _dispatch(self, data, False, options)
+        return _compile_and_run(self, data, False, dict(options))
 
     def reduce(self, data: Any, /, **options: Unpack[RunOptions]) -> Any:
         """An output for each segment of `data`: that of its last row."""
-        return _dispatch(self, data, True, options)
+        return _compile_and_run(self, data, True, dict(options))
 
     def scratch_bytes(
         self, data: Any, /, *, reduce: bool = False, **options: Unpack[RunOptions]
@@ -135,10 +166,14 @@ class Scan:
         """Columns whose types the data would decide are `float64` here, unless `types` has them."""
         return self._operator.untyped().analysis
 
-    def explain(self, *, maps: bool = False) -> str:
-        """The stages and the monoid of each, or why there is none. Long maps need `maps`."""
+    def explain(self, *, maps: bool = False, gradient: bool = False) -> str:
+        """The stages and the monoid of each, or why there is none. Long maps need `maps`, and
+        `gradient` adds the adjoint recurrence."""
         program = self._operator.untyped()
-        return program.scan.explain(program.arguments.strategy, program.arguments.exact, maps)
+        text = program.scan.explain(program.arguments.strategy, program.arguments.exact, maps)
+        if gradient:
+            text += "\n\n" + self._operator.for_gradients(program).scan.adjoint()
+        return text
 
 
 def compile(operator: str | Callable[..., Any], /, **options: Unpack[CompileOptions]) -> Scan:
@@ -168,12 +203,16 @@ def reduce(
 def _compile_and_run(
     operator: Scan | str | Callable[..., Any], data: Any, final: bool, options: dict[str, Any]
 ) -> Any:
+    if "torch" in sys.modules and sys.modules["torch"].compiler.is_dynamo_compiling():
+        from ._dynamo import add_to_graph
+
+        return add_to_graph(operator, data, final, options)
     if isinstance(operator, Scan):
-        return _dispatch(operator, data, final, options)
+        return _dispatch(operator._operator, operator._recipes, data, final, options)
     own = {}
     for name in OPERATOR_KEYWORDS.intersection(options):
         own[name] = options.pop(name)
-    return _dispatch(Scan(_operator_from(operator, **own)), data, final, options)
+    return _dispatch(_operator_from(operator, **own), None, data, final, options)
 
 
 def _operator_from(

@@ -127,6 +127,7 @@ class Layout:
             bounds = [self._bounds(each, "ranges", space) for each in options["ranges"]]
             self._line, self.count = _core.Segments.ranges(*bounds), bounds[0].shape[0]
         else:
+            self.count = space.segments
             self._from_rows(form, options, table, space)
 
     def segments(self) -> _core.Segments:

@@ -93,7 +93,17 @@ class Band {
     Op::Outputs::each([&]<class C>(C column) {
       auto* target = static_cast<typename C::Stored*>(targets_[index++]);
       const int rows = run_.columns.wanted(column) ? left : 0;
-      if constexpr (C::kPerRow && kIsIndexed) {
+      if constexpr (C::kPer == Per::Chunk) {
+        // Of so many rows, at most one is stored.
+        constexpr int kRows = lesser(Op::kSnapshotRows, kCount);
+#pragma unroll
+        for (int from = 0; from < kCount; from += kRows) {
+          const int own = from + int(((Op::kExclusive ? 0 : -1) - begin() - first - from) &
+                                     (Op::kSnapshotRows - 1));
+          if (own < lesser(rows, lesser(from + kRows, kCount)))
+            run_.columns.put(column, place(first + own), last_of(column, values, own + 1));
+        }
+      } else if constexpr (C::kPerRow && kIsIndexed) {
 #pragma unroll
         for (int i = 0; i < kCount; ++i) {
           if (i < rows) run_.columns.put(column, place(first + i), column.get(values[i]));
@@ -108,17 +118,22 @@ class Band {
         }
       } else if (rows > 0 && rows <= kCount) {
         keep_branch();
-        // A test for equality would become an index, and send every batch through local memory.
-        auto last = column.get(values[0]);
-#pragma unroll
-        for (int i = 1; i < kCount; ++i) last = i < rows ? column.get(values[i]) : last;
-        *target = last;
+        *target = last_of(column, values, rows);
       }
     });
   }
 
  private:
   static constexpr bool kIsIndexed = Op::Cursor::Kind::kIndexed;
+
+  // A test for equality would become an index, and send every batch through local memory.
+  template <class C, int kCount>
+  static auto last_of(C column, const typename Op::Output (&values)[kCount], int rows) {
+    auto last = column.get(values[0]);
+#pragma unroll
+    for (int i = 1; i < kCount; ++i) last = i < rows ? column.get(values[i]) : last;
+    return last;
+  }
 
   template <class C>
   [[nodiscard]] int64_t step_of(C /*column*/) const {

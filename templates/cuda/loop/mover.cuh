@@ -70,7 +70,7 @@ class Mover {
   template <class C>
   [[nodiscard]] bool is_dense(C column) const {
     const int64_t lowest = lowest_row<Op>(align(0, kPieceRows<C>), kPieceRows<C>);
-    return !Op::kMapped && !C::kBits &&
+    return !Op::kMapped && !C::kBits && C::kPer == Per::Row &&
            run_.columns.views[C::kIndex].stride == Columns<Op>::kDense &&
            reinterpret_cast<uint64_t>(run_.columns.address(column, lowest)) % sizeof(Piece<C>) == 0;
   }

@@ -166,20 +166,27 @@ std::size_t few_rows() { return 8'192; }
 
 std::size_t many_rows() { return 52'003; }
 
-Runner make_runner(std::string_view source, const Options& options) {
+Runners make_runners(std::string_view source, const Options& options) {
   static const FiberBackend backend;
   const auto pipeline =
       std::make_shared<engine::Pipeline>(analysis::make_plan(analysis::lower(source)), options);
-  return [pipeline](const Request& request) -> Outcome {
-    const analysis::Operator& op = pipeline->op();
-    engine::Job job = engine::make_job(op, request);
+  const auto start = [pipeline](engine::Job job) -> Outcome {
     job.host_bounds = false;  // Here host memory is the device's, so the kernels validate.
     job.sort_groups();
     const engine::Dispatched run = pipeline->run(backend, job);
     const kernel::Report report = run.wait();
-    return {run.stats(), static_cast<std::size_t>(op.keep ? report.kept : report.segments),
+    return {run.stats(),
+            static_cast<std::size_t>(pipeline->op().keep ? report.kept : report.segments),
             static_cast<std::size_t>(report.segments)};
   };
+  return {[=](const Request& request) { return start(engine::make_job(pipeline->op(), request)); },
+          [=](const Request& request, const Gradients& gradients) {
+            return start(engine::make_backward_job(pipeline->op(), request, gradients));
+          },
+          [=](Request request) {
+            request.snapshots.emplace();
+            return pipeline->snapshot_bytes(engine::make_job(pipeline->op(), request));
+          }};
 }
 
 }  // namespace scanjit::test
