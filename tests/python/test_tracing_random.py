@@ -5,15 +5,14 @@ that long, from `SCANJIT_RANDOM_SEED` on.
 """
 
 import itertools
-import os
 import random
 import re
-import time
 
 import numpy as np
 import pandas as pd
 import pytest
 import scanjit
+from more_seeds import check_more_seeds
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 
@@ -271,11 +270,7 @@ def test_random_functions_agree_with_their_loops():
     assert sum(map(check, range(16))) > 800
 
 
-@pytest.mark.skipif("SCANJIT_RANDOM_SECONDS" not in os.environ, reason="a longer run")
 def test_more_random_functions():
-    end = time.monotonic() + float(os.environ["SCANJIT_RANDOM_SECONDS"])
-    first = int(os.environ.get("SCANJIT_RANDOM_SEED", 16))
-    seeds = itertools.takewhile(lambda _: time.monotonic() < end, itertools.count(first))
-    counts = list(map(check, seeds))
+    counts = check_more_seeds(check, first=16)
     print(f"{len(counts)} operators, {counts.count(0)} rightly refused, {sum(counts)} outputs")
     assert sum(counts) > 0

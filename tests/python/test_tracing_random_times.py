@@ -4,16 +4,14 @@ Each seed makes one operator of many expressions. `SCANJIT_RANDOM_SECONDS` adds 
 that long, from `SCANJIT_RANDOM_SEED` on.
 """
 
-import itertools
-import os
 import random
 import re
-import time
 
 import numpy as np
 import pandas as pd
 import pytest
 import scanjit
+from more_seeds import check_more_seeds
 from test_tracing_random import Unsuitable, forms
 
 pytestmark = pytest.mark.filterwarnings("ignore")
@@ -201,11 +199,7 @@ def test_random_functions_of_times_and_lags_agree_with_their_loops():
     assert sum(map(check, range(6))) > 120
 
 
-@pytest.mark.skipif("SCANJIT_RANDOM_SECONDS" not in os.environ, reason="a longer run")
 def test_more_random_functions_of_times_and_lags():
-    end = time.monotonic() + float(os.environ["SCANJIT_RANDOM_SECONDS"])
-    first = int(os.environ.get("SCANJIT_RANDOM_SEED", 6))
-    seeds = itertools.takewhile(lambda _: time.monotonic() < end, itertools.count(first))
-    counts = list(map(check, seeds))
+    counts = check_more_seeds(check, first=6)
     print(f"{len(counts)} operators, {sum(counts)} outputs that are times")
     assert sum(counts) > 0
