@@ -87,6 +87,10 @@ void check_history(const analysis::Operator& op, Job& job) {
   }
 }
 
+void refuse_bad_lag() {
+  refuse("lag", "the rows of a 'lag' must be a whole number that is not negative");
+}
+
 std::vector<std::int64_t> lag_rows(const analysis::Operator& op,
                                    const std::vector<Setting>& given) {
   ir::Tuple distances;
@@ -103,8 +107,7 @@ std::vector<std::int64_t> lag_rows(const analysis::Operator& op,
   }
   std::vector<std::int64_t> rows;
   for (const ir::Value& value : ir::Interpreter(distances)({{ir::Role::Parameter, values}})) {
-    if (rows.emplace_back(value.get<std::int64_t>()) < 0)
-      refuse("lag", "the rows of a 'lag' must be a whole number that is not negative");
+    if (rows.emplace_back(value.get<std::int64_t>()) < 0) refuse_bad_lag();
   }
   return rows;
 }

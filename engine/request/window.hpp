@@ -18,6 +18,8 @@ Operand operand_along(Column column, const Segments& segments);
 /// Refuses lags that the job cannot fill, and notes how wide its windows can be.
 void check_history(const analysis::Operator& op, Job& job);
 
+[[noreturn]] void refuse_bad_lag();
+
 /// Of each of the operator's shifts. Refuses a parameter that they read and that has no one value.
 std::vector<std::int64_t> lag_rows(const analysis::Operator& op, const std::vector<Setting>& given);
 

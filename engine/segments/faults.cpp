@@ -5,6 +5,7 @@
 #include <span>
 
 #include "engine/core/convert.hpp"
+#include "engine/request/window.hpp"
 #include "engine/segments/arrange.hpp"
 #include "engine/segments/ranges.hpp"
 
@@ -84,7 +85,7 @@ void check_verdict(const kernel::Verdict& verdict) {
     case TooManyRows:
       refuse("column-length",
              "the ranges hold more rows than the outputs, and 'keep' may keep them all");
-    case BadLag: refuse("lag", "the rows of a 'lag' must be a whole number that is not negative");
+    case BadLag: refuse_bad_lag();
     case Unordered:
       refuse("window",
              "the column that the window is on decreases within a segment, or is NaN; order the "

@@ -82,7 +82,7 @@ void read_text(const KeyColumn& column, Keep keep, Codes& codes) {
   std::string_view previous;
   std::uint64_t changes = 0;
   for (std::size_t row = 0; row < cells.size; ++row) {
-    const std::string_view text = engine::is_null(column, row) ? "" : cells.text(row);
+    const std::string_view text = column.is_null(row) ? "" : cells.text(row);
     if (keep == Keep::Changes) changes += text != std::exchange(previous, text);
     codes.values[row] = keep == Keep::Changes ? changes : known(text);
   }
@@ -116,7 +116,7 @@ void set_nulls_apart(const KeyColumn& column, Keep keep, Codes& codes) {
   if (~(codes.least + codes.range) == 0) narrow(codes, keep);
   const std::uint64_t null = codes.least + ++codes.range;
   for (std::size_t row = 0; std::uint64_t& code : codes.values)
-    code = engine::is_null(column, row++) ? null : code;
+    code = column.is_null(row++) ? null : code;
 }
 
 /// Appends `digits` to `codes`. Either is narrowed only if 64 bits would not hold both.

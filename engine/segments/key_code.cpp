@@ -8,8 +8,6 @@
 #include <functional>
 #include <span>
 
-#include "engine/segments/key_columns.hpp"
-
 namespace scanjit::engine {
 namespace {
 
@@ -62,7 +60,7 @@ std::string shortest(Number value) {
 
 std::optional<Scalar> number_at(const KeyColumn& column, std::size_t row) {
   const auto* numbers = std::get_if<Column>(&column.values);
-  if (numbers == nullptr || is_null(column, row)) return std::nullopt;
+  if (numbers == nullptr || column.is_null(row)) return std::nullopt;
   const auto step = numbers->stride() * static_cast<std::ptrdiff_t>(size_of(numbers->type()));
   return Scalar(numbers->type(), static_cast<const char*>(numbers->data()) +
                                      static_cast<std::ptrdiff_t>(row) * step);
@@ -98,7 +96,7 @@ void spell(const KeyColumns& keys, std::size_t row, std::string (*spelling)(Scal
     if (const std::optional<Scalar> number = number_at(column, row)) {
       append(spelling(*number));
     } else {
-      append(is_null(column, row) ? kNullKey : std::get<TextColumn>(column.values).text(row));
+      append(column.is_null(row) ? kNullKey : std::get<TextColumn>(column.values).text(row));
     }
   }
 }
@@ -144,7 +142,7 @@ void KeyBlock::read(const KeyColumns& keys, std::size_t first, std::size_t rows)
   const auto* cells = std::get_if<TextColumn>(&column.values);
   if (keys.size() == 1 && cells != nullptr) {
     for (std::size_t i = 0; i < rows; ++i) {
-      texts_[i] = is_null(column, first + i) ? kNullKey : cells->text(first + i);
+      texts_[i] = column.is_null(first + i) ? kNullKey : cells->text(first + i);
       codes_[i] = code_of(texts_[i]);
     }
     return;
@@ -152,7 +150,7 @@ void KeyBlock::read(const KeyColumns& keys, std::size_t first, std::size_t rows)
   if (keys.size() == 1 &&
       read_integers(std::get<Column>(column.values), first, {codes_.data(), rows})) {
     for (std::size_t i = 0; column.validity != nullptr && i < rows; ++i) {
-      if (is_null(column, first + i)) codes_[i] = KeyCode::of(kNullKey);
+      if (column.is_null(first + i)) codes_[i] = KeyCode::of(kNullKey);
     }
     return;
   }

@@ -32,6 +32,11 @@ struct KeyColumn {
   /// of each byte. With no bitmap, no row is null.
   const std::uint8_t* validity = nullptr;
   std::size_t validity_offset = 0;
+
+  [[nodiscard]] bool is_null(std::size_t row) const {
+    const std::size_t bit = validity_offset + row;
+    return validity != nullptr && (validity[bit / 8] >> bit % 8 & 1) == 0;
+  }
 };
 
 /// One column or more, of one length. A row's key is its values in all of them.

@@ -64,8 +64,7 @@ std::optional<nb::typed<nb::list, std::optional<nb::bytes>>> bytes_of(const Arro
   nb::list taken;
   for (const std::size_t row : std::span(rows.data(), rows.size())) {
     if (row >= cells->size) throw nb::index_error();
-    const std::size_t bit = key.validity_offset + row;
-    if (key.validity != nullptr && (key.validity[bit / 8] >> bit % 8 & 1) == 0) {
+    if (key.is_null(row)) {
       taken.append(nb::none());
     } else {
       const std::string_view bytes = cells->text(row);
