@@ -6,6 +6,7 @@
 
 #include "engine/c/arguments.hpp"
 #include "engine/c/boundary.hpp"
+#include "engine/core/bitmap.hpp"
 #include "engine/segments/key_code.hpp"
 #include "scanjit/stream.hpp"
 
@@ -87,6 +88,7 @@ auto with_batch(const scanjit_batch* given, auto use) {
   batch.order = optional_column(known.order, "order");
   batch.on = optional_column(known.on, "on");
   if (known.on_unit != nullptr) batch.on_unit = known.on_unit;
+  if (known.time_unit != nullptr) batch.time_unit = known.time_unit;
   return use(batch);
 }
 
@@ -106,11 +108,13 @@ class StateView : public scanjit_state {
   scanjit_key_column values_of(const StateColumn& column) {
     scanjit_key_column values{};
     auto& [texts, lengths, validity] = memory_.emplace_back();
-    validity.resize((column.nulls.size() + 7) / 8);
-    for (std::size_t row = 0; row < column.nulls.size(); ++row) {
-      if (!column.nulls[row]) validity[row / 8] |= 1U << row % 8;
+    if (!column.nulls.empty()) {
+      validity.emplace(column.nulls.size());
+      for (std::size_t row = 0; row < column.nulls.size(); ++row) {
+        if (column.nulls[row]) validity->clear(row);
+      }
+      values.validity = validity->validity().bits;
     }
-    values.validity = validity.empty() ? nullptr : validity.data();
     if (const auto* numbers = std::get_if<Array>(&column.values)) {
       values.column = {to_c(numbers->type()), numbers->data(), numbers->size(), 0, 0};
       return values;
@@ -128,7 +132,7 @@ class StateView : public scanjit_state {
   struct Memory {
     std::vector<const char*> texts;
     std::vector<std::size_t> lengths;
-    std::vector<std::uint8_t> validity;
+    std::optional<engine::Bitmap> validity;
   };
 
   StateTable table_;

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cctype>
 
+#include "engine/cli/job.hpp"
 #include "engine/files/time_series.hpp"
 #include "engine/files/wording.hpp"
 
@@ -49,15 +50,11 @@ std::optional<Clock> plain_clock(const Operator& op, const Columns& inputs) {
   return *first;
 }
 
-Clock stated_clock(bool durations, const Series& output, const Columns& inputs, Tick otherwise) {
+Clock stated_clock(bool durations, const Columns& inputs, Tick otherwise) {
   std::optional<Clock> found;
   for (const SharedSeries& input : inputs) {
     const Clock* own = input->clock();
     if (own == nullptr) continue;
-    if (found && found->tick != own->tick) {
-      refuse("the inputs count {} and {}, so {} has no one unit; give --time-unit",
-             name_of(found->tick), name_of(own->tick), quote(output.name()));
-    }
     if (!found || found->durations != durations) found = *own;
   }
   if (found && found->durations == durations) return *found;
@@ -100,6 +97,39 @@ void assign_meanings(std::vector<Operator>& operators, const Assignments& meanin
   }
 }
 
+void require_one_clock(const Columns& inputs) {
+  const auto has_hours = [](const Clock& clock) {
+    return !clock.durations && clock.shown > Tick::Day;
+  };
+  for (const SharedSeries& one : inputs) {
+    for (const SharedSeries& other : inputs) {
+      const Clock* a = one->clock();
+      const Clock* b = other->clock();
+      if (a == nullptr || b == nullptr) continue;
+      if (a->tick != b->tick) {
+        refuse(
+            "{} counts {} and {} counts {}, and the operator would see only those counts; give "
+            "--time-unit",
+            quote(one->name()), name_of(a->tick), quote(other->name()), name_of(b->tick));
+      }
+      if (a->zoned && !b->zoned && has_hours(*b)) {
+        refuse(
+            "the times in {} have a zone and those in {} have none; write both with one, or "
+            "neither",
+            quote(one->name()), quote(other->name()));
+      }
+    }
+  }
+}
+
+std::string_view time_unit_of(const Operator& op, const Table& table) {
+  for (const Field& input : op.scan.analysis().inputs) {
+    const SharedSeries column = find_input(table, op.entry, input.name);
+    if (column->times()) return name_of(tick_for(*column, table.tick));
+  }
+  return "";
+}
+
 SharedSeries with_meaning(const Operator& op, std::size_t index, const SharedSeries& numbers,
                           const Columns& inputs, std::optional<Tick> tick) {
   const auto& meanings = op.entry.meanings;
@@ -109,8 +139,7 @@ SharedSeries with_meaning(const Operator& op, std::size_t index, const SharedSer
   if (stated == meanings.end()) {
     clock = plain_clock(op, inputs);
   } else if (stated->second != Meaning::Number) {
-    clock = stated_clock(stated->second == Meaning::Duration, *numbers, inputs,
-                         tick.value_or(Tick::Micro));
+    clock = stated_clock(stated->second == Meaning::Duration, inputs, tick.value_or(Tick::Micro));
   }
   return clock ? time_series(numbers->name(), counts_of(*numbers), *clock) : numbers;
 }

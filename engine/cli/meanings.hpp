@@ -15,4 +15,10 @@ void assign_meanings(std::vector<Operator>& operators, const Assignments& meanin
 SharedSeries with_meaning(const Operator& op, std::size_t index, const SharedSeries& numbers,
                           const Columns& inputs, std::optional<Tick> tick);
 
+/// An operator sees only ticks, so this refuses `inputs` whose ticks do not mean the same.
+void require_one_clock(const Columns& inputs);
+
+/// Of the ticks that it reads. It is empty if no input holds times.
+std::string_view time_unit_of(const Operator& op, const Table& table);
+
 }  // namespace scanjit::cli

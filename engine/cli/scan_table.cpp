@@ -107,6 +107,7 @@ Outcome scan_table(const Operator& op, const Table& table, const TableSegments& 
     if (own != table.own_shapes.end())
       request.inputs.back().dimensions.shape = own->second.empty() ? Shape{1} : own->second;
   }
+  require_one_clock(inputs);
   const std::string_view on_unit = set_window(request, entry, table, memory);
   const std::vector<Field> state = state_fields(analysis);
   for (std::size_t i = 0; i < initial_state.size(); ++i) {

@@ -5,13 +5,14 @@
 #include <cstring>
 #include <numeric>
 #include <ranges>
+#include <unordered_map>
 
 #include "engine/cli/console.hpp"
 #include "engine/cli/continuation.hpp"
 #include "engine/cli/failure.hpp"
+#include "engine/cli/meanings.hpp"
 #include "engine/files/spellings.hpp"
 #include "engine/files/text.hpp"
-#include "engine/files/time_series.hpp"
 #include "engine/files/wording.hpp"
 
 namespace scanjit::cli {
@@ -25,37 +26,21 @@ SharedSeries blank(const StateField& field) {
   return array_series(field.name, value);
 }
 
-/// Of the ticks in `field`, if it keeps the last values of an input that has times.
-std::string_view unit_for(const StateField& field, const Operator& op, const Table& table) {
-  for (const Field& input : op.scan.analysis().inputs) {
-    if (field.type || field.name != op.entry.names_for({{input.name + "_past"}}).front()) continue;
-    const SharedSeries column = in_ticks(find_input(table, op.entry, input.name), table.tick);
-    return column->clock() != nullptr ? name_of(column->clock()->tick) : "";
-  }
-  return "";
-}
-
-auto words_of(std::string_view cell) {
-  return std::views::split(cell, ' ') | std::views::transform([](auto word) {
-           return std::string_view(word.begin(), word.end());
-         });
-}
-
-SharedSeries with_unit(const Series& past, std::string_view unit) {
-  Names cells(past.size());
-  NumberBuffer buffer{};
-  for (std::size_t row = 0; std::string & cell : cells) {
-    for (const std::string_view word : words_of(past.text(row++, buffer)))
-      cell.append(cell.empty() ? "" : " ").append(word).append(word == "null" ? "" : unit);
-  }
-  return text_series(past.name(), cells);
+/// Such a column does not show whether it holds times.
+bool has_blank_input(const Operator& op, const Table& table) {
+  return std::ranges::any_of(op.scan.analysis().inputs, [&](const Field& input) {
+    const SharedSeries column = find_input(table, op.entry, input.name);
+    return std::ranges::all_of(std::views::iota(std::size_t{0}, column->size()),
+                               [&](std::size_t row) { return column->is_null(row); });
+  });
 }
 
 }  // namespace
 
 SavedState::SavedState(const OperatorSet& operators, const Table& table,
                        const TableSegments& divided)
-    : entry_(operators.front()->entry),
+    : operators_(operators),
+      entry_(operators.front()->entry),
       divided_(divided),
       key_names_(unique_names(key_names(entry_.segments), {})) {
   if (divided.shares_keys() && (entry_.initial_state || entry_.final_state))
@@ -63,16 +48,15 @@ SavedState::SavedState(const OperatorSet& operators, const Table& table,
         "a saved state has a row for each key, so it cannot hold several lines'; give --offsets");
   if (!entry_.initial_state && !entry_.final_state) return;
   for (const Operator* op : operators) {
-    for (const StateField& field : within(op->entry, [&] { return saved_fields(*op); })) {
+    for (const StateField& field : within(op->entry, [&] { return saved_fields(*op); }))
       fields_.push_back(field);
-      units_.emplace_back(within(op->entry, [&] { return unit_for(field, *op, table); }));
-    }
+    units_.emplace_back(within(op->entry, [&] { return time_unit_of(*op, table); }));
     first_field_.push_back(fields_.size());
   }
   name_apart(fields_, key_names_);
 
   slots_.resize(divided.count);
-  if (entry_.initial_state) read(*entry_.initial_state);
+  if (entry_.initial_state) read(*entry_.initial_state, table);
   if (!key_names_.empty() && (saved_.empty() || !saved_keys_.empty())) {
     match_keys();
   } else if (saved_rows_ == divided.count) {
@@ -84,7 +68,7 @@ SavedState::SavedState(const OperatorSet& operators, const Table& table,
   }
 }
 
-void SavedState::read(const std::filesystem::path& path) {
+void SavedState::read(const std::filesystem::path& path, const Table& table) {
   std::error_code error;
   if (entry_.final_state && same_place(path, *entry_.final_state) &&
       !std::filesystem::exists(path, error) && !error) {
@@ -92,28 +76,34 @@ void SavedState::read(const std::filesystem::path& path) {
   }
   Names expected = key_names_;
   for (const StateField& field : fields_) expected.push_back(field.name);
-  SavedColumns saved =
-      saved_columns(load_table(path, {.columns = expected, .all = true}), key_names_, fields_);
+  Table file = load_table(path, {.columns = expected, .all = true});
+  for (std::size_t i = 0; i < units_.size(); ++i)
+    match_unit(i, take_time_unit(file, unit_name(i)), table);
+  SavedColumns saved = saved_columns(std::move(file), key_names_, fields_);
   saved_rows_ = saved.rows;
   saved_keys_ = std::move(saved.keys);
   saved_ = std::move(saved.values);
-  match_units();
 }
 
-// The state variables may count the same ticks, so it would not do to convert the saved values.
-void SavedState::match_units() {
-  NumberBuffer buffer{};
-  for (std::size_t i = 0; i < fields_.size(); ++i) {
-    for (std::size_t row = 0; !fields_[i].type && row < saved_rows_; ++row) {
-      for (const std::string_view word : words_of(saved_[i]->text(row, buffer))) {
-        const std::string_view unit = unit_of(word);
-        if (units_[i].empty()) units_[i] = unit;
-        if (unit.empty() || unit == units_[i]) continue;
-        refuse("{0}: the saved times count {1}, but this run's count {2}; give --time-unit {1}",
-               saved_[i]->place(row), unit, units_[i]);
-      }
-    }
+std::string SavedState::unit_name(std::size_t index) const {
+  return time_unit_name(operators_[index]->entry.name, key_names_, fields_);
+}
+
+// Nothing says which of the state variables count ticks, so they cannot be converted.
+void SavedState::match_unit(std::size_t index, const std::string& saved, const Table& table) {
+  std::string& own = units_[index];
+  if (saved.empty()) return;
+  if (own.empty() && has_blank_input(*operators_[index], table)) own = saved;
+  if (own.empty() && table.tick) own = name_of(*table.tick);
+  if (saved == own) return;
+  const std::string path = entry_.initial_state.value().string();
+  if (own.empty()) {
+    refuse(
+        "{0} counts time in {1}, but this run reads no times; if its numbers count the same, give "
+        "--time-unit {1}",
+        path, saved);
   }
+  refuse("{0} counts time in {1}, but this run in {2}; give --time-unit {1}", path, saved, own);
 }
 
 void SavedState::match_keys() {
@@ -124,10 +114,7 @@ void SavedState::match_keys() {
     if (std::cmp_not_equal(saved[row], row)) refuse_repeated_key(saved_keys_, row);
   }
   std::ranges::copy(index.add(as_keys(divided_.keys)), slots_.begin());
-  if (index.size() > saved_rows_) {
-    if (const auto doubt = Spellings(as_keys(saved_keys_)).doubt(as_keys(divided_.keys)))
-      print_aside(fmt::format("{}: warning: {}", entry_.initial_state.value().string(), *doubt));
-  }
+  if (!saved.empty() && index.size() > saved_rows_) match_spellings();
   std::vector<bool> claimed(saved_rows_ + slots_.size());
   for (std::size_t segment = 0; segment < slots_.size(); ++segment) {
     if (claimed[slots_[segment]]) {
@@ -135,6 +122,24 @@ void SavedState::match_keys() {
              key_text(divided_.keys, segment));
     }
     claimed[slots_[segment]] = true;
+  }
+}
+
+// Those that are still new then follow the saved rows with no gap.
+void SavedState::match_spellings() {
+  std::vector<std::uint32_t> places;
+  for (const std::size_t slot : slots_) places.push_back(slot < saved_rows_ ? slot + 1 : 0);
+  const Spellings spellings(as_keys(saved_keys_), Spellings::Reader::Command);
+  if (const std::optional<Doubt> doubt = spellings.match(as_keys(divided_.keys), places)) {
+    print_aside(
+        fmt::format("{}: warning: the key {} starts afresh, since the saved state spells it {}; if "
+                    "they are one key, write them alike",
+                    entry_.initial_state.value().string(), doubt->key, doubt->saved));
+  }
+  std::unordered_map<std::size_t, std::size_t> rows;
+  for (std::size_t segment = 0; std::size_t& slot : slots_) {
+    const std::uint32_t place = places[segment++];
+    slot = place != 0 ? place - 1 : rows.try_emplace(slot, saved_rows_ + rows.size()).first->second;
   }
 }
 
@@ -150,11 +155,22 @@ Columns SavedState::initial(std::size_t index) const {
 }
 
 OutputTable SavedState::updated(const Columns& finals) const {
+  OutputTable table = merged(finals);
+  const std::size_t rows = table.columns.back()->size();
+  for (std::size_t i = 0; i < units_.size(); ++i) {
+    if (units_[i].empty()) continue;
+    table.header.push_back(unit_name(i));
+    table.columns.push_back(text_series(unit_name(i), Names(rows, units_[i])));
+  }
+  return table;
+}
+
+OutputTable SavedState::merged(const Columns& finals) const {
   OutputTable table{
       .path = entry_.final_state.value(), .header = key_names_, .columns = divided_.keys};
   for (std::size_t i = 0; i < fields_.size(); ++i) {
     table.header.push_back(fields_[i].name);
-    table.columns.push_back(units_[i].empty() ? finals[i] : with_unit(*finals[i], units_[i]));
+    table.columns.push_back(finals[i]);
   }
   table.shape = divided_.shape;
   Rows rows(saved_keys_.empty() ? divided_.count : saved_rows_);

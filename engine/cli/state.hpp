@@ -25,16 +25,20 @@ class SavedState {
   [[nodiscard]] OutputTable updated(const Columns& finals) const;
 
  private:
-  void read(const std::filesystem::path& path);
+  void read(const std::filesystem::path& path, const Table& table);
+  [[nodiscard]] std::string unit_name(std::size_t index) const;
+  [[nodiscard]] OutputTable merged(const Columns& finals) const;
   void match_keys();
-  void match_units();
+  void match_spellings();
+  void match_unit(std::size_t index, const std::string& saved, const Table& table);
 
+  const OperatorSet& operators_;
   const ConfigEntry& entry_;
   const TableSegments& divided_;
   Names key_names_;
   std::vector<StateField> fields_;  ///< Under their names in the table.
   Rows first_field_ = {0};          ///< Of each operator, and then the end.
-  Names units_;  ///< As `fields_`, for those that keep the last values of an input of times.
+  Names units_;  ///< Of each operator's times. It is empty for one that reads none.
   Columns saved_keys_;
   Columns saved_;  ///< As `fields_`, or empty.
   std::size_t saved_rows_ = 0;

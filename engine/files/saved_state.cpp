@@ -94,9 +94,28 @@ SavedColumns saved_columns(Table table, const Names& key_names,
   return saved;
 }
 
-std::string_view unit_of(std::string_view word) {
-  const std::size_t digit = word.find_last_of("0123456789");
-  return digit != word.npos && tick_named(word.substr(digit + 1)) ? word.substr(digit + 1) : "";
+std::string time_unit_name(std::string_view entry, const Names& key_names,
+                           std::span<const StateField> fields) {
+  Names taken = key_names;
+  for (const StateField& field : fields) taken.push_back(field.name);
+  return unique_names({fmt::format("{}{}time_unit", entry, entry.empty() ? "" : "_")}, taken)[0];
+}
+
+std::string take_time_unit(Table& table, const std::string& name) {
+  const auto found = std::ranges::find(table.columns, name, &Series::name);
+  if (found == table.columns.end() || std::ranges::count(table.names, name) != 1) return "";
+  std::erase(table.names, name);
+  std::string unit;
+  NumberBuffer buffer{};
+  for (std::size_t row = 0; row < table.rows; ++row) {
+    const std::string_view own = (*found)->text(row, buffer);
+    if (unit.empty()) unit = own;
+    if (!own.empty() && own != unit) {
+      refuse("{}: a state has one unit of time, not {} and {}", (*found)->place(row), quote(unit),
+             quote(own));
+    }
+  }
+  return unit;
 }
 
 std::string key_text(const Columns& keys, std::size_t row) {

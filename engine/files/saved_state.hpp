@@ -27,8 +27,12 @@ struct SavedColumns {
 /// Refuses a table with any other column, or that lacks any but `started`.
 SavedColumns saved_columns(Table table, const Names& key_names, std::span<const StateField> fields);
 
-/// The unit of a time among a key's last values, as in `90s`. It is empty for any other word.
-std::string_view unit_of(std::string_view word);
+/// What a state calls the column that has the unit of its operator's times. `entry` may be empty.
+std::string time_unit_name(std::string_view entry, const Names& key_names,
+                           std::span<const StateField> fields);
+/// Takes that column out of the table, and gives the one unit in it. That is empty if there is
+/// none.
+std::string take_time_unit(Table& table, const std::string& name);
 
 /// A row's key, for a message.
 std::string key_text(const Columns& keys, std::size_t row);

@@ -2,6 +2,8 @@
 #include "engine/files/spellings.hpp"
 
 #include <algorithm>
+#include <ranges>
+#include <unordered_set>
 
 #include <fmt/core.h>
 
@@ -11,17 +13,13 @@
 namespace scanjit::files {
 namespace {
 
-constexpr std::string_view kNull = "\\N";
-
 std::size_t rows_of(const KeyColumn& column) {
   const auto* text = std::get_if<TextColumn>(&column.values);
   return text != nullptr ? text->size : std::get<Column>(column.values).size();
 }
 
 std::string cell_of(const KeyColumn& column, std::size_t row) {
-  const std::size_t bit = column.validity_offset + row;
-  if (column.validity != nullptr && (column.validity[bit / 8] >> bit % 8 & 1) == 0)
-    return std::string(kNull);
+  if (column.is_null(row)) return std::string(kSavedNull);
   if (const auto* text = std::get_if<TextColumn>(&column.values))
     return std::string(text->text(row));
   const auto& numbers = std::get<Column>(column.values);
@@ -36,73 +34,151 @@ Names cells_of(const KeyColumns& keys, std::size_t row) {
   return cells;
 }
 
+bool is_absent(std::string_view cell) {
+  return cell == kSavedNull || cell == kSavedEmpty || is_missing(cell);
+}
+
+bool has_digits_only(std::string_view cell) {
+  return cell.find_first_not_of("-0123456789") == cell.npos;
+}
+
+bool is_bool(std::string_view cell) {
+  return cell.find_first_of("01") == cell.npos && parse_number<bool>(cell).has_value();
+}
+
+/// With a day, and with its fields in an order that is not in doubt.
+bool is_instant(std::string_view cell) {
+  const std::optional<Time> time = parse_time(cell, DateOrder::DayFirst);
+  return time && !time->ordered && !time->duration && cell.size() >= std::size("2024-3-9") - 1;
+}
+
+/// As `007` is, which may be a name.
+bool is_padded(std::string_view cell) {
+  if (trim(cell) != cell) return true;
+  if (cell.starts_with('-') || cell.starts_with('+')) cell.remove_prefix(1);
+  return cell.size() > 1 && cell[0] == '0' && has_digits_only(cell.substr(0, 2));
+}
+
 /// None for text that has no other spelling.
 std::optional<std::string> meaning_of(std::string_view cell) {
-  if (cell == kNull || is_missing(cell)) return "nan";
+  if (is_absent(cell)) return "nan";
   if (const auto whole = parse_number<std::int64_t>(cell)) return std::to_string(*whole);
   if (const auto truth = parse_number<bool>(cell)) return *truth ? "1" : "0";
   if (const auto real = parse_number<double>(cell)) {
     // Long numerals that round to one double are different keys.
     if (std::isfinite(*real) && cell.find_first_of(".eE") == cell.npos) return std::nullopt;
     NumberBuffer buffer{};
-    return std::string(format_number(*real, buffer));
+    return std::isnan(*real) ? "nan" : std::string(format_number(*real, buffer));
   }
   const std::optional<Time> time = parse_time(cell, DateOrder::DayFirst);
   if (!time || time->ordered) return std::nullopt;
   return fmt::format("{}{}", time->duration ? "" : "@", time->nanoseconds);
 }
 
-std::optional<std::string> meaning_of(const Names& cells) {
+std::string meaning_of(const Names& cells) {
   std::string text;
-  bool has_others = false;
-  for (const std::string& cell : cells) {
-    const std::optional<std::string> own = meaning_of(cell);
-    has_others |= own.has_value();
-    text.append(own.value_or(cell)) += '\0';
-  }
-  return has_others ? std::optional(text) : std::nullopt;
-}
-
-/// Adds that key to the index.
-std::int64_t number_of(const Names& cells, KeyIndex& index) {
-  KeyColumns key;
-  for (const std::string& cell : cells)
-    key.push_back({TextColumn{1, [&](std::size_t) { return std::string_view(cell); }}});
-  return index.add(key).front();
+  for (const std::string& cell : cells) text.append(meaning_of(cell).value_or(cell)) += '\0';
+  return text;
 }
 
 }  // namespace
 
-Spellings::Spellings(const KeyColumns& saved) {
-  for (std::size_t row = 0; !saved.empty() && row < rows_of(saved.front()); ++row) {
+Spellings::Spellings(const KeyColumns& saved, Reader reader)
+    : reader_(reader), columns_(saved.size()) {
+  const std::size_t rows = saved.empty() ? 0 : rows_of(saved.front());
+  // A stream spells its numbers and nulls in one way, so it finds most keys without this.
+  const auto has_others = [&](const std::string& cell) {
+    const bool is_usual = cell == kSavedNull || cell == kSavedEmpty ||
+                          (!cell.empty() && has_digits_only(cell) && !is_padded(cell) &&
+                           cell.find('-', 1) == cell.npos && cell != "-0");
+    return (reader == Reader::Command || !is_usual) && meaning_of(cell).has_value();
+  };
+  for (std::size_t row = 0; row < rows; ++row) {
     Names cells = cells_of(saved, row);
-    if (const std::optional<std::string> meaning = meaning_of(cells)) {
-      const auto [place, is_new] = saved_.try_emplace(*meaning, std::move(cells));
-      if (!is_new) place->second.clear();
+    for (std::size_t i = 0; i < cells.size(); ++i) {
+      auto& [are_bools, are_times, are_numbers, has_values, has_empty_cell] = columns_[i];
+      has_empty_cell |= cells[i].empty();
+      if (is_absent(cells[i])) continue;
+      has_values = true;
+      are_bools = are_bools && is_bool(cells[i]);
+      are_times = are_times && is_instant(cells[i]);
+      are_numbers = are_numbers && (parse_number<double>(cells[i]) || is_bool(cells[i]));
     }
+    if (std::ranges::none_of(cells, has_others)) continue;
+    std::string meaning = meaning_of(cells);
+    saved_.emplace(std::move(meaning),
+                   Saved{std::move(cells), static_cast<std::uint32_t>(row + 1)});
   }
+  if (!empty()) is_forgotten_.resize(rows + 1);
 }
 
-std::optional<std::string> Spellings::doubt(const KeyColumns& keys) const {
-  if (saved_.empty() || keys.empty()) return std::nullopt;
-  KeyIndex index;
-  const std::vector<std::int64_t> numbers = index.add(keys);
-  const auto count = static_cast<std::int64_t>(index.size());
-  std::int64_t next = 0;
-  for (std::size_t row = 0; next < count; ++row) {
-    if (numbers[row] != next) continue;
-    ++next;
-    const Names cells = cells_of(keys, row);
-    const auto saved = saved_.find(meaning_of(cells).value_or(""));
-    if (saved == saved_.end() || saved->second.empty() || saved->second == cells) continue;
-    // A batch that has both spellings shows that they are two keys.
-    if (number_of(saved->second, index) < count) continue;
-    return fmt::format(
-        "the key {} starts afresh, since the saved state spells it {}; if they are one key, write "
-        "them alike",
-        quote_all(cells), quote_all(saved->second));
+// The two cells mean the same, if both are read as values. But text may be just a name.
+Spellings::Likeness Spellings::compare(std::size_t column, std::string_view saved,
+                                       std::string_view cell, bool is_text) const {
+  using enum Likeness;
+  if (saved == cell) return Same;
+  const Contents& contents = columns_[column];
+  const bool is_marked = saved == kSavedNull || saved == kSavedEmpty;
+  if (cell.empty() && (saved == kSavedEmpty || (is_marked && reader_ == Reader::Command)))
+    return Same;
+  if (cell == kSavedNull) {
+    const bool is_among_numbers = !is_text && contents.are_numbers && contents.has_values;
+    return saved.empty() || (is_among_numbers && is_missing(saved)) ? Same : Other;
   }
-  return std::nullopt;
+  if (is_marked) return reader_ == Reader::Command ? UnclearText : Other;
+  if (!is_text) return is_padded(saved) ? Unclear : Same;
+  const bool are_values = (contents.are_bools && is_bool(saved) && is_bool(cell)) ||
+                          (contents.are_times && is_instant(saved) && is_instant(cell));
+  return are_values ? Same : UnclearText;
+}
+
+Spellings::Likeness Spellings::compare(const Names& saved, const Names& cells,
+                                       const KeyColumns& keys) const {
+  Likeness least = Likeness::Same;
+  for (std::size_t i = 0; i < cells.size(); ++i) {
+    const bool is_text = std::holds_alternative<TextColumn>(keys[i].values);
+    least = std::min(least, compare(i, saved[i], cells[i], is_text));
+  }
+  return least;
+}
+
+std::optional<Doubt> Spellings::match(const KeyColumns& keys,
+                                      std::span<std::uint32_t> places) const {
+  if (empty() || std::ranges::count(places, 0) == 0) return std::nullopt;
+  const Groups groups = find_groups(keys);
+  // A batch that has a key in two spellings shows that they are two keys.
+  std::unordered_set<std::uint32_t> taken;
+  for (const std::int64_t row : groups.first_rows) taken.insert(places[row]);
+
+  std::optional<Doubt> doubt;
+  std::vector<std::uint32_t> found(groups.first_rows.size());
+  std::unordered_map<std::uint32_t, std::size_t> claimant;
+  for (std::size_t group = 0; group < found.size(); ++group) {
+    if (places[groups.first_rows[group]] != 0) continue;
+    const Names cells = cells_of(keys, groups.first_rows[group]);
+    const auto note = [&](const Saved& saved, Likeness likeness) {
+      const bool is_text = likeness == Likeness::UnclearText;
+      if (!doubt || (doubt->is_text && !is_text))
+        doubt = {quote_all(cells), quote_all(saved.cells), is_text};
+    };
+    std::vector<const Saved*> same;
+    const auto [first, last] = saved_.equal_range(meaning_of(cells));
+    for (const auto& [meaning, saved] : std::ranges::subrange(first, last)) {
+      if (is_forgotten_[saved.place] || taken.contains(saved.place)) continue;
+      const Likeness likeness = compare(saved.cells, cells, keys);
+      if (likeness == Likeness::Same) same.push_back(&saved);
+      if (likeness != Likeness::Same && likeness != Likeness::Other) note(saved, likeness);
+    }
+    if (same.empty()) continue;
+    const auto [claim, is_first] = claimant.try_emplace(same.front()->place, group);
+    found[group] = same.front()->place;
+    if (is_first && same.size() == 1) continue;
+    found[group] = found[claim->second] = 0;
+    note(*same.front(), Likeness::Unclear);
+  }
+  const auto* ids = static_cast<const std::int64_t*>(groups.ids.data());
+  for (std::size_t row = 0; row < places.size(); ++row) places[row] += found[ids[row]];
+  return doubt;
 }
 
 }  // namespace scanjit::files

@@ -192,12 +192,16 @@ SharedSeries read_times(const Series& text, std::optional<DateOrder> order, Plac
   return time_series(text.name(), counts, clock, std::move(places));
 }
 
+Tick tick_for(const Series& column, std::optional<Tick> tick) {
+  return tick.value_or(column.clock() != nullptr ? column.clock()->tick : Tick::Micro);
+}
+
 SharedSeries in_ticks(const SharedSeries& column, std::optional<Tick> tick) {
   SharedSeries times = column->times();
   if (!times) return column;
   const Clock& own = *times->clock();
   Clock clock = own;
-  clock.tick = tick.value_or(times == column ? own.tick : Tick::Micro);
+  clock.tick = tick_for(*column, tick);
   if (clock.tick == own.tick) return times;
   const Array counts(*times->array(), Device::cpu());
   for (std::size_t row = 0; row < counts.size(); ++row) {

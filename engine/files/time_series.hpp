@@ -19,8 +19,11 @@ SharedSeries time_series(std::string name, Array counts, Clock clock, std::strin
 /// cell that is not null is no time. Without an `order`, the column has to show its own.
 SharedSeries read_times(const Series& text, std::optional<DateOrder> order, Places places);
 
-/// A column as an operator reads it. If it holds times, they are counted in `tick`: by default in
-/// an array's own, and for text in microseconds, so that the unit never depends on the cells.
+/// What a column of times is counted in: `tick`, or by default an array's own, and for text
+/// microseconds, so that the unit never depends on the cells.
+Tick tick_for(const Series& column, std::optional<Tick> tick);
+
+/// A column as an operator reads it. If it holds times, they are counted as `tick_for` says.
 SharedSeries in_ticks(const SharedSeries& column, std::optional<Tick> tick);
 
 }  // namespace scanjit::files

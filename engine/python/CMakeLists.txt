@@ -10,7 +10,7 @@ file(GLOB sources CONFIGURE_DEPENDS binding/*.cpp)
 nanobind_add_module(scanjit_python STABLE_ABI NB_SUPPRESS_WARNINGS NB_DOMAIN scanjit ${sources})
 set_target_properties(scanjit_python PROPERTIES OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package})
 target_include_directories(scanjit_python PRIVATE ${PROJECT_SOURCE_DIR})
-target_link_libraries(scanjit_python PRIVATE scanjit_files scanjit)
+target_link_libraries(scanjit_python PRIVATE scanjit)
 scanjit_strict(scanjit_python)
 
 file(MAKE_DIRECTORY ${package})

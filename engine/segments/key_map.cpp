@@ -29,7 +29,7 @@ void KeyMap::look_up(const KeyColumns& keys, std::span<KeySlot> slots, Missing m
     KeySlot slot = probe(block.code(i), block.text(i));
     if (slot != 0) return slot;
     if (const auto other = respelled_key(keys, row)) slot = probe(KeyCode::of(*other), *other);
-    return slot != 0 ? slot : missing(block.code(i), block.text(i));
+    return slot != 0 ? slot : missing(row, block.code(i), block.text(i));
   };
   for (std::size_t first = 0; first < slots.size(); first += KeyBlock::kRows) {
     const std::size_t rows = std::min(KeyBlock::kRows, slots.size() - first);
@@ -53,11 +53,14 @@ void KeyMap::look_up(const KeyColumns& keys, std::span<KeySlot> slots, Missing m
 }
 
 void KeyMap::find(const KeyColumns& keys, std::span<KeySlot> slots) const {
-  look_up(keys, slots, [](KeyCode, std::string_view) { return KeySlot{0}; });
+  look_up(keys, slots, [](std::size_t, KeyCode, std::string_view) { return KeySlot{0}; });
 }
 
-void KeyMap::add(const KeyColumns& keys, std::span<KeySlot> slots) {
-  look_up(keys, slots, [this](KeyCode code, std::string_view text) { return insert(code, text); });
+void KeyMap::add(const KeyColumns& keys, std::span<KeySlot> slots,
+                 std::span<const KeySlot> aliases) {
+  look_up(keys, slots, [&](std::size_t row, KeyCode code, std::string_view text) {
+    return !aliases.empty() && aliases[row] != 0 ? aliases[row] : insert(code, text);
+  });
 }
 
 void KeyMap::place(KeyCode code, KeySlot slot) {

@@ -26,7 +26,8 @@ class KeyMap {
   void find(const KeyColumns& keys, std::span<KeySlot> slots) const;
   /// The same, but a new key gets a slot, by preference that of an erased one. It is on trial until
   /// `commit` or `roll_back`, one of which has to follow even an exception.
-  void add(const KeyColumns& keys, std::span<KeySlot> slots);
+  /// `aliases` is empty, or has for each row the slot that it gets in place of a new one, or 0.
+  void add(const KeyColumns& keys, std::span<KeySlot> slots, std::span<const KeySlot> aliases = {});
   [[nodiscard]] std::span<const KeySlot> on_trial() const { return on_trial_; }
   void commit() noexcept { on_trial_.clear(); }
   void roll_back() noexcept;

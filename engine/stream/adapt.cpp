@@ -82,6 +82,7 @@ void adapt(Memory& memory, const Plan& old, const Plan& plan) {
   std::optional<Past> past = adapted_past(memory, old, plan);
   if (states) memory.states = std::move(*states);
   if (past) memory.past = std::move(*past);
+  memory.has_new_inputs |= names_of(old.analysis().inputs) != names_of(plan.analysis().inputs);
 }
 
 }  // namespace scanjit::stream

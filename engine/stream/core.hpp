@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include "engine/files/spellings.hpp"
 #include "engine/stream/grouping.hpp"
 #include "engine/stream/past.hpp"
 #include "engine/stream/plan.hpp"
@@ -23,6 +24,9 @@ struct Memory {
   States states;
   Past past;
   std::size_t longest_lag = 0;
+  files::Spellings spellings;   ///< Of the keys that were loaded, whose places are their slots.
+  std::string time_unit;        ///< Of the ticks that the states and the past count, if they do.
+  bool has_new_inputs = false;  ///< Since the last batch, so that the next may have no times.
 };
 
 /// What pushes reuse, so that a small one allocates little.
@@ -48,6 +52,9 @@ class HostKeys {
 };
 
 std::vector<std::optional<Type>> types_of(const KeyColumns& keys);
+
+/// Each row's slot, or 0. A key that was loaded also answers to its other spellings.
+std::vector<KeySlot> find_slots(const Memory& memory, const HostKeys& keys);
 
 /// Blocks until the work on `stream` is done, since copies to the host do not follow it.
 void wait_for(Device device, CUstream_st* stream);

@@ -6,9 +6,10 @@
 
 namespace scanjit::stream {
 
-void Grouping::find(engine::KeyMap& map, const KeyColumns& keys, std::size_t rows) {
+void Grouping::find(engine::KeyMap& map, const KeyColumns& keys, std::size_t rows,
+                    std::span<const KeySlot> aliases) {
   ids_.resize(rows);
-  map.add(keys, ids_);
+  map.add(keys, ids_, aliases);
   marks_.resize(map.slots());
   to_.resize(std::min(rows, map.size()) + 1);
   from_.reserve(to_.size());

@@ -16,8 +16,9 @@ using engine::KeySlot;
 /// It lasts from push to push, so that a push allocates nothing for it.
 class Grouping {
  public:
-  /// Adds the new keys to `map`, on trial.
-  void find(engine::KeyMap& map, const KeyColumns& keys, std::size_t rows);
+  /// Adds the new keys to `map`, on trial, as `KeyMap::add` does.
+  void find(engine::KeyMap& map, const KeyColumns& keys, std::size_t rows,
+            std::span<const KeySlot> aliases);
   /// For rows with no key, whose state is in slot 0. They get `ids` only if those are `needed`.
   void find_one(std::size_t rows, bool needed);
 

@@ -39,6 +39,21 @@ std::vector<std::optional<Type>> types_of(const KeyColumns& keys) {
   return types;
 }
 
+// Two texts are two keys in any batch, so only a value can be in doubt.
+std::vector<KeySlot> find_slots(const Memory& memory, const HostKeys& keys) {
+  std::vector<KeySlot> slots(keys.rows());
+  if (slots.empty()) return slots;
+  memory.keys.find(keys.columns(), slots);
+  const std::optional<files::Doubt> doubt = memory.spellings.match(keys.columns(), slots);
+  if (doubt && !doubt->is_text) {
+    engine::refuse(
+        "state",
+        "the key {} may or may not be the loaded state's {}; write them alike, or erase that one",
+        doubt->key, doubt->saved);
+  }
+  return slots;
+}
+
 void wait_for(Device device, CUstream_st* stream) {
   if (!device.is_cuda()) return;
   const auto done = runtime::cuda::Submission(device.ordinal(), stream, nullptr).completion();

@@ -6,7 +6,6 @@
 #include <utility>
 
 #include "engine/files/failure.hpp"
-#include "engine/files/saved_state.hpp"
 #include "engine/files/wording.hpp"
 
 namespace scanjit::stream {
@@ -20,9 +19,8 @@ std::vector<Cell> parse_cells(const files::Series& column, std::size_t row,
   std::vector<Cell> cells;
   files::NumberBuffer buffer{};
   for (const auto part : std::views::split(column.text(row, buffer), ' ')) {
-    std::string_view word(part.begin(), part.end());
+    const std::string_view word(part.begin(), part.end());
     if (word.empty()) continue;
-    word.remove_suffix(files::unit_of(word).size());
     std::optional<Scalar> value = files::parse_scalar(word, type.value_or(Type::Int64));
     for (const Type wider : {Type::UInt64, Type::Float64}) {
       if (!value && !type) value = files::parse_scalar(word, wider);

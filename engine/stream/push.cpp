@@ -21,6 +21,12 @@ Device device_of(const StreamBatch& batch) {
   return longest == batch.inputs.end() ? Device::cpu() : engine::home_of(longest->column);
 }
 
+bool has_values(const StreamBatch& batch) {
+  return !batch.inputs.empty() && std::ranges::all_of(batch.inputs, [](const Input& each) {
+    return each.column.size() > 0;
+  });
+}
+
 std::size_t rows_without_keys(const Plan& plan, const StreamBatch& batch) {
   std::optional<std::size_t> rows;
   for (const auto& input : inputs_for(plan.analysis().inputs, batch.inputs)) {
@@ -78,6 +84,7 @@ Pushed Push::run() {
     refuse("window", "the stream has {} window on a column, but the batch has {}'on'",
            batch_.on ? "no" : "a", batch_.on ? "" : "no ");
   }
+  std::string time_unit = checked_time_unit();
   const HostKeys keys(batch_.keys, memory_, batch_.stream);
   auto key_types = types_of(keys.columns());
   find_keys(keys);
@@ -91,8 +98,22 @@ Pushed Push::run() {
   if (timeline_) timeline_->commit();
   memory_.keys.commit();
   memory_.longest_lag = longest_lag_;
+  memory_.time_unit = std::move(time_unit);
+  if (has_values(batch_)) memory_.has_new_inputs = false;
   if (keys.rows() > 0 || key_types.empty()) memory_.key_types = std::move(key_types);
   return pushed;
+}
+
+// Converted ticks would give outputs in a unit that the caller does not expect.
+std::string Push::checked_time_unit() const {
+  const std::string& known = memory_.time_unit;
+  const std::string& given = batch_.time_unit;
+  if (!has_values(batch_)) return known;
+  if (known.empty() || known == given || (given.empty() && memory_.has_new_inputs)) return given;
+  if (given.empty())
+    refuse("column-type", "the state counts time in {}, but the batch has no unit of time", known);
+  refuse("column-type", "the state counts time in {0}, but the batch in {1}; convert it to {0}",
+         known, given);
 }
 
 std::size_t Push::rows_written(const Result& result) const {
@@ -108,7 +129,9 @@ void Push::find_keys(const HostKeys& keys) {
     grouping_.find_one(rows_, needs_ids);
   } else {
     rows_ = keys.rows();
-    grouping_.find(memory_.keys, keys.columns(), rows_);
+    const auto known =
+        memory_.spellings.empty() ? std::vector<KeySlot>() : find_slots(memory_, keys);
+    grouping_.find(memory_.keys, keys.columns(), rows_, known);
   }
 }
 

@@ -21,6 +21,7 @@ class Push {
 
  private:
   // push.cpp
+  [[nodiscard]] std::string checked_time_unit() const;
   void find_keys(const HostKeys& keys);
   void describe_batch();
   Result run_from_states();

@@ -41,8 +41,8 @@ struct [[gnu::visibility("hidden")]] Stream::Core {
   /// 0 for a key that is not known.
   [[nodiscard]] std::vector<engine::KeySlot> slots_of(const StreamKeys& keys) const {
     const stream::HostKeys host(keys, memory, nullptr);
-    std::vector<engine::KeySlot> slots(keys.columns().empty() ? 1 : host.rows());
-    if (host.rows() > 0) memory.keys.find(host.columns(), slots);
+    std::vector<engine::KeySlot> slots = stream::find_slots(memory, host);
+    if (keys.columns().empty()) slots = {0};
     for (engine::KeySlot& slot : slots) {
       if (std::ranges::count(memory.keys.on_trial(), slot) > 0) slot = 0;
     }
@@ -182,6 +182,7 @@ std::size_t Stream::erase(const StreamKeys& keys) {
       if (!memory.keys.holds(slot)) continue;
       memory.keys.erase(slot);
       memory.past.erase(slot);
+      memory.spellings.forget(slot);
     }
     return before - memory.keys.size();
   });

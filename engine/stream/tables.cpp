@@ -14,6 +14,8 @@ namespace {
 
 using files::Names;
 
+static_assert(files::kSavedNull == engine::kNullKey);
+
 Names default_key_names(std::size_t count) {
   if (count == 1) return {"key"};
   Names names;
@@ -38,9 +40,11 @@ std::optional<Array> as_numbers(const Names& cells, Type type) {
   return fit ? std::optional(numbers) : std::nullopt;
 }
 
-StateColumn key_column(std::string name, Names cells, std::optional<Type> type) {
+/// Empty text that came from the command's empty cell `may_be_null`.
+StateColumn key_column(std::string name, Names cells, std::optional<Type> type, bool may_be_null) {
   StateColumn column{std::move(name)};
-  if (std::ranges::count(cells, engine::kNullKey) > 0) {
+  if (std::ranges::count(cells, engine::kNullKey) > 0 ||
+      (!may_be_null && std::ranges::count(cells, "") > 0)) {
     for (const std::string& cell : cells) column.nulls.push_back(cell == engine::kNullKey);
   }
   if (const std::optional<Array> numbers = type ? as_numbers(cells, *type) : std::nullopt) {
@@ -67,6 +71,17 @@ StateTable values_of(const Plan& plan, const Memory& memory, Slots slots, const 
 Names key_names_of(const Memory& memory) {
   return memory.key_names.empty() && memory.key_types ? default_key_names(memory.key_types->size())
                                                       : memory.key_names;
+}
+
+std::string time_unit_name(const Plan& plan, const Names& keys) {
+  return files::time_unit_name(plan.options.name, keys, plan.saved_fields(keys));
+}
+
+StateTable with_time_unit(StateTable table, std::size_t rows, const Plan& plan,
+                          const Memory& memory) {
+  if (!memory.time_unit.empty())
+    table.push_back({time_unit_name(plan, key_names_of(memory)), Names(rows, memory.time_unit)});
+  return table;
 }
 
 /// A stream that was told no names takes them from the table, where their order is not in doubt.
@@ -105,6 +120,15 @@ Array after_blank(const Array& values) {
   return column;
 }
 
+void unmark_empty_text(KeyColumn& column) {
+  auto* cells = std::get_if<TextColumn>(&column.values);
+  if (cells == nullptr) return;
+  cells->text = [saved = cells->text](std::size_t row) {
+    const std::string_view cell = saved(row);
+    return cell == files::kSavedEmpty ? std::string_view() : cell;
+  };
+}
+
 files::SharedSeries series_of(const StateColumn& column) {
   constexpr const char* kOrigin = "the state";
   const auto* numbers = std::get_if<Array>(&column.values);
@@ -118,8 +142,10 @@ files::SharedSeries series_of(const StateColumn& column) {
                    series->size(), column.nulls.size());
   Names cells;
   files::NumberBuffer buffer{};
-  for (std::size_t row = 0; row < series->size(); ++row)
-    cells.emplace_back(column.nulls[row] ? engine::kNullKey : series->key(row, buffer));
+  for (std::size_t row = 0; row < series->size(); ++row) {
+    const std::string_view cell = column.nulls[row] ? files::kSavedNull : series->key(row, buffer);
+    cells.emplace_back(cell.empty() ? files::kSavedEmpty : cell);
+  }
   return files::text_series(column.name, cells, kOrigin);
 }
 
@@ -138,7 +164,8 @@ StateTable table_of(const Plan& plan, const Memory& memory, Slots slots) {
 
 StateTable table_of(const Plan& plan, const Memory& memory) {
   const Names names = key_names_of(memory);
-  if (names.empty()) return table_of(plan, memory, std::array{KeySlot{0}});
+  if (names.empty())
+    return with_time_unit(table_of(plan, memory, std::array{KeySlot{0}}), 1, plan, memory);
 
   // A push's `cancelled` may be asking, as when a signal's handler saves the stream.
   std::vector<bool> is_on_trial(memory.keys.slots());
@@ -153,13 +180,15 @@ StateTable table_of(const Plan& plan, const Memory& memory) {
   }
   StateTable table;
   for (std::size_t i = 0; i < names.size(); ++i)
-    table.push_back(key_column(names[i], std::move(keys[i]), memory.key_types.value()[i]));
+    table.push_back(key_column(names[i], std::move(keys[i]), memory.key_types.value()[i],
+                               memory.spellings.has_empty_cell(i)));
   std::ranges::move(table_of(plan, memory, slots), std::back_inserter(table));
-  return table;
+  return with_time_unit(std::move(table), slots.size(), plan, memory);
 }
 
 Memory memory_from(const Plan& plan, files::Table table) {
   Memory memory(plan);
+  memory.time_unit = files::take_time_unit(table, time_unit_name(plan, memory.key_names));
   drop_other_entries(table, plan);
   if (memory.key_names.empty()) memory.key_names = key_names_in(table, plan);
   const std::string origin = table.origin;
@@ -170,7 +199,9 @@ Memory memory_from(const Plan& plan, files::Table table) {
                    files::count_of(rows, "row"));
 
   if (!keys.empty()) {
-    const KeyColumns columns = files::as_keys(keys);
+    KeyColumns columns = files::as_keys(keys);
+    memory.spellings = files::Spellings(columns, files::Spellings::Reader::Stream);
+    std::ranges::for_each(columns, unmark_empty_text);
     std::vector<KeySlot> slots(rows);
     memory.keys.add(columns, slots);
     memory.keys.commit();

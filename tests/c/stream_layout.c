@@ -29,7 +29,7 @@ FIELD(scanjit_key_column, lengths, 56, 8);
 FIELD(scanjit_key_column, validity, 64, 8);
 FIELD(scanjit_key_column, validity_offset, 72, 8);
 
-SIZE(scanjit_batch, 120);
+SIZE(scanjit_batch, 128);
 FIELD(scanjit_batch, struct_size, 0, 8);
 FIELD(scanjit_batch, keys, 8, 8);
 FIELD(scanjit_batch, key_count, 16, 8);
@@ -37,6 +37,7 @@ FIELD(scanjit_batch, request, 24, 8);
 FIELD(scanjit_batch, order, 32, 40);
 FIELD(scanjit_batch, on, 72, 40);
 FIELD(scanjit_batch, on_unit, 112, 8);
+FIELD(scanjit_batch, time_unit, 120, 8);
 
 SIZE(scanjit_pushed, 24);
 FIELD(scanjit_pushed, struct_size, 0, 8);

@@ -62,7 +62,7 @@ TEST_CASE_METHOD(StreamFixture, "a stream carries its keys' states") {
   const scanjit_state* state = nullptr;
   check_ok(scanjit_stream_state(stream, nullptr, 0, &state));
   REQUIRE((state->rows == 3 && state->column_count == 3));
-  CHECK(*state->columns[0].values.validity == 0b101);
+  CHECK((*state->columns[0].values.validity & 0b111) == 0b101);
   CHECK(static_cast<const std::int64_t*>(state->columns[1].values.column.data)[1] == 25);
   std::size_t count = 0;
   check_ok(scanjit_stream_erase(stream, &state->columns[0].values, 1, &count));
@@ -77,6 +77,15 @@ TEST_CASE_METHOD(StreamFixture, "a stream carries its keys' states") {
   check_ok(scanjit_stream_set_operator(stream, scan, &base, 1));
   check_ok(push({.texts = tickers, .text_count = 1}, {7}));
   CHECK(out == Ints{13607});
+}
+
+TEST_CASE_METHOD(StreamFixture, "a stream keeps the unit of its first batch's times") {
+  check_ok(scanjit_stream_create(scan, nullptr, &stream));
+  const Ints keys{7};
+  batch.time_unit = "s";
+  check_ok(push({.column = longs(keys)}, {1}));
+  batch.time_unit = "ms";
+  CHECK(push({.column = longs(keys)}, {1}) != SCANJIT_OK);
 }
 
 TEST_CASE_METHOD(StreamFixture, "a stream's window is measured on times") {

@@ -79,7 +79,30 @@ def test_keys_that_a_batch_has_in_both_spellings_are_two(scanjit):
     assert "spells it '2.1'" in scanjit.run(DIGITS, *options, input=b"k,x\n2.10,1\n").stderr
 
 
-def test_inputs_that_count_two_units_warn(scanjit, save):
+def test_keys_that_can_only_be_saved_ones_go_on(scanjit):
+    Path("s.csv").write_text("k,out\ntrue,1\n\\N,2\n")
+    options = ["-", "--by", "k", "--initial-state", "s.csv", "--final-state", "s.csv"]
+    assert scanjit.run(DIGITS, *options, input=b"k,x\n,3\nFalse,4\nTrue,5\n").stderr == ""
+    assert Path("s.csv").read_text() == "k,out,started\nTrue,15,true\n,23,true\nFalse,4,true\n"
+
+    Path("s.csv").write_text("k,out\ntrue,1\nword,2\n")
+    assert scanjit.run(DIGITS, *options, input=b"k,x\nTrue,5\n").stdout.endswith("True,5,5\n")
+
+
+def test_inputs_whose_ticks_differ_are_refused(scanjit, save):
     folder = save(a=np.array([1], "M8[s]"), b=np.array([3000], "M8[ms]"))
-    assert "give --time-unit" in scanjit.run("b - a", folder, "-o", "out").stderr
+    assert "give --time-unit" in scanjit.refusal("b - a", folder, "-o", "out")
     assert scanjit.run("b - a", folder, "-o", "out", "--time-unit", "ms").stderr == ""
+    text = b"a,b\n2024-03-09T10:00+09:00,2024-03-09T10:00\n"
+    assert "those in 'b' have none" in scanjit.refusal("b - a", "-", input=text)
+
+
+def test_a_state_keeps_its_unit_of_time(scanjit):
+    latest = "long step(long s, long x) { return max(s, x); }"
+    options = ["-", "--nulls", "skip", "--initial-state", "s.csv", "--final-state", "s.csv"]
+    scanjit.run(latest, *options, "--time-unit", "D", input=b"x\n1970-01-09\n")
+    scanjit.run(latest, *options, input=b"x\nNA\n")
+    assert Path("s.csv").read_text() == "out,started,time_unit\n8,true,D\n"
+    for text in (b"x\n1970-01-02\n", b"x\n1\n"):
+        assert "give --time-unit D" in scanjit.refusal(latest, *options, input=text)
+        assert scanjit.run(latest, *options, "--time-unit", "D", input=text).stdout.endswith(",8\n")

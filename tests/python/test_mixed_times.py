@@ -14,15 +14,15 @@ pytestmark = pytest.mark.filterwarnings("error::scanjit.OperatorWarning")
 DAWN = dt.datetime(2024, 1, 1, 5)
 
 
-def test_an_expression_over_two_units_warns():
+def test_an_expression_over_two_units_is_refused():
     a, b = np.array([1], "M8[s]"), np.array([3000], "M8[ms]")
-    with pytest.warns(scanjit.OperatorWarning, match="'b' counts ms and 'a' counts s"):
+    with pytest.raises(scanjit.ArgumentError, match="'b' counts ms and 'a' counts s"):
         scanjit.scan("b - a", {"a": a, "b": b})
     assert scanjit.scan("b - a", {"a": a.astype(b.dtype), "b": b}).tolist() == [2000]
     assert scanjit.scan(lambda s, a, b: b - a, {"a": a, "b": b})[0] == np.timedelta64(2, "s")
 
 
-def test_a_time_with_no_zone_warns_where_it_meets_one_with_a_zone():
+def test_a_time_with_no_zone_is_refused_where_it_meets_one_with_a_zone():
     naive = pd.Series([DAWN])
     tokyo, cut = naive.dt.tz_localize("Asia/Tokyo"), pd.Timestamp(DAWN)
     aware = cut.tz_localize("Asia/Tokyo")
@@ -31,11 +31,23 @@ def test_a_time_with_no_zone_warns_where_it_meets_one_with_a_zone():
         (lambda s, t: t >= aware, naive, {}),
         (lambda s, t, u: t >= u, tokyo, {"u": DAWN}),
         (lambda s, t, u: t >= u, {"t": tokyo, "u": naive}, {}),
+        ("t - u", {"t": tokyo, "u": naive}, {}),
     ):
-        with pytest.warns(scanjit.OperatorWarning, match="Asia/Tokyo"):
+        with pytest.raises(scanjit.ArgumentError, match="Asia/Tokyo"):
             scanjit.scan(step, data, parameters=parameters)
     assert scanjit.scan(lambda s, t: t >= aware, tokyo).all()
     assert scanjit.scan(lambda s, t: t >= cut, naive.dt.tz_localize("UTC")).all()
+
+
+@pytest.mark.parametrize("options", [{}, {"window": "1h", "on": "u"}])
+def test_a_streams_times_cannot_gain_a_zone(options):
+    stream = scanjit.Stream("max(acc, t)", start="first", nulls="skip", **options)
+    naive = pd.DataFrame({"t": [DAWN], "u": [DAWN]})
+    name = options.get("on", "t")
+    stream.push(naive)
+    stream.push(naive.assign(**{name: naive.t.dt.tz_localize("UTC")}))
+    with pytest.raises(scanjit.ArgumentError, match="Los_Angeles, and meets an earlier batch's"):
+        stream.push(naive.assign(**{name: naive.t.dt.tz_localize("America/Los_Angeles")}))
 
 
 @pytest.mark.parametrize(

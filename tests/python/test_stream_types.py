@@ -175,45 +175,6 @@ def test_key_columns_are_matched_by_name():
     assert stream.push(batch, by=["b", "a"]).tolist() == [2, 20]
 
 
-@pytest.mark.parametrize(
-    "frame",
-    [
-        pl.DataFrame({"k": ["a", None], "x": [1, 10]}),
-        pl.DataFrame({"k": [dt.datetime(2024, 3, 9)], "x": [1]}),
-        pl.DataFrame({"k": [1.0], "x": [1]}),
-        pd.DataFrame({"k": [True], "x": [1]}),
-    ],
-)
-def test_a_key_that_was_saved_in_another_spelling_warns(frame, tmp_path):
-    text = frame.write_csv() if isinstance(frame, pl.DataFrame) else frame.to_csv(index=False)
-    stream, path = scanjit.Stream("acc + x", by="k"), tmp_path / "state.csv"
-    command("acc + x", text, path, "--by", "k")
-    assert command("acc + x", text, path, "--by", "k").stderr == ""
-    stream.load(path)
-    with pytest.raises(scanjit.OperatorWarning, match="starts afresh"):
-        stream.push(frame)
-    assert stream.size == len(frame)
-
-    stream = scanjit.Stream("acc + x", by="k")
-    stream.push(frame)
-    stream.save(path)
-    stream.load(path)
-    stream.push(frame)
-    assert "starts afresh" in command("acc + x", text, path, "--by", "k").stderr
-
-
-def test_lagged_times_are_saved_with_their_unit(path):
-    source, first = "t - lag(t, 1, t)", pl.DataFrame({"t": [dt.date(2024, 1, 1)]})
-    stream = scanjit.Stream(source)
-    stream.push(first)
-    stream.save(path)
-    assert "give --time-unit D" in command(source, "t\n2024-01-02\n", path).stderr
-    assert command(source, "t\n2024-01-02\n", path, "--time-unit", "D").stdout.endswith(",1\n")
-    stream = scanjit.Stream(source)
-    stream.load(path)
-    assert stream.push(np.array(["2024-01-05"], "M8[us]")).tolist() == [3]
-
-
 def test_a_new_operator_has_the_streams_options_and_types():
     stream = scanjit.Stream("acc + x", by="k", nulls="skip", start="first")
     stream.push(rows([5.5]))

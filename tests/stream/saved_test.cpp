@@ -70,6 +70,53 @@ TEST_CASE("a table that does not fit is refused, and changes nothing") {
   CHECK(push(stream, {1, 2}, {1, 2}) == Ints{91, 92});
 }
 
+TEST_CASE("a state that counts time takes batches only in its own unit") {
+  const Folder folder;
+  const fs::path path = folder / GENERATE("state.csv", "state");
+  Stream first(digits());
+  push(first, {1, 2}, {1, 2}, {.time_unit = "s"});
+  CHECK(csv_of(first) == "key,out,started,time_unit\n1,1,true,s\n2,2,true,s\n");
+  first.save(path);
+
+  Stream stream(digits());
+  stream.load(path);
+  push(stream, Ints{}, {});
+  CHECK_THAT(refusal_of([&] { push(stream, {1}, {1}, {.time_unit = "ms"}); }),
+             contains("counts time in s, but the batch in ms"));
+  CHECK_THAT(refusal_of([&] { push(stream, {1}, {1}); }), contains("has no unit"));
+  CHECK(push(stream, {1}, {3}, {.time_unit = "s"}) == Ints{13});
+
+  std::ofstream(folder / "mixed.csv") << "key,out,time_unit\n1,1,s\n2,2,ms\n";
+  CHECK_THAT(refusal_of([&] { stream.load(folder / "mixed.csv"); }), contains("one unit of time"));
+}
+
+TEST_CASE("a loaded key answers to the values that it spells") {
+  const Folder folder;
+  Stream stream(digits());
+  const auto load = [&](const std::string& rows) {
+    std::ofstream(folder / "state.csv") << "key,out\n" << rows;
+    stream.load(folder / "state.csv");
+  };
+  const std::array flags{true, false, true};
+  const std::uint8_t validity = 0b011;
+  const KeyColumn flag_or_null{.values = Column(flags), .validity = &validity};
+  load("True,1\n,2\n");
+  CHECK(push(stream, flag_or_null, {3, 4, 5}) == Ints{13, 4, 25});
+  CHECK(csv_of(stream) == "key,out,started\nTrue,13,true\n,25,true\nfalse,4,true\n");
+  CHECK(stream.erase(flag_or_null) == 3);
+  CHECK(push(stream, {"other", "more", "most"}, {1, 2, 3}) == Ints{1, 2, 3});
+  CHECK(push(stream, flag_or_null, {3, 4, 5}) == Ints{3, 4, 5});
+
+  load(",2\n");
+  CHECK(push(stream, {"\\N", ""}, {1, 1}) == Ints{1, 21});
+
+  load("1.0,1\n2.0,2\n2.00,3\n007,4\n");
+  CHECK(push(stream, {1}, {1}) == Ints{11});
+  CHECK(push(stream, {"1.00"}, {1}) == Ints{1});
+  for (const std::int64_t key : {2, 7})
+    CHECK_THAT(refusal_of([&] { push(stream, {key}, {1}); }), contains("may or may not be"));
+}
+
 TEST_CASE("a config entry names the columns, and opens a table that it shares") {
   const Folder folder;
   std::ofstream(folder / "both.csv")

@@ -47,22 +47,6 @@ void require_separate_destinations(const RunOptions& options,
   }
 }
 
-/// Arrays of times keep their own units, where text has one for all columns.
-void warn_of_units(const Operator& op, const Table& table) {
-  SharedSeries first;
-  for (const Field& input : op.scan.analysis().inputs) {
-    const SharedSeries column = find_input(table, op.entry, input.name);
-    if (table.tick || column->clock() == nullptr) continue;
-    if (!first) first = column;
-    if (column->clock()->tick == first->clock()->tick) continue;
-    return print_aside(fmt::format(
-        "warning: {} counts {} and {} counts {}, and the operator sees only those counts; give "
-        "--time-unit",
-        quote(first->name()), name_of(first->clock()->tick), quote(column->name()),
-        name_of(column->clock()->tick)));
-  }
-}
-
 /// For each kept row, the keys of its segment, or else that segment's number.
 Columns labels_of_kept_rows(const TableSegments& divided, const Array& kept_offsets) {
   if (divided.whole) return {};
@@ -138,7 +122,6 @@ void run(const RunOptions& options) {
       Columns own = state.initial(i);
       outcomes[&op - &first] =
           within(op.entry, [&] { return continue_from(own, op, table, divided); });
-      warn_of_units(op, table);
       finals.insert(finals.end(), own.begin(), own.end());
     }
     if (entry.final_state) tables.push_back(state.updated(finals));

@@ -47,7 +47,8 @@ typedef struct scanjit_batch {
   const scanjit_request* request;
   scanjit_column order;
   scanjit_column on;
-  const char* on_unit;  ///< If `on` holds times, such as "ms".
+  const char* on_unit;    ///< If `on` holds times, such as "ms".
+  const char* time_unit;  ///< The same for the inputs. Later batches must then have it too.
 } scanjit_batch;
 
 typedef struct scanjit_pushed {

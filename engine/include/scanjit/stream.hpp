@@ -108,6 +108,9 @@ struct StreamBatch {
   /// Is called once the outputs are written, and before the stream changes. If it throws, the push
   /// ends with the error `cancelled`, in which that exception is nested.
   std::function<void(const Pushed&)> before_commit{};
+  /// If any inputs hold times, the unit of their ticks, such as `ms`. The state then counts those
+  /// too. So it is saved with the unit, and refuses a later batch that has another or none.
+  std::string time_unit{};
 };
 
 /// The batch with a request's columns, its segments' order and its window's `on`.
@@ -117,10 +120,12 @@ SCANJIT_API StreamBatch batch_of(const Request& request, StreamKeys keys);
 struct StateColumn {
   std::string name{};
   std::variant<Array, std::vector<std::string>> values{};
-  std::vector<bool> nulls{};  ///< For each row of a key that has any, and otherwise empty.
+  /// For each row of a key that has any null, or empty text that is none. Otherwise it is empty.
+  std::vector<bool> nulls{};
 };
 
-/// The keys, the state variables, `started`, and the rows that lags and windows look back on.
+/// The keys, the state variables, `started`, the rows that lags and windows look back on, and any
+/// `time_unit`.
 using StateTable = std::vector<StateColumn>;
 
 /// These two read and write a `.csv` file, whose columns are read as text, or else a folder of
@@ -147,7 +152,8 @@ class SCANJIT_API Stream {
   [[nodiscard]] std::size_t size() const;
   /// A row for each key.
   [[nodiscard]] StateTable state() const;
-  /// A row for each of these, without the key. One that is not known has the state of a new key.
+  /// A row for each of these, without the key or the unit. One that is not known has the state of a
+  /// new key.
   [[nodiscard]] StateTable state(const StreamKeys& keys) const;
   /// Says how many of them were known.
   std::size_t erase(const StreamKeys& keys);

@@ -3,7 +3,6 @@
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/variant.h>
 
-#include "engine/files/spellings.hpp"
 #include "engine/python/binding/binding.hpp"
 
 namespace scanjit::python {
@@ -92,10 +91,11 @@ void construct(Stream* self, const Scan& scan, std::vector<std::string> key_name
 }
 
 nb::object push(Stream& stream, const Request& request, const HeldKeys& keys, std::string on_unit,
-                const nb::callable& finish) {
+                std::string time_unit, const nb::callable& finish) {
   nb::object result;
   StreamBatch batch = batch_of(request, views_of(keys));
   batch.on_unit = std::move(on_unit);
+  batch.time_unit = std::move(time_unit);
   batch.before_commit = [&](const Pushed& pushed) {
     const nb::gil_scoped_acquire held;
     result = finish(nb::cast(pushed.run, nb::rv_policy::copy));
@@ -138,22 +138,13 @@ void bind_tables(nb::module_& module) {
 // it.
 void bind_stream(nb::module_& module) {
   bind_tables(module);
-  nb::class_<files::Spellings>(module, "Spellings")
-      .def(nb::new_([](const HeldKeys& saved) { return new files::Spellings(views_of(saved)); }),
-           "saved"_a)
-      .def(
-          "doubt",
-          [](const files::Spellings& saved, const HeldKeys& keys) {
-            return saved.doubt(views_of(keys)).value_or("");
-          },
-          "keys"_a, "A sentence on a key that was saved in another spelling, or else nothing.");
   nb::class_<Stream>(module, "Stream")
       .def("__init__", construct, "scan"_a, "key_names"_a, "name"_a, "final"_a, "exclusive"_a,
            "reverse"_a, "width"_a.none(), "on"_a, "min_rows"_a)
-      .def("push", push, "request"_a, "keys"_a, "on_unit"_a, "finish"_a,
+      .def("push", push, "request"_a, "keys"_a, "on_unit"_a, "time_unit"_a, "finish"_a,
            "Gives what `finish` makes of the run's result. If that raises, nothing has changed.",
            nb::sig("def push(self, request: Request, keys: Sequence[KeyColumn], on_unit: str, "
-                   "finish: collections.abc.Callable[[Result], object]) -> object"))
+                   "time_unit: str, finish: collections.abc.Callable[[Result], object]) -> object"))
       .def("size", &Stream::size, WithoutGil())
       .def(
           "state",

@@ -1,11 +1,13 @@
-"""One batch as a call: naming its outputs, and auditing a traced function."""
+"""One batch as a call: naming its outputs, checking its zones, and auditing a traced function."""
 
 import functools
+import math
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 from . import _core
 from ._call import Call
+from ._clocks import is_utc, require_zones_alike, zones_of
 from ._errors import ArgumentError
 from ._inputs import Adapt
 from ._operators import Operator
@@ -52,6 +54,18 @@ def call_over(
     return call
 
 
+def zones_after(known: Mapping[str, Any], call: Call) -> Mapping[str, Any]:
+    """The zone of each column of times so far. One cannot gain or lose it from batch to batch."""
+    zones = {f"input {name!r}": zone for name, zone in zones_of(call.inputs.values).items()}
+    if call.time_of_on and math.prod(call.inputs.shape):
+        zones["'on'"] = call.time_of_on.zone
+    for label, zone in zones.items():
+        if label in known:
+            require_zones_alike([(label, zone), (f"an earlier batch's {label}", known[label])])
+    # UTC goes with either kind, so it does not displace one.
+    return {**known, **{label: zone for label, zone in zones.items() if not is_utc(zone)}}
+
+
 def audit(
     operator: Operator,
     call: Call,
@@ -88,7 +102,7 @@ class _States(Mapping[str, Any]):
         names = list(call.fitted.by_callers_names(call.program.analysis.state))
         names.append("started_" if "started" in names else "started")
         rows = call.layout.first_rows() if self._keys else slice(None)
-        columns: Columns = self._core.state(self._keys)
+        columns: Columns = self._core.state(self._keys)[: len(names)]
         return {name: values[rows] for name, (_, values, _) in zip(names, columns, strict=True)}
 
     def __getitem__(self, name: str) -> Any:

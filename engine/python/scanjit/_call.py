@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from . import _core
-from ._errors import ArgumentError, OperatorError, warn_of
+from ._clocks import require_one_clock
+from ._errors import ArgumentError, OperatorError
 from ._inputs import Adapt, Inputs, by_array_names
 from ._memory import Memory
 from ._operators import Fitted, Operator
@@ -32,16 +33,6 @@ class Stats:
     kernel: str = ""  #: Its name, such as `scan` or `direct-loop`.
     reason: str = ""  #: A phrase on why it was chosen.
     serial_rows: int = 0  #: Rows that a failed seam or a wrong guess made run one after another.
-
-
-def _check_units(times: Mapping[str, Time]) -> None:
-    (first, time), *others = times.items()
-    for name, other in others:
-        if other.unit != time.unit:
-            return warn_of(
-                f"input {first!r} counts {time.unit} and {name!r} counts {other.unit}, and C++ "
-                "sees only those counts; give them one unit, or write the step as a Python function"
-            )
 
 
 class Call:
@@ -79,7 +70,7 @@ class Call:
         if self.program.timing is not None:
             self.program.timing.check(inputs.values, parameters)
         elif len(inputs.times) > 1:
-            _check_units(inputs.times)
+            require_one_clock(inputs.values)
         layout = self.layout = Layout(form, options, self.table, self.space, inputs.shape)
         is_complex = "complex" in "".join(inputs.types.values())
         memory = self._memory = Memory(self.space, layout, is_complex)
@@ -137,10 +128,8 @@ class Call:
         return settings
 
     @property
-    def time_units(self) -> dict[str, str]:
-        """Of the ticks of each input that has times, and under no name of those of `on`."""
-        units = {name: time.unit for name, time in self.inputs.times.items()}
-        return units | {"": self._window.time.unit} if self._window and self._window.time else units
+    def time_of_on(self) -> Time | None:
+        return self._window.time if self._window else None
 
     def run(self, runner: Runner | None = None) -> Any:
         """`runner` takes the place of the scan's own `run`."""

@@ -16,10 +16,11 @@ from ._arrays import library_of, type_name
 from ._call import Call
 from ._columns import Values
 from ._errors import ArgumentError, OperatorError, listed, warn_of
+from ._functions import Function
 from ._inputs import Adapt
 from ._operators import Operator, Source
 from ._results import Time
-from ._times import is_time
+from ._times import in_unit, is_time
 
 #: The type of saved integers that do not tell their width.
 WHOLE = "int"
@@ -28,6 +29,7 @@ WHOLE = "int"
 class History(NamedTuple):
     inputs: Mapping[str, str] = {}  #: As one call over the batches so far would have them.
     state: Mapping[str, str] = {}  #: Of a state's columns, until `inputs` accounts for them.
+    unit: str = ""  #: Of the inputs' times. For a function it may be several, with spaces between.
 
 
 def usual_type(state: Mapping[str, str]) -> str:
@@ -51,16 +53,19 @@ def call_after(
     """A call whose types hold all that came before it, and the history once it has run."""
     blank: set[str] = set()
     declared = operator.untyped().analysis.inputs if isinstance(operator, Source) else None
+    has_ticks = history.unit and not isinstance(operator, Function)
 
     def adapt(types: Mapping[str, str], guess: str | None, name: str, values: Values) -> Values:
         type = types.get(name)
+        if values.time and not type and has_ticks:
+            type = in_unit(values.time.type, history.unit)
         if _is_blank(values, operator.nulls):
             blank.add(name)
             if not (type or values.time):
                 type = operator.types.get(name, guess) if declared is None else declared.get(name)
             return _blank_of(type, values) if type and type != "bfloat16" else values
         if type and (values.time or is_time(type)):
-            return _in_unit(values, type, f"input {name!r}")
+            return _converted(values, type, f"input {name!r}")
         return _widened(values, type) if type and declared is None else values
 
     def over(types: Mapping[str, str]) -> Call:
@@ -97,7 +102,10 @@ def call_after(
 
     shown = {name: type for name, type in call.inputs.types.items() if name not in blank}
     inputs = {**history.inputs, **shown}
-    return call, History(inputs, history.state if blank - inputs.keys() else {})
+    unknown = blank - inputs.keys()
+    units = sorted({time.unit for name, time in call.inputs.times.items() if name not in unknown})
+    unit = " ".join(units) or (history.unit if unknown else "")
+    return call, History(inputs, history.state if unknown else {}, unit)
 
 
 def _is_blank(values: Values, nulls: str) -> bool:
@@ -131,7 +139,7 @@ def _widened(values: Values, type: str) -> Values:
     return values._replace(array=array.astype(wide))
 
 
-def _in_unit(values: Values, type: str, label: str) -> Values:
+def _converted(values: Values, type: str, label: str) -> Values:
     """The state counts ticks, so their unit cannot change."""
     if values.time is None:
         raise ArgumentError("column-type", f"{label} has numbers, but earlier batches had {type}")

@@ -3,31 +3,30 @@
 import functools
 import os
 import threading
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from typing import Any, Unpack
-
-import numpy as np
 
 from . import _core
 from ._arrays import library_of
 from ._arrow import imported
-from ._batches import audit, call_over
+from ._batches import audit, call_over, zones_after
 from ._call import Call
 from ._config import ConfigEntry
 from ._engine import Program
-from ._errors import warn_of
 from ._functions import Function
 from ._history import History, call_after, fits, usual_type
 from ._keys import in_order, key_values, time_of_key
 from ._numerals import spelled_out, types_told
-from ._operators import Operator, Source
+from ._operators import Source
 from ._options import RUN_KEYWORDS, CompileOptions, Options, RunOptions
 from ._results import Time
 from ._saved import Columns, as_table, keys_from
-from ._scan import Scan, _check_keywords, _lazy_library, compile
+from ._scan import Scan, _check_keywords, _lazy_library
 from ._segments import key_list
-from ._times import is_time
-from ._units import in_ticks, time_columns, units_in, with_units
+from ._stream_cores import CoreMaker
+from ._stream_operators import StreamOperator
+from ._times import in_unit, is_time
+from ._units import in_ticks, time_columns, time_unit_in, with_units
 from ._waiting import Waiting
 from ._window import _width_of
 
@@ -65,8 +64,7 @@ class Stream:
         self._options = {
             name: given.pop(name) for name in _OF_STREAM - {"parameters"} if name in given
         }
-        self._scan, self._options["parameters"] = _compiled(operator, given)
-        self._name, self._reduce = entry.name if entry else "", reduce
+        self._operator = StreamOperator.of(operator, given)
         by = self._options.get("by")
         self._keys = [] if by is None else list(key_list(by))
         if not all(isinstance(name, str | int) for name in self._keys):
@@ -76,12 +74,11 @@ class Stream:
         ):
             _core.ticks_in(width, "ns")  # It refuses what is no duration.
 
-        self._names = list(map(str, self._keys))
+        self._cores = CoreMaker(list(map(str, self._keys)), entry.name if entry else "", reduce)
         self._order = self._keys  # Of the keys' columns, by what the batches call them.
         self._key_times: list[Time | None] = []
         self._history = History()
-        self._units: dict[str, str] = {}  # Of a loaded state's columns, until the next batch.
-        self._spellings: _core.Spellings | None = None  # Of the keys that were loaded.
+        self._zones: Mapping[str, Any] = {}
         self._library = "numpy"
         self._wait_with(None)
         if entry and (path := entry.state_to_load()):
@@ -97,25 +94,24 @@ class Stream:
             raise TypeError("a stream takes batches that are in memory, not lazy ones")
         batch = imported(batch)
         with self._lock:
-            merged: dict[str, Any] = {**self._options, **options}
+            own: dict[str, Any] = {**self._options, "parameters": self._operator.parameters}
+            merged: dict[str, Any] = {**own, **options}
             for name in ("parameters", "bind"):
-                merged[name] = {**(self._options.get(name) or {}), **(merged.get(name) or {})}
+                merged[name] = {**(own.get(name) or {}), **(merged.get(name) or {})}
             call, history = self._call_over(batch, merged)
+            zones = zones_after(self._zones, call)
             columns = in_order(call.layout.keys, self._order)
             keys = key_values(columns.values(), "the key", call.space)
-            if self._spellings and call.space.gpu is None and (text := self._spellings.doubt(keys)):
-                warn_of(text)
-                self._spellings = None
             core = self._core_for(call, merged)
-            audit(self._scan._operator, call, core, keys, merged)
-            unit = call.time_units.get("", "")
+            audit(self._operator.scan._operator, call, core, keys, merged)
+            on_unit = call.time_of_on.unit if call.time_of_on else ""
             key_times = list(map(time_of_key, columns.values()))
-            result = core.push(call.request, keys, unit, lambda run: call.run(lambda _: run))
+            result = core.push(
+                call.request, keys, on_unit, history.unit, lambda run: call.run(lambda _: run)
+            )
             self._stream, self._program, self._history = core, call.program, history
             self._order, self._library = self._order or list(columns), library_of(call.table.data)
-            self._key_times = key_times
-            if history.inputs.keys() >= call.inputs.types.keys():
-                self._units = {}
+            self._key_times, self._zones = key_times, zones
             return result
 
     def state(self, keys: Any = None) -> Any:
@@ -135,24 +131,14 @@ class Stream:
     def save(self, path: str | os.PathLike[str]) -> None:
         """To a `.csv` file, or else a folder of `.npy` files, which is replaced in one step."""
         with self._lock:
-            core, inputs = self._stream, self._history.inputs
+            core = self._stream
             if isinstance(core, Waiting):
-                columns, keys = core.columns or core.state([]), core.keys()
-                types = {
-                    name: values.dtype.name
-                    for name, values, _ in columns
-                    if name not in keys and not isinstance(values, list)
-                }
+                columns, types = core.saved()
             else:
-                types, pasts = self._columns_of(self._program)
-                times = self._times(self._program, inputs) or {
-                    past: inputs[name]
-                    for name, past in pasts.items()
-                    if is_time(inputs.get(name, ""))
-                }
-                columns = with_units(core.state([]), times)
-                types = {name: type for name, type in types.items() if name not in times}
-            if not isinstance(self._scan._operator, Source):
+                times = self._times(self._program, self._history.inputs)
+                columns = with_units(core.state([]), times, self._cores.key_names)
+                types = self._state_types(self._program)
+            if not isinstance(self._operator.scan._operator, Source):
                 columns = spelled_out(columns, types, os.fspath(path).lower().endswith(".csv"))
             _core.write_state(path, columns)
 
@@ -160,23 +146,22 @@ class Stream:
         """Replaces every key with those that a stream or the command saved."""
         with self._lock:
             core, columns = self._stream, _core.read_state(path)
-            told, units = (
-                types_told(columns, self._names, self._name),
-                units_in(columns, self._names),
-            )
-            own = {} if isinstance(core, Waiting) else self._columns_of(self._program)[0]
-            times = self._times(self._program, self._history.inputs)
+            names, entry, inputs = self._cores.key_names, self._cores.entry, self._history.inputs
+            told, (_, unit) = types_told(columns, names, entry), time_unit_in(columns, names, entry)
+            own = {} if isinstance(core, Waiting) else self._state_types(self._program)
             holds = all(fits(told[name], own[name]) for name in told.keys() & own.keys())
+            times = self._times(self._program, inputs)
             if isinstance(core, Waiting) or not (holds or times):
                 core = self._waiting(None)
                 core.load(columns, path)
                 self._stream, self._program = core, None
-            elif times:
-                core.restore(in_ticks(columns, times))
+            elif times or self._has_times(inputs):
+                core.restore(in_ticks(columns, times, names))
             else:
                 core.load(path)
-            self._history, self._units = self._history._replace(state=told), units
-            self._note_spellings()
+            if unit and not self._has_times(inputs):
+                inputs = {name: in_unit(type, unit) for name, type in inputs.items()}
+            self._history, self._zones = History(inputs, told, unit), {}
 
     def set_operator(
         self, operator: Scan | str | Callable[..., Any], /, **options: Unpack[CompileOptions]
@@ -185,22 +170,19 @@ class Stream:
         Unless it is compiled, it has the stream's `start`, `nulls` and plan where it is given none.
         """
         with self._lock:
-            kept = {} if isinstance(operator, Scan) else _kept_options(self._scan._operator)
-            scan, parameters = _compiled(operator, kept | dict(options))
+            new = self._operator.successor(operator, options)
             if isinstance(self._stream, Waiting):
-                self._stream = self._stream.with_maker(
-                    lambda type: self._untyped(type, scan, parameters)
-                )
+                self._stream = self._stream.with_maker(functools.partial(self._guessed, new))
             else:
-                inputs, state = self._history
-                names = _inputs_of(scan, parameters)
-                if inputs and not inputs.keys() >= set(names):
-                    state = self._columns_of(self._program)[0]
-                types = {name: inputs.get(name) or usual_type(state) for name in names}
-                program = _fit(scan, parameters, types)
+                inputs, state, unit = self._history
+                if inputs and not inputs.keys() >= set(new.inputs()):
+                    state = self._state_types(self._program)
+                program = new.fit(
+                    {name: inputs.get(name) or usual_type(state) for name in new.inputs()}
+                )
                 self._stream.set_operator(program.scan)
-                self._program, self._history = program, History(inputs, state)
-            self._scan, self._options["parameters"] = scan, parameters
+                self._program, self._history = program, History(inputs, state, unit)
+            self._operator = new
 
     @property
     def size(self) -> int:
@@ -212,144 +194,58 @@ class Stream:
         with self._lock:
             core = self._stream
             columns = core.columns if isinstance(core, Waiting) else core.state([])
-            made = {"_lock": None, "_program": None, "_spellings": bool(self._spellings)}
-            return self.__dict__ | made | {"_stream": columns}
+            return self.__dict__ | {"_lock": None, "_program": None, "_stream": columns}
 
     def __setstate__(self, members: dict[str, Any]) -> None:
-        self.__dict__.update(members, _options=dict(members["_options"]), _spellings=None)
+        self.__dict__.update(members)
         self._wait_with(members["_stream"])
-        if members["_spellings"]:
-            self._note_spellings()
 
     def _wait_with(self, columns: Columns | None) -> None:
         self._lock = threading.RLock()
         self._stream, self._program = self._waiting(columns), None
 
     def _waiting(self, columns: Columns | None) -> Waiting:
-        scan, parameters = self._scan, self._options["parameters"]
-        return Waiting(
-            lambda type: self._untyped(type, scan, parameters), self._names, self._name, columns
-        )
+        make = functools.partial(self._guessed, self._operator)
+        return Waiting(make, self._cores.key_names, self._cores.entry, columns)
 
-    def _note_spellings(self) -> None:
-        if isinstance(self._stream, Waiting):
-            keys = self._stream.keys()
-        else:
-            keys = as_table(self._stream.state([])[: len(self._order)], {}, "numpy")
-        self._spellings = _core.Spellings(key_values(keys.values(), "the key")) if keys else None
+    def _guessed(self, operator: StreamOperator, type: str) -> _core.Stream:
+        return self._cores.make(operator.fit_at_least(type, self._history.inputs), self._options)
 
     def _call_over(self, batch: Any, options: dict[str, Any]) -> tuple[Call, History]:
-        operator = self._scan._operator
-        after = functools.partial(
-            call_after,
-            operator=operator,
-            make=functools.partial(call_over, self._name, operator, batch, self._reduce, options),
-            state_of=lambda call: self._columns_of(call.program)[0],
+        operator, cores = self._operator.scan._operator, self._cores
+        make = functools.partial(call_over, cores.entry, operator, batch, cores.reduce, options)
+        return call_after(
+            self._history, operator, make, lambda call: self._state_types(call.program)
         )
-        call, history = after(self._history)
-        if not self._units or isinstance(operator, Function):
-            return call, history
-        pasts = self._columns_of(call.program)[1]
-        saved = {
-            name: f"{time.type.partition('[')[0]}[{self._units[pasts[name]]}]"
-            for name, time in call.inputs.times.items()
-            if pasts.get(name) in self._units
-        }
-        return after(self._history._replace(inputs={**self._history.inputs, **saved}))
 
     def _core_for(self, call: Call, options: dict[str, Any]) -> _core.Stream:
         """A library's stream for the call's types, which is new unless nothing is lost."""
         core, last = self._stream, self._program
         if isinstance(core, Waiting):
-            times = self._times(call.program, call.inputs.types)
-            return self._new_core(
-                call.program, options, core.columns and in_ticks(core.columns, times)
-            )
+            columns, times = core.columns, self._times(call.program, call.inputs.types)
+            if columns and (times or self._has_times(call.inputs.types)):
+                columns = in_ticks(columns, times, self._cores.key_names)
+            return self._cores.make(call.program, options, columns)
         assert last is not None
         if call.program.scan is not last.scan:
             if call.program.analysis.state == last.analysis.state:
                 self._program = call.program
             else:
-                core = self._new_core(last, options, core.state([]))
+                core = self._cores.make(last, options, core.state([]))
             core.set_operator(call.program.scan)
         return core
 
-    def _columns_of(self, program: Program | None) -> tuple[dict[str, str], dict[str, str]]:
-        """The type of each column of its state, and which has each input's last values."""
+    def _state_types(self, program: Program | None) -> dict[str, str]:
         assert program is not None
-        columns: Columns = self._new_core(program, self._options, None).state([])[
-            len(self._names) :
-        ]
-        analysis = program.analysis
-        lagged = {lag.input for lag in analysis.lags}
-        kept = [name for name in analysis.inputs if self._has_window() or name in lagged]
-        texts = [name for name, values, _ in columns if isinstance(values, list)]
-        pasts = dict(zip(kept, texts, strict=False))
-        types = {name: values.dtype.name for name, values, _ in columns if name not in texts}
-        return types | {past: analysis.inputs[name] for name, past in pasts.items()}, pasts
+        return self._cores.state_types(program, self._options)
 
-    def _new_core(
-        self, program: Program, options: Mapping[str, Any], columns: Columns | None
-    ) -> _core.Stream:
-        width = None if options.get("window") is None else _width_of(options["window"])
-        core = _core.Stream(
-            program.scan,
-            self._names,
-            self._name,
-            self._reduce,
-            bool(options.get("exclusive")),
-            bool(options.get("reverse")),
-            width,
-            options.get("on") is not None or isinstance(width, str),
-            options.get("min_rows") or 1,
-        )
-        if columns is not None:
-            core.restore(columns)
-        return core
-
-    def _untyped(self, type: str, scan: Scan, parameters: Any) -> _core.Stream:
-        """For inputs that are at least of that type."""
-        types = dict.fromkeys(_inputs_of(scan, parameters), type)
-        for name in types.keys() & self._history.inputs.keys():
-            own = self._history.inputs[name]
-            types[name] = (
-                own if is_time(own) or own == "bfloat16" else np.result_type(own, type).name
-            )
-        return self._new_core(_fit(scan, parameters, types), self._options, None)
-
-    def _has_window(self) -> bool:
-        return self._options.get("window") is not None
+    def _has_times(self, inputs: Mapping[str, str]) -> bool:
+        """Whether the operator takes these for times, and not for ticks."""
+        is_function = isinstance(self._operator.scan._operator, Function)
+        return is_function and any(map(is_time, inputs.values()))
 
     def _times(self, program: Program | None, inputs: Mapping[str, str]) -> dict[str, str]:
-        if program is None or not isinstance(self._scan._operator, Function):
+        if program is None or not isinstance(self._operator.scan._operator, Function):
             return {}
-        return time_columns(program, inputs, self._names, self._has_window())
-
-
-def _inputs_of(scan: Scan, parameters: Any) -> Sequence[str]:
-    return scan._operator.columns(scan._operator.parameters_for({"parameters": parameters}))
-
-
-def _fit(scan: Scan, parameters: Any, types: dict[str, str]) -> Program:
-    operator = scan._operator
-    return operator.fit(types, operator.parameters_for({"parameters": parameters})).program
-
-
-def _kept_options(old: Operator) -> dict[str, Any]:
-    kept = {
-        name: getattr(old, name) for name in ("nulls", "strategy", "exact", "relaxed", "engine")
-    }
-    # A ufunc's start is its own identity.
-    if not (isinstance(old, Function) and isinstance(old.step, np.ufunc)):
-        kept["start"] = old.start
-    return kept | ({"types": {"acc": old.types["acc"]}} if "acc" in old.types else {})
-
-
-def _compiled(
-    operator: Scan | str | Callable[..., Any], options: dict[str, Any]
-) -> tuple[Scan, Any]:
-    """With the parameters that it does not hold itself."""
-    if not isinstance(operator, Scan):
-        return compile(operator, **options), None
-    _check_keywords(options, frozenset(["parameters"]))
-    return operator, options.get("parameters")
+        has_window = self._options.get("window") is not None
+        return time_columns(program, inputs, self._cores.key_names, has_window)

@@ -55,6 +55,11 @@ def is_time(type: str) -> bool:
     return type.startswith(("datetime64", "timedelta64"))
 
 
+def in_unit(type: str, unit: str) -> str:
+    """The same kind of time in that unit, if it is a time and that is one unit."""
+    return f"{type.partition('[')[0]}[{unit}]" if is_time(type) and " " not in unit else type
+
+
 def as_ticks(type: str) -> str:
     """The type that the library sees."""
     return "int64" if is_time(type) else type

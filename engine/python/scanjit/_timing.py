@@ -6,8 +6,9 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from ._clocks import require_zones_alike, zones_of
 from ._columns import Values
-from ._errors import ArgumentError, warn_of
+from ._errors import ArgumentError
 from ._tape import LEAVES, Node
 from ._times import is_time, reach_of, tick_of
 from ._typed import TypedTape
@@ -70,18 +71,10 @@ class Timing(NamedTuple):
             for leaf, value in given.items()
             if isinstance(value, datetime.date) and value == value
         }
-        for name, values in columns.items():
-            if values.time:
-                zones["column", name] = f"input {name!r}", values.time.zone
+        for name, zone in zones_of(columns).items():
+            zones["column", name] = f"input {name!r}", zone
         for meeting in self.meetings:
-            met = [zones[leaf] for leaf in meeting if leaf in zones]
-            naive = [label for label, zone in met if zone is None]
-            local = [each for each in met if str(each[1]) not in ("None", "UTC", "+00:00")]
-            if naive and local:
-                return warn_of(
-                    f"{local[0][0]} is in the zone {local[0][1]}, and meets {naive[0]}, which has "
-                    "none and is taken to be in UTC; give both a zone"
-                )
+            require_zones_alike(zones[leaf] for leaf in meeting if leaf in zones)
 
 
 def _leaves_of(tape: TypedTape) -> list[set[Node]]:

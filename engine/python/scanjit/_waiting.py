@@ -1,5 +1,6 @@
 """A stream before its first batch."""
 
+import functools
 import os
 from collections.abc import Callable
 from typing import Any
@@ -9,10 +10,12 @@ import numpy as np
 from . import _core
 from ._errors import ArgumentError, OperatorError
 from ._history import usual_type
-from ._keys import key_values
 from ._numerals import types_told
 from ._saved import Columns, as_table
-from ._units import units_in
+from ._scan import compile
+from ._units import has_own_units, time_unit_in
+
+_ROW = "scanjit_row"
 
 
 class Waiting:
@@ -54,20 +57,35 @@ class Waiting:
             )
         return self.columns
 
+    def saved(self) -> tuple[Columns, dict[str, str]]:
+        """The columns to save, and the types of the arrays among them that are no keys."""
+        columns, keys = self.columns or self.state([]), self.keys()
+        return columns, {
+            name: values.dtype.name
+            for name, values, _ in columns
+            if name not in keys and not isinstance(values, list)
+        }
+
     def size(self) -> int:
         keys = list(self.keys().values())
         return len(keys[0]) if keys else 0
 
     def erase(self, keys: list[_core.KeyColumn]) -> int:
-        if not (self.columns and (own := self.keys().values())):
+        if not (self.columns and (own := self.keys())):
             return 0
-        numbers, gone = _core.number_keys([key_values(own, "the key"), keys])
-        rows = np.flatnonzero(~np.isin(numbers, gone))
+        # Only a stream knows a key's other spellings, so one is given their rows as its state.
+        stream = _core.Stream(_counter(), list(own), "", False, False, False, None, False, 1)
+        count = self.size()
+        stream.restore(
+            [each for each in self.columns if each[0] in own] + [(_ROW, np.arange(count), [])]
+        )
+        stream.erase(keys)
+        rows = stream.state([])[len(own)][1]
         self.columns = [
             (name, _take(values, rows), nulls and _take(nulls, rows))
             for name, values, nulls in self.columns
         ]
-        return len(numbers) - len(rows)
+        return count - len(rows)
 
     def keys(self) -> dict[str, Any]:
         """With no names for them, they are the columns that a state without keys lacks."""
@@ -75,12 +93,13 @@ class Waiting:
             return {}
         table, names = as_table(self.columns, {}, "numpy"), self._names
         if not names and (blank := self._guess(None)) is not None:
-            names = sorted(table.keys() - {name for name, _, _ in blank.state([])})
+            unit, _ = time_unit_in(self.columns, [], self._entry)
+            names = sorted(table.keys() - {unit, *(name for name, _, _ in blank.state([]))})
         return {name: table[name] for name in names if name in table}
 
     def _guess(self, columns: Columns | None, path: Any = None) -> _core.Stream | None:
         """A stream with that state, for the first type that suits; none if that cannot be told."""
-        if not all(name.endswith("_past") for name in units_in(columns or [], self._names)):
+        if has_own_units(columns or [], self._names, self._entry):
             return None
         told = types_told(columns or [], self._names, self._entry)
         refusal = None
@@ -100,6 +119,12 @@ class Waiting:
         if refusal:
             raise refusal
         return None
+
+
+@functools.cache
+def _counter() -> _core.Scan:
+    source = f"struct Row {{ long {_ROW}; }}; Row step(Row row, long) {{ return row; }}"
+    return compile(source)._operator.untyped().scan
 
 
 def _take(values: Any, rows: Any) -> Any:
