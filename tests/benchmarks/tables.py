@@ -4,6 +4,7 @@ The routes of a row take turns, and each figure is the least of its times. Every
 """
 
 import argparse
+import functools
 import time
 
 import numpy as np
@@ -17,15 +18,15 @@ EMA = {"start": "first", "parameters": {"k": K}}
 STEP = "acc + k * (x - acc)"
 
 
-def race(routes, repeats):
+def race(routes, repeats, clock=time.perf_counter):
     """Each route's least time in milliseconds, and its result."""
     results = [route() for route in routes]
     least = [np.inf] * len(routes)
     for _ in range(repeats):
         for i, route in enumerate(routes):
-            start = time.perf_counter()
+            start = clock()
             route()
-            least[i] = min(least[i], 1e3 * (time.perf_counter() - start))
+            least[i] = min(least[i], 1e3 * (clock() - start))
     return least, results
 
 
@@ -51,11 +52,13 @@ def expressions(rows, repeats):
 
 
 def nulls(rows, repeats):
+    """In one thread's processor time, which other work on the machine hardly changes."""
     print("| Data | Keys | No nulls | 5% nulls, skipped | Ratio |\n|---|---|--:|--:|--:|")
     random = np.random.default_rng(0)
     x, missing = random.normal(size=rows), random.random(rows) < 0.05
     numbers = random.integers(0, 4096, rows)
-    plain, skipping = scanjit.compile(STEP, **EMA), scanjit.compile(STEP, **EMA, nulls="skip")
+    compile = functools.partial(scanjit.compile, STEP, **EMA, engine=scanjit.Engine(threads=1))
+    plain, skipping = compile(), compile(nulls="skip")
     makers = {
         "NumPy, NaN": lambda mask: np.where(mask, np.nan, x),
         "pandas, masked": lambda mask: pd.Series(pd.arrays.FloatingArray(x, mask)),
@@ -69,7 +72,7 @@ def nulls(rows, repeats):
                 lambda scan=scan, data=data, keys=keys: scan.scan(data, by=keys)
                 for scan, data in ((plain, whole), (skipping, holed))
             ]
-            (without, with_nulls), (_, result) = race(routes, repeats)
+            (without, with_nulls), (_, result) = race(routes, repeats, time.thread_time)
             result = pa.array(result).to_numpy(zero_copy_only=False)
             expected = plain.scan(x[~missing], by=None if keys is None else keys[~missing])
             np.testing.assert_allclose(result[~missing], expected, atol=1e-12)

@@ -248,3 +248,16 @@ def test_times_are_written_to_an_array_of_their_type():
         scanjit.scan(np.maximum, dates, out=np.empty(3, "datetime64[s]"))
     scanjit.scan(np.maximum, dates, out=dates)
     assert dates.tolist() == [MARCH[0], MARCH[0], MARCH[2]]
+
+
+@pytest.mark.parametrize("rows", [1, 7, 16, 71, 72, 73, 300])
+def test_nulls_are_counted_and_packed_at_any_offset(rows):
+    missing = np.random.default_rng(rows).random(rows + 9) < 0.4
+    column = pa.array(np.ones(rows + 9, np.int64), mask=missing)
+    for offset in range(9):
+        own = missing[offset : offset + rows]
+        result = scanjit.scan("acc + x", column.slice(offset, rows), nulls="skip")
+        assert (result.null_count, result.is_null().to_pylist()) == (own.sum(), own.tolist())
+        if own.any():
+            with pytest.raises(scanjit.ArgumentError, match=rf"nulls \({own.sum()}\)"):
+                scanjit.scan("acc + x", column.slice(offset, rows))
