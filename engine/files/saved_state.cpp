@@ -17,6 +17,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
+constexpr std::string_view kTimeUnit = "time_unit";
+
 SharedSeries all_true(const std::string& name, std::size_t rows) {
   const Array values(Type::Bool, rows);
   std::memset(values.data(), 1, rows);
@@ -41,7 +43,10 @@ std::vector<fs::path> other_files(const fs::path& folder, const Names& columns) 
   for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
     const fs::path& path = entry.path();
     const bool is_column = path.extension() == ".npy" && !path.stem().string().starts_with('.');
-    if (is_column ? std::ranges::count(columns, path.stem().string()) == 0 : entry.is_directory()) {
+    const std::string name = path.stem().string();
+    // A state need not have a unit of time because the one before it had.
+    const bool is_own = std::ranges::count(columns, name) > 0 || name.ends_with(kTimeUnit);
+    if (is_column ? !is_own : entry.is_directory()) {
       refuse("{} holds {}, which is no part of this state; save it in a folder of its own",
              folder.string(), quote(path.filename().string()));
     }
@@ -98,7 +103,8 @@ std::string time_unit_name(std::string_view entry, const Names& key_names,
                            std::span<const StateField> fields) {
   Names taken = key_names;
   for (const StateField& field : fields) taken.push_back(field.name);
-  return unique_names({fmt::format("{}{}time_unit", entry, entry.empty() ? "" : "_")}, taken)[0];
+  return unique_names({fmt::format("{}{}{}", entry, entry.empty() ? "" : "_", kTimeUnit)},
+                      taken)[0];
 }
 
 std::string take_time_unit(Table& table, const std::string& name) {

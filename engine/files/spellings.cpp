@@ -52,6 +52,15 @@ bool is_instant(std::string_view cell) {
   return time && !time->ordered && !time->duration && cell.size() >= std::size("2024-3-9") - 1;
 }
 
+/// Whether an instant is spelt as a column of times spells its keys.
+bool is_shortest_instant(std::string_view cell) {
+  const Nanoseconds time = parse_time(cell, DateOrder::DayFirst).value().nanoseconds;
+  const Clock clock{.tick = time % 1000 == 0 ? Tick::Micro : Tick::Nano};
+  const auto count = static_cast<std::int64_t>(time / length_of(clock.tick));
+  NumberBuffer buffer{};
+  return clock.text(count, clock.precision(count), buffer) == cell;
+}
+
 /// As `007` is, which may be a name.
 bool is_padded(std::string_view cell) {
   if (trim(cell) != cell) return true;
@@ -127,8 +136,11 @@ Spellings::Likeness Spellings::compare(std::size_t column, std::string_view save
   }
   if (is_marked) return reader_ == Reader::Command ? UnclearText : Other;
   if (!is_text) return is_padded(saved) ? Unclear : Same;
-  const bool are_values = (contents.are_bools && is_bool(saved) && is_bool(cell)) ||
-                          (contents.are_times && is_instant(saved) && is_instant(cell));
+  // A stream has its bools as such, and its times as text.
+  const bool are_values = (contents.are_bools && reader_ == Reader::Command &&
+                           (saved == "true" || saved == "false") && is_bool(cell)) ||
+                          (contents.are_times && is_instant(saved) && is_instant(cell) &&
+                           (is_shortest_instant(saved) || is_shortest_instant(cell)));
   return are_values ? Same : UnclearText;
 }
 

@@ -77,6 +77,23 @@ def test_a_function_converts_the_commands_ticks(path):
     assert stream.push(times([7], "s")) == np.datetime64(9, "s")
 
 
+@pytest.mark.parametrize("unit", ["D", "ns"])
+def test_a_batch_with_no_values_leaves_a_functions_times_alone(unit, path):
+    def make():
+        return scanjit.Stream(np.maximum)
+
+    first, fresh, idle = make(), make(), make()
+    first.push(np.array([9], "M8[s]"))
+    first.save(path)
+    first.load(path)
+    idle.push(np.array([], f"M8[{unit}]"))
+    for stream in (fresh, idle):
+        stream.load(path)
+        stream.push(np.array([], f"M8[{unit}]"))
+        assert stream.push(np.array([7000], "M8[ms]")) == np.datetime64(9, "s")
+    first.save(path)
+
+
 def test_a_function_over_two_units_restarts(path):
     def gaps(s, a, b):
         return scanjit.lag(a, 1, a) - scanjit.lag(b, 1, b)
@@ -97,6 +114,7 @@ def test_a_function_over_two_units_restarts(path):
         pl.DataFrame({"k": [dt.datetime(2024, 3, 9)], "x": [1]}),
         pd.DataFrame({"k": [pd.Timestamp("2024-03-09 08:00", tz="Asia/Tokyo")], "x": [1]}),
         pd.DataFrame({"k": [True, False], "x": [1, 10]}),
+        pd.DataFrame({"k": [True, None], "x": [1, 10]}),
     ],
 )
 @pytest.mark.parametrize("first", ["command", "stream"])
@@ -124,7 +142,16 @@ def test_a_key_is_erased_in_any_spelling_before_the_first_batch(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "keys", [["", None], [None, ""], [np.nan, None], ["1.1", "1.10"], ["NA", None]]
+    "keys",
+    [
+        ["", None],
+        [None, ""],
+        [np.nan, None],
+        ["1.1", "1.10"],
+        ["NA", None],
+        ["true", "True"],
+        ["True", "true"],
+    ],
 )
 def test_a_restart_joins_no_two_keys(keys, path):
     first, second = (pl.DataFrame({"k": [key], "x": [1]}) for key in keys)

@@ -5,6 +5,7 @@ import pickle
 import subprocess
 import sys
 import warnings
+from decimal import Decimal
 
 import numpy as np
 import pandas as pd
@@ -167,6 +168,14 @@ def test_keys_that_are_times_come_back_as_times(type):
     stream.push(pl.DataFrame({"k": keys, "x": 1}))
     assert stream.state()["k"].equals(keys, check_dtypes=True)
     assert stream.erase(stream.state()) == 3
+
+
+@pytest.mark.parametrize("number", ["1.5", "100.0", "0.12345678901234567890123"])
+def test_a_decimal_is_one_key_in_any_scale(number):
+    stream = scanjit.Stream("acc + x", by="k")
+    stream.push(pl.DataFrame({"k": [Decimal(number)], "x": 1}))
+    keys = [Decimal(number + "0"), None, Decimal(number + "00")]
+    assert stream.push(pd.DataFrame({"k": keys, "x": 1})).tolist() == [2, 1, 3]
 
 
 def test_key_columns_are_matched_by_name():

@@ -53,13 +53,15 @@ def call_after(
     """A call whose types hold all that came before it, and the history once it has run."""
     blank: set[str] = set()
     declared = operator.untyped().analysis.inputs if isinstance(operator, Source) else None
-    has_ticks = history.unit and not isinstance(operator, Function)
 
     def adapt(types: Mapping[str, str], guess: str | None, name: str, values: Values) -> Values:
         type = types.get(name)
-        if values.time and not type and has_ticks:
+        is_blank = _is_blank(values, operator.nulls)
+        # A function's saved times are converted to the unit of a batch that has any values.
+        keeps_unit = is_blank or not isinstance(operator, Function)
+        if values.time and not type and history.unit and keeps_unit:
             type = in_unit(values.time.type, history.unit)
-        if _is_blank(values, operator.nulls):
+        if is_blank:
             blank.add(name)
             if not (type or values.time):
                 type = operator.types.get(name, guess) if declared is None else declared.get(name)

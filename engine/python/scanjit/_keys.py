@@ -112,7 +112,10 @@ def _key_values(column: Any, label: str, space: ExecutionSpace) -> _core.KeyColu
     kinds: set[type] = set()
     if isinstance(held, np.ndarray) and held.dtype.kind == "O":
         kinds = set(map(type, held.flat)) - {type(None)}
-        if kinds in ({int}, {float}):
+        if kinds == {Decimal}:
+            held = np.fromiter(map(_number_of, held.flat), object)
+            kinds = set(map(type, held)) - {type(None)}
+        if kinds in ({int}, {float}, {bool}):
             held = from_objects(held)
     array, nulls = _unmasked(held, label)
     if not isinstance(array, np.ndarray) or array.dtype.kind in "biuf":
@@ -129,10 +132,22 @@ def _key_values(column: Any, label: str, space: ExecutionSpace) -> _core.KeyColu
     return _core.KeyColumn.of_texts(cells, label, validity_of(nulls))
 
 
+def _number_of(key: Decimal | None) -> float | str | None:
+    """The same for 1.5 and 1.50: a float if one reads as it, and otherwise its shortest text."""
+    if key is None or key.is_nan():
+        return None
+    if Decimal(repr(float(key))) == key:
+        return float(key)
+    text = format(key, "f")
+    return text.rstrip("0").removesuffix(".") if "." in text else text
+
+
 def _text_of(key: Any) -> Any:
     """Among objects, a key is what it would be in a column of its own type."""
     if isinstance(key, str):
         return key
+    if isinstance(key, Decimal):
+        return _text_of(_number_of(key))
     if isinstance(key, bool | np.bool_):
         return str(key).lower()
     if isinstance(key, float | np.floating) and key.is_integer() and abs(float(key)) < 2**63:

@@ -102,6 +102,10 @@ class Stream:
             zones = zones_after(self._zones, call)
             columns = in_order(call.layout.keys, self._order)
             keys = key_values(columns.values(), "the key", call.space)
+            if isinstance(self._stream, Waiting) and self._stream.columns:
+                # The loaded times now count this batch's ticks, even if it has no values.
+                times = {name: time.type for name, time in call.inputs.times.items()}
+                history = history._replace(inputs={**times, **history.inputs})
             core = self._core_for(call, merged)
             audit(self._operator.scan._operator, call, core, keys, merged)
             on_unit = call.time_of_on.unit if call.time_of_on else ""
@@ -151,7 +155,8 @@ class Stream:
             own = {} if isinstance(core, Waiting) else self._state_types(self._program)
             holds = all(fits(told[name], own[name]) for name in told.keys() & own.keys())
             times = self._times(self._program, inputs)
-            if isinstance(core, Waiting) or not (holds or times):
+            has_types = inputs.keys() >= set(self._operator.inputs())
+            if isinstance(core, Waiting) or not (has_types and (holds or times)):
                 core = self._waiting(None)
                 core.load(columns, path)
                 self._stream, self._program = core, None
