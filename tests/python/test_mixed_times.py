@@ -91,3 +91,21 @@ def test_lists_may_hold_none():
     assert scanjit.scan("acc + x", [1, None, 2], nulls="skip").tolist() == [1, None, 3]
     flags = pd.Series([True, None, True])
     assert scanjit.scan("acc + x", flags, nulls="hold").tolist() == [1, 1, 2]
+
+
+def test_a_streams_times_follow_a_finer_operator_or_parameter():
+    def total(s, x, more=np.timedelta64(0, "s")):  # noqa: B008
+        return s + x + more
+
+    second, tick = np.array([1], "m8[s]"), np.timedelta64(1, "ms")
+    stream = scanjit.Stream(total, start=np.timedelta64(0, "s"))
+    stream.push(second)
+    stream.set_operator(total, start=np.timedelta64(0, "ms"))
+    assert stream.push(second) == 2000 * tick
+
+    stream = scanjit.Stream(total, start=np.timedelta64(0, "s"))
+    stream.push(second)
+    assert stream.push(second, parameters={"more": tick}) == 2001 * tick
+    with pytest.raises(scanjit.ArgumentError, match="cannot hold"):
+        stream.push(second, parameters={"more": np.timedelta64(0, "s")})
+    assert stream.state()["out"] == 2001 * tick

@@ -94,6 +94,12 @@ def test_a_batch_with_no_values_leaves_a_functions_times_alone(unit, path):
     first.save(path)
 
 
+def test_a_pickle_keeps_a_state_that_is_finer_than_its_input():
+    stream, second = scanjit.Stream(np.add, start=np.timedelta64(1, "ms")), np.array([1], "m8[s]")
+    stream.push(second)
+    assert pickle.loads(pickle.dumps(stream)).push(second) == np.timedelta64(2001, "ms")
+
+
 def test_a_function_over_two_units_restarts(path):
     def gaps(s, a, b):
         return scanjit.lag(a, 1, a) - scanjit.lag(b, 1, b)

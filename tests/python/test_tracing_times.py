@@ -130,9 +130,9 @@ def test_a_nat_never_enters_a_sum_that_is_scanned():
         pd.Timestamp("2024-02-29 19:00", tz="America/New_York"),
     ],
 )
-@pytest.mark.filterwarnings("ignore:.*is taken to be in UTC")
 def test_any_library_s_time_is_a_constant_on_either_side(cutoff):
-    got = scanjit.scan(lambda s, t: s + (cutoff < t) * ((t - cutoff) // DAY), DATES)
+    dates = pd.Series(DATES).dt.tz_localize("UTC")
+    got = scanjit.scan(lambda s, t: s + (cutoff < t) * ((t - cutoff) // DAY), dates)
     assert got.tolist() == [4, 4, 12]
 
 

@@ -30,7 +30,7 @@ def require_zones_alike(met: Iterable[tuple[str, Any]]) -> None:
         raise ArgumentError(
             "column-type",
             f"{local[0][0]} is in the zone {local[0][1]}, and meets {naive[0]}, which has none; "
-            "give both a zone",
+            "give both a zone, or convert both to UTC",
         )
 
 

@@ -139,9 +139,7 @@ class Stream:
             if isinstance(core, Waiting):
                 columns, types = core.saved()
             else:
-                times = self._times(self._program, self._history.inputs)
-                columns = with_units(core.state([]), times, self._cores.key_names)
-                types = self._state_types(self._program)
+                columns, types = self._columns_of(core), self._state_types(self._program)
             if not isinstance(self._operator.scan._operator, Source):
                 columns = spelled_out(columns, types, os.fspath(path).lower().endswith(".csv"))
             _core.write_state(path, columns)
@@ -185,8 +183,10 @@ class Stream:
                 program = new.fit(
                     {name: inputs.get(name) or usual_type(state) for name in new.inputs()}
                 )
-                self._stream.set_operator(program.scan)
-                self._program, self._history = program, History(inputs, state, unit)
+                core = self._in_units_of(program, self._options) or self._stream
+                core.set_operator(program.scan)
+                self._stream, self._program = core, program
+                self._history = History(inputs, state, unit)
             self._operator = new
 
     @property
@@ -198,7 +198,7 @@ class Stream:
     def __getstate__(self) -> dict[str, Any]:
         with self._lock:
             core = self._stream
-            columns = core.columns if isinstance(core, Waiting) else core.state([])
+            columns = core.columns if isinstance(core, Waiting) else self._columns_of(core)
             return self.__dict__ | {"_lock": None, "_program": None, "_stream": columns}
 
     def __setstate__(self, members: dict[str, Any]) -> None:
@@ -232,6 +232,9 @@ class Stream:
                 columns = in_ticks(columns, times, self._cores.key_names)
             return self._cores.make(call.program, options, columns)
         assert last is not None
+        if call.program is not last and (converted := self._in_units_of(call.program, options)):
+            converted.set_operator(call.program.scan)
+            return converted
         if call.program.scan is not last.scan:
             if call.program.analysis.state == last.analysis.state:
                 self._program = call.program
@@ -239,6 +242,25 @@ class Stream:
                 core = self._cores.make(last, options, core.state([]))
             core.set_operator(call.program.scan)
         return core
+
+    def _in_units_of(self, program: Program, options: dict[str, Any]) -> _core.Stream | None:
+        """A copy of the library's stream, if that program counts its times in other ticks."""
+        core, last, inputs = self._stream, self._program, self._history.inputs
+        assert last is not None and not isinstance(core, Waiting)
+        old = self._times(last, inputs)
+        new = {**old, **time_columns(program, {}, self._cores.key_names, self._has_window())}
+        if all(new[name] == type for name, type in old.items()):
+            return None
+        columns = in_ticks(self._columns_of(core), new, self._cores.key_names)
+        return self._cores.make(last, options, columns)
+
+    def _columns_of(self, core: _core.Stream) -> Columns:
+        """With the unit of each time."""
+        times = self._times(self._program, self._history.inputs)
+        return with_units(core.state([]), times, self._cores.key_names)
+
+    def _has_window(self) -> bool:
+        return self._options.get("window") is not None
 
     def _state_types(self, program: Program | None) -> dict[str, str]:
         assert program is not None
@@ -252,5 +274,4 @@ class Stream:
     def _times(self, program: Program | None, inputs: Mapping[str, str]) -> dict[str, str]:
         if program is None or not isinstance(self._operator.scan._operator, Function):
             return {}
-        has_window = self._options.get("window") is not None
-        return time_columns(program, inputs, self._cores.key_names, has_window)
+        return time_columns(program, inputs, self._cores.key_names, self._has_window())

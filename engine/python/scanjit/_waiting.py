@@ -80,7 +80,7 @@ class Waiting:
             [each for each in self.columns if each[0] in own] + [(_ROW, np.arange(count), [])]
         )
         stream.erase(keys)
-        rows = stream.state([])[len(own)][1]
+        rows: Any = stream.state([])[len(own)][1]
         self.columns = [
             (name, _take(values, rows), nulls and _take(nulls, rows))
             for name, values, nulls in self.columns
