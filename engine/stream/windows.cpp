@@ -152,12 +152,14 @@ Array Push::leading_missing_rows() {
   return moved_to(flags, Device::cpu());
 }
 
-// The row whose outputs they repeat may have left the window, so those are the key's state.
+// The row whose outputs they repeat may have left the window, so those are the key's state. The
+// null flags come first, since they say whether it has any.
 void Push::hold_outputs(const Array& missing, std::vector<CellWriter>& outputs, CellWriter& nulls) {
   const States& states = memory_.states;
   const CellReader were_held(states.before(outputs.size()));
   const auto is_held = [&](std::size_t key) { return were_held[key].bytes[0] != std::byte{0}; };
-  for (std::size_t i = 0; i <= outputs.size(); ++i) {
+  std::vector<bool> will_hold(grouping_.keys());
+  for (std::size_t i = outputs.size() + 1; i-- > 0;) {
     const bool is_flag = i == outputs.size();
     CellWriter& output = is_flag ? nulls : outputs[i];
     const Field& field = plan_.variables[i];
@@ -172,7 +174,9 @@ void Push::hold_outputs(const Array& missing, std::vector<CellWriter>& outputs, 
         if (is_set(missing, row)) output.set(row, last);
         last = written[row];
       }
-      after.set(key, is_flag ? Cell::of(last.bytes[0] == std::byte{0}) : last);
+      if (is_flag) will_hold[key] = last.bytes[0] == std::byte{0};
+      // With nothing to hold it stays 0, since a later batch's type may have no NaN.
+      if (will_hold[key]) after.set(key, is_flag ? Cell::of(true) : last);
     }
     after.values().copy_to(states.after(i));
   }

@@ -6,6 +6,7 @@ import pickle
 import numpy as np
 import pandas as pd
 import polars as pl
+import pyarrow as pa
 import pytest
 import scanjit
 from test_stream_types import command
@@ -167,3 +168,22 @@ def test_a_restart_joins_no_two_keys(keys, path):
     restarted("acc + x", path, by="k").save(path)
     stream = restarted("acc + x", path, by="k")
     assert [stream.push(each)[0] for each in (second, first)] == [1, 2]
+
+
+def test_a_window_that_holds_nothing_yet_goes_on_with_integers(path):
+    options = {"nulls": "hold", "window": 5, "on": "t"}
+    live = scanjit.Stream("acc + x", **options)
+    live.push(pl.DataFrame({"t": [1], "x": [None]}))
+    live.save(path)
+    for stream in (restarted("acc + x", path, **options), live):
+        stream.push(pl.DataFrame({"t": [2], "x": [None]}))
+        assert stream.push(pl.DataFrame({"t": [3], "x": [7]})).to_list() == [7]
+
+
+@pytest.mark.parametrize("library", [pl.DataFrame, pa.table])
+def test_a_state_in_a_unit_that_a_frame_lacks_is_given_in_another(library):
+    stream = scanjit.Stream(
+        lambda s, x: s + x * np.timedelta64(1, "h"), start=np.timedelta64(0, "h")
+    )
+    stream.push(library({"x": [2]}))
+    assert pa.table(stream.state())["out"].to_pylist() == [dt.timedelta(hours=2)]

@@ -25,6 +25,8 @@ def as_table(
     columns: Columns, times: Mapping[str, str], library: str, keys: Sequence[Time | None] = ()
 ) -> Any:
     """A frame of that library, or else a mapping of NumPy's arrays. `keys` come first."""
+    is_frame = library in ("pandas", "polars", "pyarrow")
+    own = FRAMES[library].own if is_frame else numpy_of
     table = {}
     for name, values, nulls in columns:
         has_nan = library == "pandas" and not isinstance(values, list) and values.dtype.kind == "f"
@@ -33,16 +35,15 @@ def as_table(
         )
         if nulls:
             array[nulls] = None
-        table[name] = array.view(times[name]) if name in times and array.dtype != object else array
-    is_frame = library in ("pandas", "polars", "pyarrow")
-    if library in ("polars", "pyarrow"):
-        table = {
-            name: each.tolist() if each.dtype == object else each for name, each in table.items()
-        }
+        if array.dtype == object:
+            table[name] = array.tolist() if library in ("polars", "pyarrow") else array
+        else:
+            table[name] = (
+                own(Result(array, None, Time(times[name])), name) if name in times else array
+            )
     for name, time in zip(list(table), keys, strict=False):
         with contextlib.suppress(ValueError):  # Earlier batches may have had other keys.
             if time:
-                own = FRAMES[library].own if is_frame else numpy_of
                 table[name] = own(_as_times(list(table[name]), time), name)
     if not is_frame:
         return table
