@@ -17,6 +17,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
+constexpr std::string_view kTimeUnit = "time_unit";
+
 SharedSeries all_true(const std::string& name, std::size_t rows) {
   const Array values(Type::Bool, rows);
   std::memset(values.data(), 1, rows);
@@ -41,7 +43,10 @@ std::vector<fs::path> other_files(const fs::path& folder, const Names& columns) 
   for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
     const fs::path& path = entry.path();
     const bool is_column = path.extension() == ".npy" && !path.stem().string().starts_with('.');
-    if (is_column ? std::ranges::count(columns, path.stem().string()) == 0 : entry.is_directory()) {
+    const std::string name = path.stem().string();
+    // A state need not have a unit of time because the one before it had.
+    const bool is_own = std::ranges::count(columns, name) > 0 || name.ends_with(kTimeUnit);
+    if (is_column ? !is_own : entry.is_directory()) {
       refuse("{} holds {}, which is no part of this state; save it in a folder of its own",
              folder.string(), quote(path.filename().string()));
     }
@@ -94,9 +99,29 @@ SavedColumns saved_columns(Table table, const Names& key_names,
   return saved;
 }
 
-std::string_view unit_of(std::string_view word) {
-  const std::size_t digit = word.find_last_of("0123456789");
-  return digit != word.npos && tick_named(word.substr(digit + 1)) ? word.substr(digit + 1) : "";
+std::string time_unit_name(std::string_view entry, const Names& key_names,
+                           std::span<const StateField> fields) {
+  Names taken = key_names;
+  for (const StateField& field : fields) taken.push_back(field.name);
+  return unique_names({fmt::format("{}{}{}", entry, entry.empty() ? "" : "_", kTimeUnit)},
+                      taken)[0];
+}
+
+std::string take_time_unit(Table& table, const std::string& name) {
+  const auto found = std::ranges::find(table.columns, name, &Series::name);
+  if (found == table.columns.end() || std::ranges::count(table.names, name) != 1) return "";
+  std::erase(table.names, name);
+  std::string unit;
+  NumberBuffer buffer{};
+  for (std::size_t row = 0; row < table.rows; ++row) {
+    const std::string_view own = (*found)->text(row, buffer);
+    if (unit.empty()) unit = own;
+    if (!own.empty() && own != unit) {
+      refuse("{}: a state has one unit of time, not {} and {}", (*found)->place(row), quote(unit),
+             quote(own));
+    }
+  }
+  return unit;
 }
 
 std::string key_text(const Columns& keys, std::size_t row) {

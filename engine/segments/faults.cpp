@@ -5,6 +5,7 @@
 #include <span>
 
 #include "engine/core/convert.hpp"
+#include "engine/request/window.hpp"
 #include "engine/segments/arrange.hpp"
 #include "engine/segments/ranges.hpp"
 
@@ -85,7 +86,7 @@ void check_verdict(const kernel::Verdict& verdict) {
       refuse("column-length",
              "the ranges hold more rows than there is room for: in the outputs with 'keep', which "
              "may keep them all, or in the inputs for a gradient with ranges on a GPU");
-    case BadLag: refuse("lag", "the rows of a 'lag' must be a whole number that is not negative");
+    case BadLag: refuse_bad_lag();
     case Unordered:
       refuse("window",
              "the column that the window is on decreases within a segment, or is NaN; order the "
