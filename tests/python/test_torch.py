@@ -237,6 +237,7 @@ def test_a_compiled_graph_serves_any_length(name):
         assert_close(*(torch.autograd.grad(out.square().sum(), inputs) for out in (ours, right)))
 
 
+@pytest.mark.skipif(not ON_GPU, reason="on a CPU, it takes a minute")
 def test_inductor_compiles_a_layer():
     def layer(a, b):
         return scanjit.scan(minimal_step, (a.mT * 2, b.mT), axis=1).sin()
