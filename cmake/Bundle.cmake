@@ -2,7 +2,7 @@
 # It holds the install component `bundle`, so any file joins it through an install() rule.
 
 set(bundled_programs scanjit_cli scanjit_bench
-  test_engine test_runtime_gpu test_export_gpu test_arrange test_cub test_partition)
+  test_engine test_runtime_gpu test_export_gpu test_arrange test_cub test_partition test_stream)
 set(bundle_stage ${PROJECT_BINARY_DIR}/bundle-stage)
 
 add_custom_target(bundle

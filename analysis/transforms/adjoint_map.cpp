@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "analysis/ir/build.hpp"
+#include "analysis/transforms/pullback.hpp"
 
 namespace scanjit::analysis {
 namespace {
@@ -47,9 +48,7 @@ Tuple apply(const Columns& map, const Tuple& vector, Tuple start) {
   for (std::size_t j = 0; j < vector.size(); ++j) {
     for (std::size_t i = 0; vector[j] && i < start.size(); ++i) {
       if (!map[j][i]) continue;
-      const Expr zero = constant_like(vector[j], 0);
-      const Expr term =
-          select(eq(map[j][i], zero) | eq(vector[j], zero), zero, map[j][i] * vector[j]);
+      const Expr term = product_with_zeros(map[j][i], vector[j]);
       start[i] = start[i] ? start[i] + term : term;
     }
   }

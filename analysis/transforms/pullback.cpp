@@ -16,11 +16,10 @@ namespace {
 using namespace ir;
 
 Expr scaled(Expr gradient, Expr factor) {
-  factor = cast(gradient->type, factor);
   if (equals(factor, -1)) return -gradient;
-  if (factor->is_constant() && std::isfinite(factor->value.as<double>())) return gradient * factor;
-  const Expr zero = constant_like(gradient, 0);
-  return select(eq(gradient, zero), zero, gradient * factor);
+  if (factor->is_constant() && std::isnormal(factor->value.as<double>()))
+    return gradient * cast(gradient->type, factor);
+  return product_with_zeros(gradient, factor);
 }
 
 // Whether an `Index` reads that element.
@@ -32,6 +31,11 @@ Expr picks(Expr node, std::size_t element) {
 }
 
 }  // namespace
+
+Expr product_with_zeros(Expr a, Expr b) {
+  const Expr zero = constant_like(a, 0);
+  return select(eq(a, zero) | eq(b, constant_like(b, 0)), zero, a * cast(a->type, b));
+}
 
 Pullback::Pullback(const Source& source, Tuple roots, const Tuple& varied)
     : source_(source),

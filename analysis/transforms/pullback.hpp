@@ -8,8 +8,10 @@
 
 namespace scanjit::analysis {
 
-/// A gradient of zero stays zero, whatever derivative multiplies it. So a branch that was not taken
-/// passes nothing on, not even a NaN.
+/// In the type of `a`. It is zero if either is, even if the other is NaN or infinite.
+ir::Expr product_with_zeros(ir::Expr a, ir::Expr b);
+
+/// Its products are those, so a branch that was not taken passes nothing on, not even a NaN.
 class Pullback {
  public:
   /// Those that would be zero for any values are left out.

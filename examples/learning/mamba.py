@@ -1,7 +1,7 @@
 """The selective scan of Gu and Dao, "Mamba" (2023).
 
-Each channel has a state of 16 numbers. All channels share `B` and `C`, which are broadcast and never
-copied, and no array with a state for each token is made in either pass.
+Each channel has a state of 16 numbers. All channels share `B` and `C`, which are broadcast and
+never copied, and no array with a state for each token is made in either pass.
 """
 
 import scanjit

@@ -10,7 +10,7 @@ def min_gru_step(h: Tensor, gate: Tensor, candidate: Tensor) -> Tensor:
     return (1 - z) * h + z * candidate
 
 
-class MinGru(nn.Module):
+class MinGru(nn.Module):  # type: ignore[misc]
     """From Feng et al., "Were RNNs All We Needed?" (2024)."""
 
     def __init__(self, channels: int) -> None:
@@ -27,7 +27,7 @@ def rg_lru_step(h: Tensor, x: Tensor, recurrence: Tensor, inlet: Tensor, rate: T
     return torch.exp(log_a) * h + torch.sqrt(-torch.expm1(2 * log_a)) * torch.sigmoid(inlet) * x
 
 
-class RgLru(nn.Module):
+class RgLru(nn.Module):  # type: ignore[misc]
     """From De et al., "Griffin" (2024). Each channel's rate of decay is a parameter of the scan."""
 
     def __init__(self, channels: int) -> None:
@@ -46,7 +46,7 @@ class RgLru(nn.Module):
 
 
 def train(layer: nn.Module, device: str = "cpu", steps: int = 150) -> list[float]:
-    """Teaches a layer of 16 channels to give back each sequence's token before. Gives the losses."""
+    """Teaches a layer of 16 channels to recall the token before each. Gives the losses."""
     tokens = torch.randn(400, 16, device=device)
     offsets = torch.tensor([0, 90, 91, 250, 400], device=device)
     wanted = scanjit.scan("lag(x, 1)", tokens, axis=0, offsets=offsets)

@@ -118,6 +118,35 @@ TEST_CASE_METHOD(Fixture, "columns and settings have dimensions of their own") {
   refused("'x'");
 }
 
+TEST_CASE_METHOD(Fixture, "gradients, with snapshots and without") {
+  compile("double k = 2; double step(double s, double x) { return k * s + x; }");
+  const std::vector<double> values{1, 0, 0, 0};
+  std::vector<double> results(4), d_x(4), d_k(1);
+  const auto doubles = [](const std::vector<double>& each) {
+    return scanjit_column{SCANJIT_FLOAT64, each.data(), each.size()};
+  };
+  input.column = doubles(values);
+  output.column = doubles(results);
+  const double one = 1;
+  const scanjit_setting seed{"out", {SCANJIT_FLOAT64, &one}};
+  const scanjit_named_column of_x{"x", doubles(d_x)}, of_k{"k", doubles(d_k)};
+  const scanjit_gradients gradients{sizeof gradients, &seed, 1, nullptr, 0, &of_x, 1, &of_k, 1};
+  std::size_t bytes = 0;
+  check_ok(scanjit_snapshot_bytes(scan, &request, &bytes));
+  std::vector<double> snapshots(bytes / sizeof(double));
+  if (GENERATE(false, true)) {
+    request.snapshots = doubles(snapshots);
+    run();
+  }
+  check_ok(scanjit_backward(scan, &request, &gradients, nullptr));
+  CHECK(d_x == std::vector<double>{15, 7, 3, 1});
+  CHECK(d_k[0] == 1 + 2 * 2 + 3 * 4);
+
+  request.snapshots = doubles(results);
+  check_refused(scanjit_backward(scan, &request, &gradients, nullptr), "snapshots take 8 bytes");
+  check_refused(scanjit_backward(scan, &request, nullptr, nullptr), "gradients is NULL");
+}
+
 TEST_CASE_METHOD(Fixture, "modes, directions and strides") {
   request.mode = SCANJIT_MODE_EXCLUSIVE;
   CHECK(run() == Ints{0, 1, 12, 123});

@@ -176,6 +176,14 @@ State step(State s, float x) { s.total += x - s.ring[s.at % 8]; s.ring[s.at++ % 
 """
 
 
+def test_explain_shows_the_adjoint(scanjit):
+    text = scanjit("explain", "-e", EMA, "--gradient").stdout
+    for part in ("d_i = ", "d_k += ", "d_state = {.out = head ? "):
+        assert part in text
+    whole = scanjit("explain", "-e", "int step(int s, int x) { return s + x; }", "--gradient")
+    assert "There is no gradient" in whole.stdout
+
+
 def test_explain_groups_like_stages_and_keeps_long_maps_for_a_flag(scanjit):
     text = scanjit("explain", "-e", RING).stdout
     assert len(text.splitlines()) <= 24

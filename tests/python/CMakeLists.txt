@@ -8,8 +8,14 @@ set(pytest Python::Interpreter -B -m pytest -q -p no:cacheprovider)
 set(cache SCANJIT_CACHE_DIR=${PROJECT_BINARY_DIR}/test-cache)
 set(installing ${CMAKE_CURRENT_SOURCE_DIR}/test_install.py)
 
-add_test(NAME python COMMAND ${pytest} ${CMAKE_CURRENT_SOURCE_DIR} --ignore ${installing})
-set_tests_properties(python PROPERTIES COST 500
+# These are a test of their own, which so runs beside the rest.
+set(gradients test_gradients_of_operators.py test_jax.py test_learning_examples.py test_torch.py)
+list(TRANSFORM gradients PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
+set(ignored ${installing} ${gradients})
+list(TRANSFORM ignored PREPEND --ignore=)
+add_test(NAME python COMMAND ${pytest} ${CMAKE_CURRENT_SOURCE_DIR} ${ignored})
+add_test(NAME python_gradients COMMAND ${pytest} -rs ${gradients})
+set_tests_properties(python python_gradients PROPERTIES COST 500
   ENVIRONMENT "PYTHONPATH=${PROJECT_BINARY_DIR}/python;${cache}")
 
 set(environment ${cache} SCANJIT_BUILD=${PROJECT_BINARY_DIR} SCANJIT_NVRTC=${CUDA_nvrtc_LIBRARY})

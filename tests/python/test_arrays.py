@@ -153,7 +153,7 @@ def test_torch():
     )
     assert SUM.scan(x, out=x) is x
     with pytest.raises(scanjit.ArgumentError, match="detach"):
-        SUM.scan(torch.ones(2, requires_grad=True))
+        scanjit.Stream("acc + x").push(torch.ones(2, requires_grad=True))
 
 
 NEIGHBOURS = {

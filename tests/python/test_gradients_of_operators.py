@@ -1,4 +1,4 @@
-"""The gradient of each floating-point operator of two suites, in double, against finite differences."""
+"""Each floating-point operator's gradient, in double, against finite differences."""
 
 import re
 import sys
@@ -29,7 +29,9 @@ PATHS = [
 def in_double(source):
     source = re.sub(r"\bfloat\b", "double", source)
     source = re.sub(r"(\d\.\d*(e[-+]?\d+)?|\de[-+]?\d+)f\b", r"\1", source)
-    return re.sub(r"\b(exp|log|sqrt|fabs|fmax|fmin|floor|pow|tanh|sin|cos|fmod)f\(", r"\1(", source)
+    return re.sub(
+        r"\b(exp|log\w*|sqrt|fabs|fmax|fmin|floor|pow|tanh|sin|cos|fmod)f\(", r"\1(", source
+    )
 
 
 def by_name(result):

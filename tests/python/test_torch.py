@@ -90,7 +90,9 @@ def test_gradcheck_of_arrays_and_complex_numbers():
     source = """
         double taps[2];
         using C = std::complex<double>;
-        C step(C z, C a, std::array<double, 2> x) { return a * z + (taps[0] * x[0] + taps[1] * x[1]); }"""
+        C step(C z, C a, std::array<double, 2> x) {
+          return a * z + (taps[0] * x[0] + taps[1] * x[1]);
+        }"""
 
     def run(a, x, taps):
         return scanjit.scan(source, {"a": a, "x": x}, parameters={"taps": taps})

@@ -44,14 +44,19 @@ def type_name(dtype: Any) -> str:
 def is_followed_by_torch(value: Any) -> bool:
     """Whether it is a tensor whose uses autograd, a compiler or a transform has to see."""
     torch = sys.modules["torch"]
+    forward = torch.autograd.forward_ad
     return isinstance(value, torch.Tensor) and (
         value.requires_grad
-        or type(value) is not torch.Tensor
+        or not torch._C._has_storage(value)
         or value.is_meta
-        or torch._C._len_torch_dispatch_stack() > 0
-        or torch._C._are_functorch_transforms_active()
-        or torch.autograd.forward_ad._current_level >= 0
+        or type(value).__torch_dispatch__ is not torch.Tensor.__torch_dispatch__
+        or (forward._current_level >= 0 and forward.unpack_dual(value).tangent is not None)
     )
+
+
+def is_traced_by_dynamo() -> bool:
+    compiler: Any = getattr(sys.modules.get("torch"), "compiler", None)
+    return hasattr(compiler, "is_dynamo_compiling") and compiler.is_dynamo_compiling()
 
 
 def _capsule_of(array: Any, writable: bool, keywords: dict[str, int]) -> Any:

@@ -109,7 +109,7 @@ class _Batch:
         self.call = described._replace(options={**described.options, "axis": axis}).text()
 
     def shape_of(self, at: int, shape: tuple[int, ...]) -> tuple[int, ...]:
-        """Of a batch of that operand or its gradient, with as many dimensions as the rows or the segments have."""
+        """Of a batch of that operand or its gradient, with the rank of the rows or the segments."""
         layout, (is_input, elements) = self.one.call.layout, self.one.values[at]
         own, rest = shape[: len(shape) - elements], shape[len(shape) - elements :]
         rank = len(layout.rows) - (not is_input and not layout.divided)
@@ -134,7 +134,7 @@ def _one_by_one(function: Callable[..., Any], arguments: Any, batched: Any) -> A
 def _forward(call: str, saves: bool, operands: list[Any]) -> list[Any]:
     """The results, and then the snapshots if it `saves` them."""
 
-    @jax.custom_batching.custom_vmap
+    @jax.custom_batching.custom_vmap  # type: ignore[untyped-decorator]
     def run(operands: list[Any]) -> list[Any]:
         staged = _stage(call, operands)
         results = [(each.shape, each.dtype) for each in staged.results]
@@ -148,7 +148,7 @@ def _forward(call: str, saves: bool, operands: list[Any]) -> list[Any]:
             staged.space.needs_zeros,
         )
 
-    @run.def_vmap
+    @run.def_vmap  # type: ignore[untyped-decorator]
     def run_batch(size: int, batched: list[Any], operands: list[Any]) -> Any:
         batch = _Batch(call, size, operands, batched[0])
         if batch.fits:
@@ -172,7 +172,7 @@ def _backward(
 ) -> list[Any]:
     """The gradients of those operands, in those shapes. `snapshots`, and any seed, may be none."""
 
-    @jax.custom_batching.custom_vmap
+    @jax.custom_batching.custom_vmap  # type: ignore[untyped-decorator]
     def run(operands: list[Any], snapshots: Any, seeds: list[Any]) -> list[Any]:
         staged, saved = _stage(call, operands), snapshots is not None
         types = {
@@ -188,7 +188,7 @@ def _backward(
         arguments = (*operands, snapshots if saved else jnp.zeros(0), *jax.tree.leaves(seeds))
         return _launch(staged, pulling, (call, saved, gradients), arguments, results)
 
-    @run.def_vmap
+    @run.def_vmap  # type: ignore[untyped-decorator]
     def run_batch(
         size: int, batched: list[Any], operands: list[Any], snapshots: Any, seeds: list[Any]
     ) -> Any:
@@ -213,7 +213,7 @@ def _backward(
 def apply(describe: Callable[[bool], str], operands: list[Any]) -> Any:
     call, differentiated = describe(False), describe(True)
 
-    @jax.custom_vjp
+    @jax.custom_vjp  # type: ignore[untyped-decorator]
     def scan(*operands: Any) -> list[Any]:
         return _forward(call, False, list(operands))
 

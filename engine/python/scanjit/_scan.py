@@ -10,7 +10,7 @@ from typing import Any, Unpack
 import numpy as np
 
 from ._analysis import Analysis
-from ._arrays import is_followed_by_torch, library_of, type_name
+from ._arrays import is_followed_by_torch, is_traced_by_dynamo, library_of, type_name
 from ._arrow import imported
 from ._call import Call
 from ._each_column import columns_to_scan, run_each_column
@@ -68,7 +68,7 @@ def _dispatch(
 
 
 def _framework_of(value: Any) -> Any:
-    """The module for PyTorch or JAX, if that differentiates or traces any array that `value` holds."""
+    """The module for PyTorch or JAX, if that differentiates or traces any array in `value`."""
     kind = type(value)
     if kind is tuple or kind is dict:
         for each in value if kind is tuple else value.values():
@@ -203,7 +203,7 @@ def reduce(
 def _compile_and_run(
     operator: Scan | str | Callable[..., Any], data: Any, final: bool, options: dict[str, Any]
 ) -> Any:
-    if "torch" in sys.modules and sys.modules["torch"].compiler.is_dynamo_compiling():
+    if is_traced_by_dynamo():
         from ._dynamo import add_to_graph
 
         return add_to_graph(operator, data, final, options)

@@ -43,7 +43,7 @@ class Value(NamedTuple):
 
 
 class Staged:
-    """The forward run's buffers are the operands, the results, and the snapshots if it saves any."""
+    """The forward run's buffers are the operands, the results, and any snapshots that it saves."""
 
     def __init__(self, text: str, operands: Types) -> None:
         self.space = Staging(operands, None)

@@ -23,7 +23,7 @@ def _present(size: Any) -> int:
 
 def _likely_type_of(tensor: Tensor) -> ArrayType:
     shape, strides, dtype = _type_of(tensor)
-    return ArrayType(*(tuple(map(_present, each)) for each in (shape, strides)), dtype)
+    return ArrayType(tuple(map(_present, shape)), tuple(map(_present, strides)), dtype)
 
 
 def _device_of(operands: Sequence[Tensor]) -> torch.device:
@@ -150,7 +150,7 @@ scan = torch.library.custom_op("scanjit::scan", _scan, mutates_args=(), device_t
 scan.register_fake(_fake_scan)
 scan.register_autograd(
     lambda context, seeds: (None, _gradients(context, seeds, context.needs_input_grad[1]), None),
-    setup_context=lambda ctx, inputs, output: _remember(ctx, *inputs[:2], output),
+    setup_context=lambda ctx, inputs, output: _remember(ctx, inputs[0], inputs[1], output),
 )
 scan_backward = torch.library.custom_op(
     "scanjit::scan_backward", _backward, mutates_args=(), device_types=_DEVICES
