@@ -26,6 +26,23 @@ Tuple joined(Tuple first, const Tuple& second) {
   return first;
 }
 
+// The variables that `roots` read, with those that the `step` of each reads in turn.
+std::vector<int> reached(Tuple roots, Role role, const auto& step) {
+  std::set<int> found;
+  while (!roots.empty()) {
+    for (const int index : variables_read(std::exchange(roots, {}), role)) {
+      if (found.insert(index).second) roots.push_back(step(index));
+    }
+  }
+  return {found.begin(), found.end()};
+}
+
+void clear_all_but(const std::vector<int>& kept, Tuple& state) {
+  for (int index = 0; index < std::ssize(state); ++index) {
+    if (!std::ranges::binary_search(kept, index)) state[index] = constant_like(state[index], 0);
+  }
+}
+
 class Differentiator {
  public:
   explicit Differentiator(Bound& bound) : bound_(bound), op_(bound.plan.op) {
@@ -46,7 +63,8 @@ class Differentiator {
     Adjoint& adjoint = bound_.adjoint.emplace();
     const auto gradients = pull(seeds(own_variables(), false), false);
     bound_.emit = results(gradients);
-    adjoint.variables = needed_variables(gradients);
+    adjoint.variables = reached(bound_.emit, Role::Adjoint,
+                                [&](int index) { return of(gradients, state_[index]); });
     for (const int index : adjoint.variables) adjoint.step.push_back(of(gradients, state_[index]));
     const auto step_wide = [&](const Tuple& after, bool seeded) {
       Tuple all(state_.size());
@@ -57,7 +75,8 @@ class Differentiator {
       return before;
     };
     adjoint.map = adjoint_map(*op_.graph, adjoint.variables.size(), step_wide);
-    adjoint.reads_state = !variables_read(joined(bound_.emit, adjoint.step), Role::State).empty();
+    adjoint.recalled = reached(joined(bound_.emit, adjoint.step), Role::State,
+                               [&](int index) { return op_.step[index]; });
   }
 
   // A segment with no rows shows its initial state, and passes on the one that it was given.
@@ -137,17 +156,6 @@ class Differentiator {
     return values;
   }
 
-  // Those that the wanted gradients depend on.
-  [[nodiscard]] std::vector<int> needed_variables(const Pullback::Gradients& gradients) const {
-    std::set<int> needed;
-    for (Tuple pending = bound_.emit; !pending.empty();) {
-      for (const int index : variables_read(std::exchange(pending, {}), Role::Adjoint)) {
-        if (needed.insert(index).second) pending.push_back(of(gradients, state_[index]));
-      }
-    }
-    return {needed.begin(), needed.end()};
-  }
-
   Bound& bound_;
   const Operator& op_;
   Tuple state_;
@@ -191,6 +199,14 @@ void differentiate(Bound& bound) {
   Differentiator differentiator(bound);
   differentiator.differentiate_row();
   differentiator.differentiate_empty();
+  for (Tuple* state : {&bound.plan.op.step, &bound.start})
+    clear_all_but(bound.adjoint.value().recalled, *state);
+}
+
+Operator recalling(Operator op, const std::vector<int>& variables) {
+  clear_all_but(variables, op.step);
+  if (op.first) clear_all_but(variables, *op.first);
+  return op;
 }
 
 std::string describe_adjoint(const Plan& plan) {

@@ -13,6 +13,9 @@ void check_differentiable(const Operator& op);
 /// `Refusal` for a step that has no gradient.
 void differentiate(Bound& bound);
 
+/// An operator with the same state, which computes only those variables. It is for snapshots.
+Operator recalling(Operator op, const std::vector<int>& variables);
+
 /// The adjoint recurrence for all the inputs, parameters and outputs, as C++ for people to read.
 std::string describe_adjoint(const Plan& plan);
 

@@ -28,7 +28,8 @@ struct Adjoint {
   std::vector<int> variables{};  ///< Those of the state whose gradients are needed.
   ir::Tuple step{};              ///< Adjoint, the row -> their gradients before the row.
   std::optional<AdjointMap> map{};
-  bool reads_state = false;  ///< If not, as in a plain sum, nothing has to be recomputed.
+  /// The variables that have to be recomputed. A plain sum has none, and a total is never one.
+  std::vector<int> recalled{};
 };
 
 /// Column variable `i` is `inputs[i]`, and Parameter variable `i` is the signature's scalar `i`.

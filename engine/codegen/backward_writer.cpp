@@ -60,7 +60,7 @@ void write_backward(Writer& out, Functions& functions, const Bound& bound, const
   const auto body = [&] {
     out.line(
         fmt::format("static constexpr bool kReadsState = {}, kSumsBands = {}, kInScanOrder = {};",
-                    adjoint.reads_state, bound.signature.sums_bands(),
+                    !adjoint.recalled.empty(), bound.signature.sums_bands(),
                     variant.access.placement == Placement::Ranges));
     out.record("Adjoint", members);
     functions.adjoint = functions.state;

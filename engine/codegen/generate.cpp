@@ -36,9 +36,9 @@ GeneratedOperator generate_operator(const Bound& bound, const Variant& variant) 
                  .recalls = (scans && plan.history > 0) || !plan.op.lags.empty() || plan.window,
                  .keeps = static_cast<bool>(plan.op.keep),
                  .guesses = plan.guesses(),
-                 .reads_snapshots = bound.adjoint && bound.adjoint->reads_state,
                  .uniforms = UniformWords(write_operator(out, bound, variant))};
   if (bound.adjoint) {
+    code.recalled = bound.adjoint->recalled;
     code.state_bytes = trail_bytes(bound);
     if (variant.kernel != Kernel::BackwardLoop) code.descriptor_words = 2 * map_fields(bound);
   }

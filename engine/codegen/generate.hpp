@@ -53,7 +53,7 @@ struct Generated {
   bool recalls = false;      ///< Whether a row is read again after its outputs are written.
   bool keeps = false;
   bool guesses = false;
-  bool reads_snapshots = false;
+  std::vector<int> recalled{};  ///< What a backward pass needs of the snapshots.
   UniformWords uniforms;
 
   [[nodiscard]] bool has(Entry entry) const;

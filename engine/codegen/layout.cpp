@@ -40,7 +40,7 @@ int trail_bytes(const Bound& bound) {
   std::vector<int> sizes;
   for (const analysis::Field& variable : bound.plan.op.state)
     sizes.push_back(ir::size_of(variable.type));
-  return bound.adjoint.value().reads_state ? analysis::struct_bytes(sizes) : 0;
+  return bound.adjoint.value().recalled.empty() ? 0 : analysis::struct_bytes(sizes);
 }
 
 int map_fields(const Bound& bound) {

@@ -177,8 +177,8 @@ const Generated& Dispatcher::code(const Backend& backend) {
   return generate(backend, list->choose(kOneLongSegment).candidate->variant);
 }
 
-bool Dispatcher::reads_snapshots(const Backend& backend, const Job& job) {
-  return generate_all(backend, *shortlist(backend, job)).front()->reads_snapshots;
+const std::vector<int>& Dispatcher::recalled(const Backend& backend, const Job& job) {
+  return generate_all(backend, *shortlist(backend, job)).front()->recalled;
 }
 
 Form Dispatcher::ordinary_form(bool regular) const {

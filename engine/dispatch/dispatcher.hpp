@@ -63,8 +63,8 @@ class Dispatcher {
   /// Enough for the job, and for any like it with fewer rows.
   std::size_t scratch_bytes(const Backend& backend, const Job& job);
 
-  /// For a backward job.
-  bool reads_snapshots(const Backend& backend, const Job& job);
+  /// The variables that a backward job needs of its snapshots.
+  const std::vector<int>& recalled(const Backend& backend, const Job& job);
 
   /// These two are for inclusive scans of packed rows. `fetch` fills the cache for any counts, and
   /// `code` is what one long segment gets.

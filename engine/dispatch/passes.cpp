@@ -20,7 +20,7 @@ class PassMaker {
   Passes make(bool repeats) && {
     for (const analysis::Shift& shift : main_.shifts) passes_.shifts.push_back(fill(shift));
     if (repeats) passes_.repeat.emplace(repeat());
-    if (main_.takes_snapshots) passes_.snapshots.emplace(taking_snapshots(main_));
+    if (!main_.recalled.empty()) passes_.snapshots.emplace(taking_snapshots(main_));
     passes_.bytes = memory_.bytes();
     return std::move(passes_);
   }

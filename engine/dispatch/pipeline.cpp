@@ -61,7 +61,7 @@ Dispatched Pipeline::run_backward(const Backend& backend, Job& job) {
   if (!is_given) {
     Dispatcher& dispatcher = dispatcher_for(job);
     add_snapshots(dispatcher.plan(), snapshots, sums.job);
-    sums.job.takes_snapshots = dispatcher.reads_snapshots(backend, sums.job);
+    sums.job.recalled = dispatcher.recalled(backend, sums.job);
   }
   Dispatched main = run_passes(backend, sums.job);
   if (!job.device.is_cuda()) static_cast<void>(main.wait());
@@ -96,7 +96,7 @@ Job Pipeline::with_snapshots(Job job) {
 }
 
 Dispatched Pipeline::run_passes(const Backend& backend, Job& job) {
-  if (job.shifts.empty() && !repeats(job) && !job.takes_snapshots)
+  if (job.shifts.empty() && !repeats(job) && job.recalled.empty())
     return dispatcher_for(job).run(backend, job);
   const auto memory = backend.borrow(job, make_passes(op(), job, repeats(job), nullptr).bytes);
   const Passes passes = make_passes(op(), job, repeats(job), memory.get());
@@ -156,6 +156,9 @@ void Pipeline::for_each(const Passes& passes,
 
 Dispatcher& Pipeline::dispatcher_for(const Job& job) {
   if (job.window) return derived(*job.window);
+  if (!job.signature().backward && !job.recalled.empty() &&
+      job.recalled.size() < op().state.size() && !op().gaps && !op().declared)
+    return derived(job.recalled);
   const Mode mode = job.request.mode;
   if (nulls_ == Nulls::Skip && mode == Mode::Final) return derived(Missing::LastOfRun);
   if (nulls_ == Nulls::Skip && job.signature().has_final_state() && !op().gaps.value().seen)
@@ -171,8 +174,9 @@ Dispatcher& Pipeline::dispatcher_for(const Job& job) {
 Dispatcher& Pipeline::derived(const Purpose& purpose) {
   const std::scoped_lock lock(*main_.mutex());
   if (const auto found = derived_.find(purpose); found != derived_.end()) return found->second;
-  const Preference preference =
-      std::holds_alternative<Missing>(purpose) ? main_.preference() : Preference{.lean = false};
+  const bool is_users =
+      std::holds_alternative<Missing>(purpose) || std::holds_alternative<Recalled>(purpose);
+  const Preference preference = is_users ? main_.preference() : Preference{.lean = false};
   return derived_.try_emplace(purpose, derive(purpose), preference, main_.mutex()).first->second;
 }
 
@@ -192,6 +196,10 @@ const Pipeline::WindowMap& Pipeline::window_map() {
 Plan Pipeline::derive(const Purpose& purpose) {
   if (const auto* missing = std::get_if<Missing>(&purpose)) {
     const Plan plan = analysis::plan_with_gaps(written_, *missing);
+    return relaxed_ ? analysis::relax(plan) : plan;
+  }
+  if (const auto* variables = std::get_if<Recalled>(&purpose)) {
+    const Plan plan = analysis::make_plan(analysis::recalling(op(), *variables));
     return relaxed_ ? analysis::relax(plan) : plan;
   }
   if (const auto* column = std::get_if<int>(&purpose))

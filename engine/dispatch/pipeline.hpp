@@ -39,8 +39,10 @@ class Pipeline {
   struct Repeat {
     auto operator<=>(const Repeat&) const = default;
   };
+  using Recalled = std::vector<int>;
   /// What a plan is derived for. A number is a shift's column, and a type that of a sum.
-  using Purpose = std::variant<analysis::Missing, analysis::WindowForm, int, Repeat, ir::Type>;
+  using Purpose =
+      std::variant<analysis::Missing, analysis::WindowForm, int, Repeat, ir::Type, Recalled>;
   using Preparation = Stats (Dispatcher::*)(const Backend&, const Job&);
   using WindowMap = std::variant<analysis::WindowMap, analysis::Decline>;
 

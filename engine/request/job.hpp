@@ -62,7 +62,7 @@ struct Job {
   View snapshots{{nullptr, 1}, {}};
   /// The rest is for a backward pass. Each wanted gradient, as it was given.
   std::vector<std::pair<Type, Strided>> gradients{};
-  bool takes_snapshots = false;           ///< Whether a scan has to write them first.
+  std::vector<int> recalled{};  ///< The variables of which a scan has to take snapshots first.
   std::int64_t* piece_offsets = nullptr;  ///< These become the `Problem`'s.
   std::int64_t* input_rows = nullptr;
 

@@ -71,8 +71,7 @@ class Pieces {
 /// A chunk's rows straight from the caller's columns, with a trail in the thread's own memory.
 template <class Op>
 struct DirectRows {
-  static constexpr bool kStagesInputs = false;
-  static constexpr bool kStagesOutputs = false;
+  static constexpr bool kStaged = false;
 
   typename Op::State& trail(int row) { return states[row]; }
 
@@ -248,7 +247,7 @@ class Retracer {
 
   template <class C, class Rows>
   SCANJIT_INLINE typename C::Stored read(C column, Rows& rows, int row) const {
-    if constexpr (Rows::kStagesInputs) {
+    if constexpr (Rows::kStaged) {
       return rows.at(column, row);
     } else {
       Place place = cursor_.at(base_ + row);
@@ -259,8 +258,8 @@ class Retracer {
 
   template <class C, class Rows>
   SCANJIT_INLINE void write(C column, Rows& rows, int row, typename C::Stored value) const {
-    if constexpr (Rows::kStagesOutputs) {
-      rows.at(column, row) = value;
+    if constexpr (Rows::kStaged) {
+      rows.put(column, row, value);
     } else if (exists_) {
       *target(column, base_ + row, line_) = value;
     }

@@ -17,7 +17,7 @@ struct ChunkOfLine {
 template <class Op, int kRowBytes>
 class StagedRows {
  public:
-  static constexpr bool kStagesInputs = true;
+  static constexpr bool kStaged = true;
 
   typename Op::State& trail(int row) { return trail_[row * kLanes]; }
 
@@ -30,12 +30,20 @@ class StagedRows {
   const Stage stage_{bytes_ + kRows * kLanes * kTrailBytes, kRows};
 };
 
+template <class C>
+struct Target {
+  typename C::Stored* first;
+  int64_t stride;
+};
+template <class Outputs>
+struct Targets;
+template <class... C>
+struct Targets<List<C...>> : Target<C>... {};
+
 /// The lanes have the same rows of neighbouring lines, so gradients go straight to their places.
 template <class Op, int kRowBytes>
 class RowsAcross : public StagedRows<Op, kRowBytes> {
  public:
-  static constexpr bool kStagesOutputs = false;
-
   void fetch(const Columns<Op>& columns, const ChunkOfLine& own) {
     Op::Inputs::each([&]<class C>(C column) {
       if constexpr (C::kPerRow) {
@@ -46,6 +54,14 @@ class RowsAcross : public StagedRows<Op, kRowBytes> {
                                     [&](int row) { return (own.base + row) * stride; });
       }
     });
+    exists_ = own.exists;
+    Op::Outputs::each([&]<class C>(C column) {
+      if constexpr (C::kPer == Per::Row) {
+        Target<C>& target = targets_;
+        target = {columns.address(column, own.base, own.line), columns.views[C::kIndex].stride};
+        forget_origin(target.first);  // Or it would be multiplied out again for each row.
+      }
+    });
   }
 
   template <class C>
@@ -53,8 +69,18 @@ class RowsAcross : public StagedRows<Op, kRowBytes> {
     return this->stage_.at(column, row)[sources_.Source<C>::slot()];
   }
 
+  template <class C>
+  void put(C /*column*/, int row, typename C::Stored value) {
+    const Target<C>& target = targets_;
+    if (exists_) target.first[row * target.stride] = value;
+  }
+
+  void store(const Columns<Op>& /*columns*/, const ChunkOfLine& /*own*/) {}
+
  private:
   Sources<typename Op::Inputs> sources_;
+  Targets<typename Op::Outputs> targets_;
+  bool exists_;
 };
 
 /// Each lane has the chunk before that of the lane below it, so the warp moves one chunk at a time.
@@ -62,8 +88,6 @@ class RowsAcross : public StagedRows<Op, kRowBytes> {
 template <class Op, int kRowBytes>
 class RowsAlong : public StagedRows<Op, kRowBytes> {
  public:
-  static constexpr bool kStagesOutputs = true;
-
   void fetch(const Columns<Op>& columns, const ChunkOfLine& own) {
     Op::Inputs::each([&]<class C>(C column) {
       if constexpr (C::kPerRow)
@@ -74,6 +98,11 @@ class RowsAlong : public StagedRows<Op, kRowBytes> {
   template <class C>
   typename C::Stored& at(C column, int row) {
     return slot(column, row, lane_index());
+  }
+
+  template <class C>
+  void put(C column, int row, typename C::Stored value) {
+    at(column, row) = value;
   }
 
   void store(const Columns<Op>& columns, const ChunkOfLine& own) {

@@ -122,7 +122,7 @@ void scan_backward(const Run<Op>& run) {
   const Geometry geometry(run.problem, ticket);
   const ChunkOfLine chunk = geometry.chunk();
   Rows rows;
-  if constexpr (Rows::kStagesInputs) rows.fetch(run.columns, chunk);
+  if constexpr (Rows::kStaged) rows.fetch(run.columns, chunk);
   Retracer<Op, kBatch> retracer(run, chunk.line, chunk.exists);
   const typename Op::State snapshot = retracer.take(chunk.base, chunk.base + chunk.size);
   await_async_copies();
@@ -136,7 +136,7 @@ void scan_backward(const Run<Op>& run) {
     adjoint = Op::Backward::narrow(geometry.template entering<Level>(own, run.uniforms));
   }
   retracer.pull(rows, adjoint, SumWarp{});
-  if constexpr (Rows::kStagesOutputs) rows.store(run.columns, chunk);
+  if constexpr (Rows::kStaged) rows.store(run.columns, chunk);
 }
 
 }  // namespace scanjit::kernel
