@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
+#include <limits>
 #include <optional>
 #include <utility>
 
@@ -23,10 +24,22 @@ using namespace ir;
 // No sum of 2^33 such terms overflows.
 double safe_term(Type type) { return std::ldexp(1.0, (type == Type::F32 ? 128 : 1024) - 34); }
 
-// No product of two such numbers overflows the step's narrowest type.
-double safe_size(const Component& component) {
+Type narrowest_real(const Component& component) {
   const auto is_narrow = [](Expr node) { return node->type == Type::F32; };
-  return std::ranges::any_of(component.dependents(), is_narrow) ? 0x1p56 : 0x1p500;
+  return std::ranges::any_of(component.dependents(), is_narrow) ? Type::F32 : Type::F64;
+}
+
+// No product of two such numbers overflows.
+double safe_size(Type type) { return type == Type::F32 ? 0x1p56 : 0x1p500; }
+
+// Whether the step only adds to that variable, and compares and picks it.
+bool is_only_added(const Component& component, Expr variable) {
+  return std::ranges::all_of(component.dependents(), [&](Expr node) {
+    return is_sum(node) || is_comparison(node->op) || node->op == Op::Select ||
+           node->op == Op::Variable ||
+           std::ranges::count(variables_read(Tuple{node}, Role::State), variable->variable.index) ==
+               0;
+  });
 }
 
 // A little under where the step's narrowest integer wraps. None if a negative number would.
@@ -51,12 +64,12 @@ class Guard {
         no_(graph_.constant(Value::of(false))),
         doubt_(no_) {}
 
-  Match guarded() && {
+  Match guarded(bool narrow) && {
     const bool counts_rows = std::ranges::any_of(
         post_order(monoid_.decode), [](Expr node) { return node->op == Op::Gf2Power; });
     const bool is_exact = monoid_.fidelity == Monoid::Fidelity::Exact && !counts_rows;
     if (monoid_.tolerance.any_finite && !split_reset(component_).happens()) {
-      make_plain_sum();
+      make_plain_sum(narrow ? component_.state().front()->type : Type::F64);
     } else if (!is_exact && monoid_.domain != Monoid::Domain::Any && !guard_ordinary()) {
       return Decline{fmt::format("only a check at every seam can tell where the maps of {} hold",
                                  component_.names())};
@@ -80,16 +93,16 @@ class Guard {
     return add_field_of(name, by_row, [&](Expr a, Expr b) { return a | b | by_composing; });
   }
 
-  // Its errors are of the loop's own kind, so a double is enough. Infinities and NaNs give the same
-  // in any order.
-  void make_plain_sum() {
+  // Its errors are of the loop's own kind, so one number is enough. Infinities and NaNs give the
+  // same in any order.
+  void make_plain_sum(Type type) {
     const Expr state = component_.state().front();
     const Expr term = step_from(component_, {constant_like(state, -0.0)}).front();
-    const Expr sum = graph_.variable(Role::Map, 0, Type::F64);
-    monoid_.fields = {{"sum", Type::F64}};
-    monoid_.encode = {cast(Type::F64, term)};
-    monoid_.compose = {sum + graph_.variable(Role::Then, 0, Type::F64)};
-    monoid_.decode = {cast(state->type, cast(Type::F64, state) + sum)};
+    const Expr sum = graph_.variable(Role::Map, 0, type);
+    monoid_.fields = {{"sum", type}};
+    monoid_.encode = {cast(type, term)};
+    monoid_.compose = {sum + graph_.variable(Role::Then, 0, type)};
+    monoid_.decode = {cast(state->type, cast(type, state) + sum)};
     const Expr is_huge = lt(constant_like(term, safe_term(term->type)), magnitude(term));
     doubt_ = add_flag("huge", is_huge & is_finite(term), no_);
   }
@@ -144,34 +157,41 @@ class Guard {
 
   void guard_reals() {
     const bool takes_nan = monoid_.domain == Monoid::Domain::OrdinaryOrNan;
-    double size = safe_size(component_);
+    const Type narrowest = narrowest_real(component_);
+    double size = safe_size(narrowest);
     // Where nothing is multiplied up, modest rows cannot make a large map.
     const bool adds = monoid_.rounds() && monoid_.tolerance.errors == Tolerance::Errors::Largest;
     if (adds) size = std::pow(size, 0.75);
-    const auto exceeds = [&](Expr number) {
-      const Expr wide = size_of_number(number);
-      const Expr most = constant_like(wide, size);
-      return takes_nan ? lt(most, wide) : ~le(wide, most);
+    const auto exceeds = [&](Expr number, double limit) {
+      if (number->type == Type::F32)
+        limit = std::min<double>(limit, std::numeric_limits<float>::max());
+      const Expr most = constant_like(number, limit);
+      return takes_nan ? lt(most, magnitude(number)) : ~le(magnitude(number), most);
     };
     // Maps may hold an infinity on purpose. They cannot reach one without first being too large.
     const auto strays = [&](const Tuple& fields) {
       Expr any = no_;
       for (const Expr field : fields) {
         if (is_float(field->type) && !adds)
-          any = any | (exceeds(field) & (is_finite(field) | is_nan(field)));
+          any = any | (exceeds(field, size) & (is_finite(field) | is_nan(field)));
       }
       return any;
     };
     Expr by_row = strays(monoid_.encode);
-    for (const Expr value : coefficients(adds)) by_row = by_row | exceeds(value);
+    for (const Expr value : coefficients(adds)) by_row = by_row | exceeds(value, size);
     const Expr by_composing = strays(monoid_.compose);
     // A float underflows long before its map does.
     if (std::ranges::any_of(component_.state(), [](Expr each) { return each->type == Type::F64; }))
       guard_regrowth(1 / size);
     doubt_ = doubt_ | add_flag("strays", by_row, by_composing);
     for (const Expr variable : component_.state()) {
+      if (!is_float(variable->type)) continue;
+      const double limit =
+          adds && is_only_added(component_, variable) ? safe_term(narrowest) : size;
       const Expr init = component_.op().init[variable->variable.index];
-      if (is_float(variable->type)) doubt_ = doubt_ | (exceeds(variable) & ~eq(variable, init));
+      const Expr is_large = exceeds(variable, limit);
+      doubt_ = doubt_ |
+               (equals(exceeds(init, limit), false) ? is_large : is_large & ~eq(variable, init));
     }
   }
 
@@ -215,8 +235,8 @@ class Guard {
 
 }  // namespace
 
-Match with_doubt(const Component& component, Monoid monoid) {
-  return Guard(component, std::move(monoid)).guarded();
+Match with_doubt(const Component& component, Monoid monoid, bool narrow) {
+  return Guard(component, std::move(monoid)).guarded(narrow);
 }
 
 }  // namespace scanjit::analysis

@@ -87,37 +87,55 @@ std::optional<std::vector<Moment>> find_moments(const Component& component) {
     if (moments[i].of_row ||
         !are_same(component, step[i], wide(state[i]) + deviation(i) / (before + one)))
       continue;
-    moments[i] = {Moment::Kind::Mean, wide(firsts[i])};
+    moments[i] = {Moment::Kind::Mean, firsts[i]};
     means.push_back(i);
   }
   for (std::size_t i = 0; i < state.size(); ++i) {
     for (std::size_t pair = 0; !moments[i].of_row && pair < means.size() * means.size(); ++pair) {
       const std::size_t a = means[pair / means.size()];
       const std::size_t b = means[pair % means.size()];
-      // It is zero, unless one of the two is not finite.
-      const Expr own =
-          (moments[a].of_row - moments[a].of_row) * (moments[b].of_row - moments[b].of_row);
       if (are_same(component, step[i],
                    wide(state[i]) + deviation(a) * deviation(b) * before / (before + one)))
-        moments[i] = {Moment::Kind::Product, own, a, b};
+        moments[i] = {Moment::Kind::Product, constant_like(one, -0.0), a, b};
     }
     if (!moments[i].of_row) return std::nullopt;
   }
   return moments;
 }
 
-Tuple merged(const std::vector<Moment>& moments, const Tuple& first, const Tuple& then) {
+// Within about an ulp, for a count. It has none of the branches that a GPU's division has. The
+// first guess is within 6%, and each step then cubes or squares the error.
+Expr reciprocal(Expr count) {
+  Graph& graph = *count->graph;
+  const bool is_wide = count->type == Type::F64;
+  const Expr bits = is_wide ? graph.constant(Type::U64, 0x7fde'6238'0000'0000)
+                            : graph.constant(Type::U32, 0x7ef3'11c7);
+  Expr guess = bitcast(count->type, bits - bitcast(bits->type, count));
+  for (int cubings = is_wide ? 2 : 1; cubings >= 0; --cubings) {
+    const Expr error = call(Op::Fma, -count, guess, constant_like(count, 1));
+    guess = call(Op::Fma, guess, cubings > 0 ? call(Op::Fma, error, error, error) : error, guess);
+  }
+  return guess;
+}
+
+// A mean moves from that of the part with more rows, so an outlier's rounding is shared among them.
+// Every map is merged with a state, which passes a NaN on from a mean to its products.
+Tuple merged(const std::vector<Moment>& moments, const Tuple& first, const Tuple& then, bool lean) {
   const auto count =
       std::ranges::find(moments, Moment::Kind::Count, &Moment::kind) - moments.begin();
-  const Expr share = then[count] / (first[count] + then[count]);
+  const Expr total = first[count] + then[count];
+  const Expr each = lean ? reciprocal(total) : constant_like(total, 1) / total;
+  const Expr from_first = le(then[count], first[count]);
+  const Expr share = select(from_first, then[count], -first[count]) * each;
+  const Expr weight = first[count] * then[count] * each;
   const auto apart = [&](std::size_t i) { return then[i] - first[i]; };
   Tuple result;
   for (const auto& [kind, of_row, a, b] : moments) {
     const std::size_t i = result.size();
-    result.push_back(kind == Moment::Kind::Count ? first[i] + then[i]
+    result.push_back(kind == Moment::Kind::Count ? total
                      : kind == Moment::Kind::Mean
-                         ? first[i] + apart(i) * share
-                         : first[i] + (then[i] + apart(a) * apart(b) * (first[count] * share)));
+                         ? call(Op::Fma, apart(i), share, select(from_first, first[i], then[i]))
+                         : call(Op::Fma, apart(a) * apart(b), weight, first[i] + then[i]));
   }
   return result;
 }
@@ -139,7 +157,7 @@ std::pair<Expr, Component> without_idle_rows(const Component& component) {
 
 }  // namespace
 
-Match match_moments(const Component& component) {
+Match match_moments(const Component& component, bool lean) {
   const auto [counts, rest] = without_idle_rows(component);
   const auto moments = is_rational(rest) ? find_moments(rest) : std::nullopt;
   if (!moments) return Decline{};
@@ -148,20 +166,22 @@ Match match_moments(const Component& component) {
                 .fidelity = Monoid::Fidelity::Rounded,
                 .tolerance = {.errors = Tolerance::Errors::Largest},
                 .domain = Monoid::Domain::OrdinaryOrNan};
+  const auto is_narrow = [](Expr variable) { return variable->type == Type::F32; };
+  const Type type =
+      lean && std::ranges::all_of(component.state(), is_narrow) ? Type::F32 : Type::F64;
   Tuple map;
   Tuple then;
   Tuple state;
   for (const Expr variable : component.state()) {
-    const int field =
-        add_field(monoid, component.op().state[variable->variable.index].name, Type::F64);
-    monoid.encode.push_back((*moments)[field].of_row);
-    map.push_back(component.graph().variable(Role::Map, field, Type::F64));
-    then.push_back(component.graph().variable(Role::Then, field, Type::F64));
-    state.push_back(wide(variable));
+    const int field = add_field(monoid, component.op().state[variable->variable.index].name, type);
+    monoid.encode.push_back(cast(type, (*moments)[field].of_row));
+    map.push_back(component.graph().variable(Role::Map, field, type));
+    then.push_back(component.graph().variable(Role::Then, field, type));
+    state.push_back(cast(type, variable));
   }
-  monoid.compose = merged(*moments, map, then);
-  monoid.extend = merged(*moments, map, monoid.encode);
-  for (const Expr value : merged(*moments, state, map))
+  monoid.compose = merged(*moments, map, then, lean);
+  monoid.extend = merged(*moments, map, monoid.encode, lean);
+  for (const Expr value : merged(*moments, state, map, lean))
     monoid.decode.push_back(cast(component.state()[monoid.decode.size()]->type, value));
   return counts ? with_gaps(std::move(monoid), component.state(), counts, {}) : monoid;
 }

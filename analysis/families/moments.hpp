@@ -5,7 +5,8 @@
 
 namespace scanjit::analysis {
 
-/// For the union of those stages.
-Match match_moments(const Component& component);
+/// For the union of those stages. `lean` maps are for a GPU, which composes them in a tree: they
+/// hold floats if the state does, and do not divide. Others hold doubles.
+Match match_moments(const Component& component, bool lean);
 
 }  // namespace scanjit::analysis

@@ -12,7 +12,8 @@ namespace scanjit::analysis {
 struct WindowForm {
   std::optional<ir::Type> on{};  ///< The column that its width is measured on, unless in rows.
   bool reverse = false;
-  bool counts = false;  ///< Whether it needs more than one row that is not missing.
+  bool counts = false;   ///< Whether it needs more than one row that is not missing.
+  bool shallow = false;  ///< As for `window_map`.
 
   auto operator<=>(const WindowForm&) const = default;
 };

@@ -55,11 +55,12 @@ std::vector<std::vector<const Stage*>> separate(const Plan& plan) {
   return listed;
 }
 
-Match match_together(const Component& component, const std::vector<const Stage*>& stages) {
+Match match_together(const Component& component, const std::vector<const Stage*>& stages,
+                     bool shallow) {
   if (stages.size() == 1)
     return stages[0]->monoid() != nullptr ? *stages[0]->monoid() : match_family(component);
   Match match = component.size() <= kMostMerged ? match_union(component) : Decline{};
-  if (std::holds_alternative<Decline>(match)) match = match_moments(component);
+  if (std::holds_alternative<Decline>(match)) match = match_moments(component, shallow);
   if (std::holds_alternative<Monoid>(match)) return match;
   return Decline{fmt::format("the stages of {} read each other, and no one map was found for them",
                              component.names())};
@@ -155,7 +156,7 @@ class Recaller {
 
 }  // namespace
 
-std::variant<WindowMap, Decline> window_map(const Plan& plan) {
+std::variant<WindowMap, Decline> window_map(const Plan& plan, bool shallow) {
   if (const Decline* obstacle = plan.obstacle()) return *obstacle;
   const Operator& op = plan.op;
   std::vector<Stage> stages;
@@ -165,9 +166,9 @@ std::variant<WindowMap, Decline> window_map(const Plan& plan) {
       std::ranges::copy(part->variables, std::back_inserter(stage.variables));
     std::ranges::sort(stage.variables);
     const Component component(op, stage.variables);
-    Match match = match_together(component, set);
+    Match match = match_together(component, set, shallow);
     if (auto* monoid = std::get_if<Monoid>(&match))
-      match = with_doubt(component, std::move(*monoid));
+      match = with_doubt(component, std::move(*monoid), shallow);
     if (auto* decline = std::get_if<Decline>(&match)) return std::move(*decline);
     stage.method = std::get<Monoid>(std::move(match));
   }

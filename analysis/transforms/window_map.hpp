@@ -15,7 +15,9 @@ struct WindowMap {
   ir::Expr doubt{};  ///< Map, State -> whether decoding may be wrong.
 };
 
-/// Adds nodes to the operator's graph.
-std::variant<WindowMap, Decline> window_map(const Plan& plan);
+/// `shallow` says that maps are composed in a tree, or a few at a time, so that rounding does not
+/// add up. Sums and moments then need only the state's own precision. Adds nodes to the operator's
+/// graph.
+std::variant<WindowMap, Decline> window_map(const Plan& plan, bool shallow);
 
 }  // namespace scanjit::analysis

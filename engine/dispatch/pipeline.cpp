@@ -82,7 +82,7 @@ std::size_t Pipeline::scratch_bytes(const Backend& backend, const Job& job) {
 
 std::string Pipeline::window_obstacle() {
   const std::scoped_lock lock(*main_.mutex());
-  const auto* decline = std::get_if<analysis::Decline>(&window_map());
+  const auto* decline = std::get_if<analysis::Decline>(&window_map(/*shallow=*/false));
   return decline != nullptr ? decline->reason : "";
 }
 
@@ -116,17 +116,18 @@ Dispatcher& Pipeline::derived(const Purpose& purpose) {
   return derived_.try_emplace(purpose, derive(purpose), preference, main_.mutex()).first->second;
 }
 
-const Pipeline::WindowMap& Pipeline::window_map() {
-  if (window_map_) return *window_map_;
+const Pipeline::WindowMap& Pipeline::window_map(bool shallow) {
+  std::optional<WindowMap>& made = window_maps_[shallow ? 1 : 0];
+  if (made) return *made;
   const Preference& preference = main_.preference();
   if (preference.strategy == Strategy::Serial)
-    return window_map_.emplace(analysis::Decline{"the 'serial' strategy was asked for"});
+    return made.emplace(analysis::Decline{"the 'serial' strategy was asked for"});
   const auto* map =
-      std::get_if<analysis::WindowMap>(&window_map_.emplace(analysis::window_map(written_)));
+      std::get_if<analysis::WindowMap>(&made.emplace(analysis::window_map(written_, shallow)));
   const bool wants_bits = preference.exact || preference.strategy == Strategy::Speculative;
   if (map != nullptr && wants_bits && map->monoid.rounds())
-    window_map_ = analysis::Decline{"the loop's own bits were asked for, and the maps round"};
-  return *window_map_;
+    made = analysis::Decline{"the loop's own bits were asked for, and the maps round"};
+  return *made;
 }
 
 Plan Pipeline::derive(const Purpose& purpose) {
@@ -139,12 +140,13 @@ Plan Pipeline::derive(const Purpose& purpose) {
   if (std::holds_alternative<Repeat>(purpose))
     return analysis::make_plan(analysis::repeating(op(), op().outputs));
 
-  const auto* map = std::get_if<analysis::WindowMap>(&window_map());
+  const auto& form = std::get<analysis::WindowForm>(purpose);
+  const auto* map = std::get_if<analysis::WindowMap>(&window_map(form.shallow));
   if (map == nullptr && main_.preference().strategy == Strategy::Scan) {
     refuse("strategy", "the 'scan' strategy needs one map for a window, but {}",
-           std::get<analysis::Decline>(window_map()).reason);
+           std::get<analysis::Decline>(window_map(form.shallow)).reason);
   }
-  return window_plan(written_, map, nulls_ != Nulls::Nan, std::get<analysis::WindowForm>(purpose));
+  return window_plan(written_, map, nulls_ != Nulls::Nan, form);
 }
 
 }  // namespace scanjit::engine

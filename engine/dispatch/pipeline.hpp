@@ -1,6 +1,7 @@
 // An operator, with those that its nulls, lags and windows derive from it. Each has a dispatcher.
 #pragma once
 
+#include <array>
 #include <map>
 #include <string>
 #include <variant>
@@ -50,14 +51,14 @@ class Pipeline {
   Dispatcher& derived(const Purpose& purpose);
 
   // These need the mutex to be held.
-  const WindowMap& window_map();
+  const WindowMap& window_map(bool shallow);
   analysis::Plan derive(const Purpose& purpose);
 
   Nulls nulls_ = Nulls::Nan;
   bool relaxed_ = false;
   analysis::Plan written_;
   Dispatcher main_;
-  std::optional<WindowMap> window_map_;
+  std::array<std::optional<WindowMap>, 2> window_maps_;
   std::map<Purpose, Dispatcher> derived_;
 };
 

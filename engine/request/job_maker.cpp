@@ -102,6 +102,7 @@ class JobMaker {
     check_nulls(op_, job_);
     check_history(op_, job_);
     if (job_.device.is_cuda()) job_.sort_groups();
+    if (job_.window) job_.window->shallow = job_.device.is_cuda();
     return std::move(job_);
   }
 

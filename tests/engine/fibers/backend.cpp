@@ -175,6 +175,7 @@ Runner make_runner(std::string_view source, const Options& options) {
     engine::Job job = engine::make_job(op, request);
     job.host_bounds = false;  // Here host memory is the device's, so the kernels validate.
     job.sort_groups();
+    if (job.window) job.window->shallow = true;
     const engine::Dispatched run = pipeline->run(backend, job);
     const kernel::Report report = run.wait();
     return {run.stats(), static_cast<std::size_t>(op.keep ? report.kept : report.segments),
