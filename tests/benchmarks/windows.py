@@ -91,7 +91,7 @@ def on_gpu(rows):
                 moved = 2 * x.nbytes + (0 if on is None else on.nbytes)
                 percents = []
                 for width in WIDTHS if on is None else np.multiply(WIDTHS, 10).tolist():
-                    ours = partial(scan, x, window=width, on=on)
+                    ours = partial(scan, x, window=width, on=on, wait=False)
                     some = {"window": width, "on": None if on is None else ticks[: 1 << 20]}
                     wanted = scan(x[: 1 << 20].cpu().numpy(), **some)
                     np.testing.assert_allclose(ours()[: 1 << 20].cpu(), wanted, 1e-4, 1e-3)
