@@ -71,7 +71,7 @@ struct SeamCheck {
 struct Windowing {
   /// Column -> how many rows, or with a `position` how far back. Unless positive, it is a fault.
   ir::Expr width{};
-  ir::Expr position{};  ///< Column -> a U64 or an F64 that must not decrease. Null for rows.
+  ir::Expr position{};  ///< Column -> an I64 or an F64 that must not decrease. Null for rows.
   ir::Expr doubt{};     ///< State -> whether the maps may have been wrong. Null if they cannot be.
   /// Whether the outputs are just those of the window's first row, or zeros if it is not full.
   bool shifts = false;

@@ -2,6 +2,7 @@
 // What it gains for a window, the map gains too.
 #include "analysis/transforms/window.hpp"
 
+#include <limits>
 #include <numeric>
 #include <utility>
 
@@ -21,12 +22,12 @@ Expr add_parameter(Operator& op, std::string name, Type type) {
   return op.graph->variable(Role::Parameter, static_cast<int>(op.parameters.size()) - 1, type);
 }
 
-// It grows along the scan. Unsigned, the difference of two integers cannot overflow.
+// It grows along the scan. Times are signed, so that is the type which costs them nothing.
 Expr position_of(Expr on, bool reverse) {
   if (is_float(on->type)) return reverse ? -cast(Type::F64, on) : cast(Type::F64, on);
-  Expr position = cast(Type::U64, on);
-  if (is_signed_integer(on->type))
-    position = position ^ constant_like(position, std::uint64_t{1} << 63);
+  Expr position = cast(Type::I64, on);
+  if (on->type == Type::U64)
+    position = position ^ constant_like(position, std::numeric_limits<std::int64_t>::min());
   return reverse ? ~position : position;
 }
 

@@ -98,7 +98,9 @@ class ScratchLayout {
     const TileShape& tile = code_.variant.tile;
     if (job_.widest <= tile.halo) return;
     problem.tree_levels = std::bit_width(static_cast<std::uint64_t>(job_.widest / tile.rows()));
-    problem.tree = take<char>(2 * (problem.rows / tile.rows()) * code_.map_bytes);
+    const std::int64_t tiles = code_.has(Entry::Bridge) ? problem.rows / tile.window_rows + 1 : 0;
+    problem.tree = take<char>((2 * (problem.rows / tile.rows()) + tiles) * code_.map_bytes);
+    problem.tile_starts = take<std::int64_t>(tiles);
   }
 
   void add_arrays(kernel::Problem& problem) {

@@ -71,6 +71,7 @@ class Scheduler {
   void slide() {
     for (int level = 0; level < problem_.tree_levels - (level > 0); level += kernel::kLevelsAtOnce)
       steps_.push_back({.entry = Entry::Summarise, .tree_level = level});
+    if (code_.has(Entry::Bridge) && problem_.tree_levels > 0) add(Entry::Bridge);
     add(Entry::Slide);
   }
 

@@ -24,10 +24,11 @@ enum class Entry : std::uint8_t {
   Finish,     ///< Fills in empty segments. It stands in for a `Loop` too.
   Loop,       ///< Runs every segment as the plain loop.
   Summarise,  ///< Builds some levels of a window's tree of maps.
+  Bridge,     ///< Finds where each of a GPU's tiles of windows starts, and the map from there.
   Slide,      ///< Runs every row's window.
 };
 inline constexpr std::array kEntryNames = {"prepare", "validate", "scan",      "repair", "rank",
-                                           "finish",  "loop",     "summarise", "slide"};
+                                           "finish",  "loop",     "summarise", "bridge", "slide"};
 
 constexpr const char* name_of(Entry entry) { return kEntryNames[static_cast<std::size_t>(entry)]; }
 

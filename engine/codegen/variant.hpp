@@ -30,8 +30,10 @@ struct TileShape {
   int resident = 1;  ///< Blocks that should fit on a multiprocessor at once.
   int slice = 0;     ///< Rows that a GPU thread stages at once in the plain loop, or 0 for none.
   int tiles_per_block = 1;
-  int band_batch = 0;  ///< For a GPU's loop in bands: the rows that it unrolls,
-  int band_stage = 0;  ///< and the most that it stages at once.
+  int band_batch = 0;    ///< For a GPU's loop in bands: the rows that it unrolls,
+  int band_stage = 0;    ///< and the most that it stages at once.
+  int window_rows = 0;   ///< For a GPU's windows: the rows that a block takes,
+  int window_bytes = 0;  ///< and its shared memory.
 
   /// An odd number of vectors keeps the slices of a warp's lanes on different banks.
   [[nodiscard]] int slice_bytes(int row_bytes) const {

@@ -3,6 +3,7 @@
 
 #include <fmt/format.h>
 
+#include "analysis/ir/traverse.hpp"
 #include "engine/codegen/lanes.hpp"
 
 namespace scanjit::engine {
@@ -12,6 +13,11 @@ void write_window(Writer& out, Functions& functions, const analysis::Plan& plan,
   const auto of_row = [&](std::string_view name, ir::Expr value) {
     functions.scalar(ir::spelling(value->type), name, "const Row& row", value);
   };
+  if (!has_lanes && plan.levels > 0) {
+    write_fields(out, "State", functions.state);
+    write_fields(out, "Row", functions.row);
+    write_fields(out, "Output", functions.output);
+  }
   out.line("");
   const auto body = [&] {
     out.line(fmt::format("static constexpr bool kHasMaps = {}, kMeasured = {};", plan.levels > 0,
@@ -22,8 +28,14 @@ void write_window(Writer& out, Functions& functions, const analysis::Plan& plan,
     const analysis::Monoid& monoid = *plan.stages.front().monoid();
     functions.map = members_of("m", monoid.fields);
     out.record("Map", functions.map);
-    if (has_lanes) write_fields(out, "Map", functions.map);
+    write_fields(out, "Map", functions.map);
     functions.record("Map", "encode", "const Row& row", functions.map, monoid.encode);
+    ir::Tuple encoded;
+    for (const auto& member : functions.row)
+      encoded.push_back(plan.op.graph->constant(member.type, 0));
+    for (const int column : variables_read(monoid.encode, ir::Role::Column))
+      encoded[column] = plan.op.graph->variable(ir::Role::Column, column, encoded[column]->type);
+    functions.record("Row", "encoded", "const Row& row", functions.row, encoded);
     functions.record("Map", "compose", "const Map& map, const Map& then", functions.map,
                      monoid.compose);
     functions.record("State", "decode", "const Map& map, const State& s", functions.state,

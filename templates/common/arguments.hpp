@@ -213,6 +213,7 @@ struct Problem {
   void* tree;
   int tree_levels;
   int tree_level;
+  int64_t* tile_starts;  ///< With a GPU's tree: where each tile's first window starts.
 
   int64_t* kept_offsets;  ///< Null unless wanted.
   int64_t pieces;         ///< With `keep`, the parts into which the plain loop splits the rows.
@@ -263,8 +264,8 @@ constexpr int64_t band_width(int64_t segments) {
 }
 
 inline constexpr int kLevelsAtOnce = 5;
-/// The consecutive tiles of a window that one of a GPU's warps takes.
-inline constexpr int kWindowTilesAtOnce = 4;
+/// A GPU's block stages so many leaves of a window's rows.
+inline constexpr int kWindowLeaves = 16;
 
 /// Tiles pass their summaries on in groups of this many.
 inline constexpr int kGroupTiles = 32;

@@ -154,7 +154,13 @@ concept PostedLevel =
 template <class Op, class Window>
 concept WindowMaps = requires(typename Window::Map map, typename Op::State state,
                               typename Op::Row row, typename Op::Uniforms uniforms, bool flag) {
+  typename Op::StateFields;  // Each lists the members to keep in arrays.
+  typename Op::RowFields;
+  typename Op::OutputFields;
+  typename Window::MapFields;
+
   map = Window::encode(row, uniforms);
+  row = Window::encoded(row, uniforms);  // With zeros for all that `encode` does not read.
   map = Window::compose(map, map, uniforms);
   state = Window::decode(map, state, uniforms);
   flag = Window::doubts(state, uniforms);  // Whether a map that led to it may be wrong.
@@ -185,10 +191,6 @@ concept LanesOperator =
       Op::InPlace::load(scalars, arrays, state);
       Op::InPlace::save(scalars, arrays, state);
     };
-
-/// The same for a window's maps.
-template <class Window>
-concept LanesWindow = requires { typename Window::MapFields; };
 
 template <class Op>
 concept TileOperator = LanesOperator<Op> && ScanOperator<Op>;

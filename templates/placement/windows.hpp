@@ -6,6 +6,29 @@
 
 namespace scanjit::kernel {
 
+/// Only ranges leave that to the device, and they are mapped.
+template <class Op>
+SCANJIT_INLINE int64_t total_rows(const Run<Op>& run) {
+  return Op::kMapped ? run.problem.live_rows() : run.problem.rows;
+}
+
+struct FoundSegment {
+  int64_t number;
+  int64_t begin;
+  int64_t end;
+};
+
+/// The one that holds `row`, from one `near` it or from -1. This is long, and a kernel needs it in
+/// several places.
+__attribute__((noinline)) inline FoundSegment find_segment(const Problem& problem, int64_t row,
+                                                           int64_t near) {
+  const Segments& segments = problem.segments;
+  // Segments of like lengths put a row about as far through them as it is through the rows.
+  if (near < 0) near = int64_t(float(row) / float(problem.live_rows()) * float(segments.live()));
+  const int64_t number = segments.holding(row, lesser(near, segments.live() - 1));
+  return {number, segments.offset(number), segments.offset(number + 1)};
+}
+
 /// For a window that is measured: whether that of the row `own` has an earlier one.
 template <class Op, class Row>
 SCANJIT_INLINE bool reaches(const Run<Op>& run, const Row& own, const Row& earlier) {
@@ -13,8 +36,23 @@ SCANJIT_INLINE bool reaches(const Run<Op>& run, const Row& own, const Row& earli
   const auto position = Window::position(own, run.uniforms);
   const auto width = Window::width(own, run.uniforms);
   const auto other = Window::position(earlier, run.uniforms);
-  if constexpr (decltype(width)(-1) > 0) return position - other < width;
+  if constexpr (decltype(width)(-1) > 0) return uint64_t(position) - uint64_t(other) < width;
   return (other > position - width) | (other == position);
+}
+
+/// The same as a function of the earlier row, which is quicker for many of those.
+template <class Op, class Row>
+SCANJIT_INLINE auto reach_of(const Run<Op>& run, const Row& own) {
+  using Window = typename Op::Window;
+  const auto width = Window::width(own, run.uniforms);
+  if constexpr (decltype(width)(-1) > 0) {
+    const auto position = uint64_t(Window::position(own, run.uniforms));
+    const auto least = int64_t(position - lesser(width - 1, position ^ uint64_t{1} << 63));
+    return
+        [&run, least](const Row& other) { return Window::position(other, run.uniforms) >= least; };
+  } else {
+    return [&run, own](const Row& other) { return reaches(run, own, other); };
+  }
 }
 
 /// Whether a row may follow another in a segment.
@@ -38,13 +76,13 @@ class SegmentRows {
   /// Turns to the segment that holds `row`.
   void find(int64_t row) {
     if (row >= begin_ && row < end_) return;
-    const Segments& segments = run_.problem.segments;
-    // Segments of like lengths put a row about as far through them as it is through the rows.
-    if (end_ == 0)
-      segment_ = int64_t(float(row) / float(run_.problem.live_rows()) * float(segments.live()));
-    segment_ = segments.holding(row, lesser(segment_, segments.live() - 1));
-    begin_ = segments.offset(segment_);
-    end_ = segments.offset(segment_ + 1);
+    const auto [number, begin, end] =
+        run_.problem.segments.count == 1
+            ? FoundSegment{0, 0, total_rows(run_)}
+            : find_segment(run_.problem, row, end_ == 0 ? -1 : segment_);
+    segment_ = number;
+    begin_ = begin;
+    end_ = end;
     cursor_.enter(segment_);
   }
 
@@ -119,12 +157,14 @@ class MapTree {
  public:
   using Map = typename Op::Window::Map;
 
-  explicit MapTree(const Run<Op>& run) : run_(run), leaves_(run.problem.live_rows() / kLeafRows) {}
+  explicit MapTree(const Run<Op>& run) : run_(run), leaves_(total_rows(run) / kLeafRows) {}
 
   [[nodiscard]] int64_t size(int level) const { return leaves_ >> level; }
   [[nodiscard]] Map& node(int level, int64_t index) const {
     return static_cast<Map*>(run_.problem.tree)[2 * leaves_ - (2 * leaves_ >> level) + index];
   }
+  /// A GPU has room there for a map of each tile.
+  [[nodiscard]] Map& after_nodes(int64_t index) const { return node(0, 2 * leaves_ + index); }
 
   /// Of the leaves from `from` up to `to`, of which there is at least one.
   [[nodiscard]] Map over(int64_t from, int64_t to) const {
@@ -146,27 +186,5 @@ class MapTree {
   const Run<Op>& run_;
   int64_t leaves_;
 };
-
-/// Of the rows from `from` up to `to`, of which there is at least one.
-template <int kLeafRows, class Op>
-SCANJIT_INLINE auto map_of(const Run<Op>& run, const auto& rows, int64_t from, int64_t to) {
-  using Window = typename Op::Window;
-  auto map = Window::encode(rows[from++], run.uniforms);
-  const auto extend_to = [&](int64_t end) {
-#pragma unroll 1
-    for (; from < end; ++from)
-      map = Window::compose(map, Window::encode(rows[from], run.uniforms), run.uniforms);
-  };
-  const int64_t first_leaf = divide_up<int64_t>(from, kLeafRows);
-  const int64_t last_leaf = to / kLeafRows;
-  if (first_leaf < last_leaf && run.problem.tree != nullptr) {
-    extend_to(first_leaf * kLeafRows);
-    map =
-        Window::compose(map, MapTree<Op, kLeafRows>(run).over(first_leaf, last_leaf), run.uniforms);
-    from = last_leaf * kLeafRows;
-  }
-  extend_to(to);
-  return map;
-}
 
 }  // namespace scanjit::kernel

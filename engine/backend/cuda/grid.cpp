@@ -50,6 +50,7 @@ int shared_bytes(const Generated& code, Entry entry) {
     return tile.chunks * (tile.halo + tile.chunk_rows()) * code.row_bytes;
   if (entry == Entry::Scan) return tile.staged_rows() * code.row_bytes;
   if (entry == Entry::Repair) return (tile.halo + tile.rows()) * code.row_bytes;
+  if (entry == Entry::Slide) return tile.window_bytes;
   if (entry != Entry::Loop || tile.slice == 0) return 0;
   return 32 * (tile.slice_bytes(code.moved_bytes) + code.array_bytes);
 }
@@ -115,10 +116,10 @@ Grid grid_for(const Generated& code, const Call& call, int multiprocessors) {
     case Entry::Rank: return helpers(1, 1);
     case Entry::Finish: return helpers(std::max(segments, problem.pieces), 4);
     case Entry::Summarise: return warps(problem.rows / tile.rows() >> problem.tree_level);
+    case Entry::Bridge: return helpers(problem.rows / tile.window_rows + 1, 64);
     case Entry::Slide:
       if (tile.rows() == 0) return helpers(problem.rows, 64);
-      return warps(divide_up<std::int64_t>(problem.rows,
-                                           std::int64_t{kernel::kWindowTilesAtOnce} * tile.rows()));
+      return grid(divide_up<std::int64_t>(problem.rows, tile.window_rows), tile.chunks);
     case Entry::Loop: break;
   }
   if (problem.in_bands) {

@@ -1,12 +1,10 @@
 // The GPU's kernels: which of them suit a job, and the templates that they are made from.
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <functional>
-
 #include "engine/backend/cuda/backend.hpp"
 #include "engine/backend/cuda/cost.hpp"
 #include "engine/backend/cuda/tuning.hpp"
+#include "engine/backend/cuda/window.hpp"
 
 namespace scanjit::engine {
 namespace {
@@ -135,44 +133,6 @@ std::vector<Instance> band_scan(const Generated& code) {
   return instances;
 }
 
-// A lane's chunk is as long as leaves room for enough warps. None if not even one warp fits.
-std::optional<TileShape> window_leaf(const Bound& bound) {
-  constexpr int kWantedBytes = 14 << 10;
-  constexpr int kMostBytes = 40 << 10;
-  const auto record_bytes = [](const auto& members, auto type_of) {
-    int bytes = 0;
-    int widest = 1;
-    for (const auto& member : members) {
-      bytes += ir::size_of(type_of(member));
-      widest = std::max(widest, ir::size_of(type_of(member)));
-    }
-    return kernel::divide_up(bytes, widest) * widest;
-  };
-  const auto column_type = [](const BoundColumn& column) { return column.slot.type; };
-  const int slot_bytes =
-      std::max(record_bytes(bound.plan.op.state, std::mem_fn(&analysis::Field::type)),
-               record_bytes(bound.outputs, column_type));
-  const int lanes_bytes = 72 * record_bytes(bound.inputs, column_type) + 32 * slot_bytes +
-                          (bound.plan.window.value().position ? 32 * 8 : 0);
-  int rows = 16;
-  while (rows > 2 && (rows + 1) * lanes_bytes > kWantedBytes) rows /= 2;
-  if (bound.plan.levels == 0 || (rows + 1) * lanes_bytes > kMostBytes) return std::nullopt;
-  return TileShape{.chunks = 1, .batch = rows, .halo = 2 * rows};
-}
-
-std::vector<Instance> window_instances(const analysis::Plan& plan, int leaf_rows) {
-  if (leaf_rows == 0) {
-    return {{Entry::Slide, "cuda/window/rows.cuh",
-             fmt::format("kHelperThreads, 1, {}<Operator>",
-                         plan.window.value().shifts ? "shift_rows" : "loop_windows")}};
-  }
-  const auto call = [&](std::string_view name) {
-    return fmt::format("kLanes, 1, {}<Operator, {}>", name, leaf_rows);
-  };
-  return {{Entry::Slide, "cuda/window/slide.cuh", call("slide_windows")},
-          {Entry::Summarise, "cuda/window/tree.cuh", call("build_tree")}};
-}
-
 std::vector<Instance> instances_of(const Generated& code) {
   const Variant& variant = code.variant;
   if (variant.is_loop()) return {loop(code)};
@@ -211,7 +171,7 @@ std::vector<Instance> instances_of(const Generated& code) {
 std::vector<Candidate> CudaBackend::offer(const analysis::Plan& plan, const Form& form) const {
   if (plan.window) {
     Variant variant{gpu_.architecture, Kernel::Window, form.access};
-    variant.tile = window_leaf(bind_for(plan, variant)).value_or(TileShape{});
+    variant.tile = window_tile(bind_for(plan, variant), gpu_);
     return {window_candidate(variant, variant.tile.rows() > 0)};
   }
   return Offer(plan, form, gpu_).candidates();
@@ -220,7 +180,7 @@ std::vector<Candidate> CudaBackend::offer(const analysis::Plan& plan, const Form
 Generated CudaBackend::generate(const Bound& bound, const Variant& variant) const {
   auto [code, text] = generate_operator(bound, variant);
   for (const Instance& instance :
-       bound.plan.window ? window_instances(bound.plan, variant.tile.rows()) : instances_of(code))
+       bound.plan.window ? window_instances(bound.plan, variant.tile) : instances_of(code))
     code.parts.push_back(make_part({&instance, 1}, text, variant));
   code.parts.push_back({make_unit("#include \"templates/cuda/prepare.cuh\"\n", variant),
                         {Entry::Prepare, Entry::Validate, Entry::Rank}});

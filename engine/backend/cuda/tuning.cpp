@@ -48,22 +48,6 @@ constexpr int kSmallChunkRows = 36;
 // The most batches within so many rows. An odd number keeps a warp's lanes on different banks.
 int batches_within(int rows, int batch) { return (rows / batch - 1) | 1; }
 
-// Shared memory on one multiprocessor. With no GPU to ask, an architecture that is not listed gets
-// the least of its era.
-int shared_bytes(const Gpu& gpu) {
-  if (gpu.shared_bytes > 0) return gpu.shared_bytes;
-  switch (gpu.architecture) {
-    case 80:
-    case 87: return 164 * kKiB;
-    case 90:
-    case 100:
-    case 101:
-    case 103:
-    case 110: return 228 * kKiB;
-    default: return (gpu.architecture < 80 ? 64 : 100) * kKiB;
-  }
-}
-
 int wanted_blocks(const analysis::Plan& plan, const std::vector<Level>& levels, int row_bytes) {
   int state_bytes = 0;
   for (const analysis::Field& field : plan.op.state) state_bytes += ir::size_of(field.type);
@@ -145,6 +129,21 @@ std::optional<TileShape> band_scan(const Bound& bound, const std::vector<Level>&
 }
 
 }  // namespace
+
+// With no GPU to ask, an architecture that is not listed gets the least of its era.
+int shared_bytes(const Gpu& gpu) {
+  if (gpu.shared_bytes > 0) return gpu.shared_bytes;
+  switch (gpu.architecture) {
+    case 80:
+    case 87: return 164 * kKiB;
+    case 90:
+    case 100:
+    case 101:
+    case 103:
+    case 110: return 228 * kKiB;
+    default: return (gpu.architecture < 80 ? 64 : 100) * kKiB;
+  }
+}
 
 bool is_slow_to_copy(const analysis::Plan& plan) { return is_slow_to_copy(plan.op.step); }
 

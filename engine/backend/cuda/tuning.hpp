@@ -9,6 +9,9 @@
 
 namespace scanjit::engine {
 
+/// Of one multiprocessor.
+int shared_bytes(const runtime::cuda::Device& gpu);
+
 /// None if the operator's rows or maps are too large for a block on that GPU.
 /// `neighbours` is the `Form`'s.
 std::optional<TileShape> choose_tile(const Bound& bound, Kernel kernel,

@@ -16,7 +16,6 @@ template <class Op>
 template <class Op>
 using ChunkRows = Table<typename Op::Row, typename Op::RowFields>;
 template <class Op>
-  requires LanesWindow<typename Op::Window>
 using ChunkMaps = Table<typename Op::Window::Map, typename Op::Window::MapFields>;
 
 /// The map of each chunk's first `count` rows, of which there is at least one.

@@ -9,6 +9,29 @@
 
 namespace scanjit::kernel {
 
+/// The map of the rows from `from` up to `to`, of which there is at least one.
+template <int kLeafRows, class Op>
+SCANJIT_INLINE auto map_of(const Run<Op>& run, const SegmentRows<Op>& rows, int64_t from,
+                           int64_t to) {
+  using Window = typename Op::Window;
+  auto map = Window::encode(rows[from++], run.uniforms);
+  const auto extend_to = [&](int64_t end) {
+#pragma unroll 1
+    for (; from < end; ++from)
+      map = Window::compose(map, Window::encode(rows[from], run.uniforms), run.uniforms);
+  };
+  const int64_t first_leaf = divide_up<int64_t>(from, kLeafRows);
+  const int64_t last_leaf = to / kLeafRows;
+  if (first_leaf < last_leaf && run.problem.tree != nullptr) {
+    extend_to(first_leaf * kLeafRows);
+    map =
+        Window::compose(map, MapTree<Op, kLeafRows>(run).over(first_leaf, last_leaf), run.uniforms);
+    from = last_leaf * kLeafRows;
+  }
+  extend_to(to);
+  return map;
+}
+
 template <class Op, int kRows>
 struct SliderRoom {
   int64_t starts[Op::Window::kMeasured ? kRows : 1];

@@ -1,192 +1,259 @@
-// Windows by maps. A lane has a chunk, which is a leaf of the tree, and whose first row is its
-// pivot. It goes back from there to find the state at the pivot from each row's start, and then
-// forward.
+// Windows by maps. A block stages its tile, and the rows at which its windows start. A thread finds
+// the state at the end of a chunk of those from each of its starts. For each row of its own chunk,
+// it then takes such a state over the whole chunks between, and over its own rows so far.
 #pragma once
 
 #include "templates/common/control.hpp"
-#include "templates/cuda/window/staged.cuh"
+#include "templates/cuda/window/bridge.cuh"
+#include "templates/cuda/window/even.cuh"
+#include "templates/cuda/window/starts.cuh"
 
 namespace scanjit::kernel {
 
-/// One warp's work on tiles of 32 chunks.
-template <class Op, int kChunkRows>
+/// One thread's work on a tile.
+template <class Op, class Shape>
 class WindowTile {
  public:
-  static constexpr int kRows = kLanes * kChunkRows;
+  explicit WindowTile(const Run<Op>& run)
+      : run_(run),
+        rows_(run),
+        first_(block_index() * Shape::kTileRows),
+        size_(clamped(total_rows(run) - first_, 0, Shape::kTileRows + tile_shift<Shape>(run))) {}
 
-  explicit WindowTile(const Run<Op>& run) : run_(run), rows_(run), moved_(run) {}
-
-  /// Says whether this lane's rows are in order.
-  bool slide(int64_t first) {
-    const int64_t total = run_.problem.live_rows();
-    pivot_ = lesser(first + lane_index() * kChunkRows, total - 1);
-    size_ = int(lesser<int64_t>(total - first - lane_index() * kChunkRows, kChunkRows));
-    stage_rows(run_, moved_, first, room().own);
-    rows_.find(pivot_);
-    earliest_ = rows_.start_of(pivot_, rows_[pivot_], earliest_ + kRows);
-    staged_from_ = shuffle(earliest_, 0);
-    stage_rows(run_, moved_, staged_from_, room().starts);
-    sync_warp();
-
-    const bool ordered = find_starts();
-    run_as_loop(run_by_maps());
-    sync_warp();
-#pragma unroll(Op::kMapped ? 1 : 4)
-    for (int at = lane_index(); at < int(lesser<int64_t>(total - first, kRows)); at += kLanes) {
-      if constexpr (Op::kMapped) moved_.find(first + at);
-      moved_.store(first + at, room().slots[at].output);
+  /// The starts can lie further apart than the rows, and then take several turns.
+  void slide() {
+    const int begin = first_ > 0 ? tile_shift<Shape>(run_) : 0;
+    int64_t start = first_;
+#pragma unroll 1
+    for (int done = begin; done < size_;) {
+      start = Window::kMeasured && done == begin && run_.problem.tile_starts != nullptr
+                  ? run_.problem.tile_starts[block_index()]
+                  : start_of(first_ + done, start);
+      const int64_t from = Shape::staged_from(start);
+      stage(from, done == begin);
+      if constexpr (!Window::kMeasured && Shape::kUnrolls) {
+        const int64_t back = Window::width({}, run_.uniforms) - 1;
+        if (done == begin && back > kRows && start == first_ + done - back &&
+            rows_.end() >= first_ + size_)
+          return slide_evenly<Shape>(run_, rows_, {first_, begin, size_, start});
+      }
+      done = take_turn(from, done);
+      if (done < size_) sync_block();
     }
-    sync_warp();
-    return ordered;
-  }
-
-  /// An earlier row of the segment that is being worked on.
-  typename Op::Row operator[](int64_t row) const {
-    const auto at = uint64_t(row - staged_from_);
-    return at < room().starts.kSize ? room().starts[uint32_t(at)] : rows_[row];
   }
 
  private:
   using Row = typename Op::Row;
   using State = typename Op::State;
+  using Output = typename Op::Output;
   using Window = typename Op::Window;
+  using Middle = typename Middles<Op, Shape>::Middle;
+  static constexpr int kRows = Shape::kChunkRows;
 
-  union Slot {
-    State at_pivot;
-    typename Op::Output output;
-  };
+  static auto& room() { return WindowRoom<Op, Shape>::of_block(); }
+  static int offset() { return thread_index() * kRows; }
+  static Row own(int at) { return room().own.get(at); }
 
-  struct Room {
-    Chunked<Row, kChunkRows> own;
-    // The starts of measured windows lie less evenly.
-    Chunked<Row, kChunkRows, kLanes + (Window::kMeasured ? 8 : 2)> starts;
-    Chunked<Slot, kChunkRows> slots;
-    Chunked<int64_t, kChunkRows, Window::kMeasured ? kLanes : 1> found;
-  };
+  int64_t start_of(int64_t row, int64_t guess) {
+    rows_.find(row);
+    return rows_.start_of(row, rows_[row], guess);
+  }
 
-  static Room& room() { return block_shared<Room>(); }
-  static const Row& own(int at) { return room().own.of_lane()[at]; }
-  static Slot& slot(int at) { return room().slots.of_lane()[at]; }
+  // On an H100, asking for a later block's rows gained up to 7 points of a copy.
+  void prefetch_ahead() const {
+    constexpr int kRowsAhead = 3 << 16;
+    const int64_t row = first_ + kRowsAhead + offset();
+    if (Op::kMapped || row >= total_rows(run_)) return;
+    Op::Inputs::each([&]<class C>(C column) {
+      if (!C::kBits) prefetch(run_.columns.address(column, row));
+    });
+  }
 
-  bool find_starts() {
-    bool ordered = true;
+  void stage(int64_t from, bool is_first_turn) const {
+    const Gap<Op, Shape> gap{run_, from, first_};
+    typename Window::Map kept{};
+    if (gap.has_rows()) kept = gap.kept_for(block_index());
+    prefetch_ahead();
+    stage_rows<kRows>(run_, rows_, {&room().own, &room().starts}, {first_, from},
+                      [](const Row& row) { return row; });
+    if (gap.has_rows() && thread_index() == 0)
+      room().middles.add_gap(is_first_turn ? kept : gap.map());
+    Window::kMeasured ? sync_block() : sync_warp();
+  }
+
+  // Runs the rows from `done` on, as far as their starts are staged. Gives the next.
+  int take_turn(int64_t from, int done) {
+    const int lead = Shape::lead(first_, from);
+    const auto starts = find_starts(from, lead);
+    Row rows[kRows];
+#pragma unroll
+    for (int at = 0; at < kRows; ++at) rows[at] = room().starts.get(at);
+    const int unreached = starts.falls_short ? offset() + starts.count : size_;
+    const int in_warp = shuffle(unreached, lowest_lane(ballot(starts.falls_short)));
+    if (lane_index() == 0) room().unreached[thread_index() / kLanes] = in_warp;
+    sync_block();
+
+    const int first_chunk = lead / kRows;
+    auto& middles = room().middles;
+    const auto of_starts = run_starts<Op, kRows>(
+        [&](int at) { return rows[at]; },
+        [](int at, const State& state) { room().states.set(at, state); }, run_.uniforms);
+    middles.add_starts(of_starts, run_.uniforms);
+    Middle middle = middles.add_own(first_chunk + thread_index(),
+                                    map_of<Op, kRows>(room().own, run_.uniforms), run_.uniforms);
+    sync_block();
+    if (warp_index() == 0)
+      middles.join_leaves(first_chunk / Shape::kLeafChunks + kWindowLeaves, run_.uniforms);
+    int next = size_;
+#pragma unroll
+    for (const int each : room().unreached) next = lesser(next, each);
+    // There is progress even on rows that are out of order. The shuffle is as in `warp_index`.
+    next = shuffle(greater(next, done + 1), 0);
+    const int begin = greater(done - offset(), 0);
+    const int end = lesser(next - offset(), kRows);
+    const bool has_maps = begin < lesser(starts.count, end);
+    sync_block();
+
+    Output outputs[kRows]{};
+    const uint32_t doubted = has_maps ? run_by_maps(starts, middle, outputs) : 0;
+    sync_block();
+#pragma unroll
+    for (int at = 0; at < kRows; ++at) room().outputs.set(at, outputs[at]);
+    if (begin < end) {
+      const int count = lesser(starts.count, end);
+      if (doubted != 0)
+        loop_doubted<Shape>(run_, rows_, first_ + offset(),
+                            doubted & lanes_below(count) & ~lanes_below(begin));
+      loop_in_chunk(greater(begin, count), end);
+    }
+    sync_warp();
+    store_rows<kRows>(run_, rows_, room().outputs, first_, done, next);
+    return next;
+  }
+
+  // The tile is `lead` rows after the first staged start.
+  auto find_starts(int64_t from, int lead) {
+    const int64_t first = first_ + lesser(offset(), size_ - 1);
+    rows_.find(first);
+    const int size = greater(lesser(size_ - offset(), kRows), 0);
+    const bool goes_on = first > greater(rows_.begin(), from);
+    const ChunkPlace chunk{lead + offset(), clamped(rows_.begin() - from, 0, Shape::kStagedRows),
+                           goes_on ? clamped(rows_.end() - first, 0, size) : 0};
     if constexpr (Window::kMeasured) {
-      int64_t start = earliest_;
+      const Row before =
+          thread_index() > 0 ? room().own[offset() - 1] : rows_[greater(first - 1, rows_.begin())];
+      check_order(before, size);
+      return StartsByMeasure<Shape>(run_, chunk, before, room().own, room().starts);
+    } else {
+      const int64_t back = Window::width({}, run_.uniforms) - 1;
+      const int full = clamped(first_ - from - back, -Shape::kStagedRows, Shape::kStagedRows);
+      return StartsByRows<Shape>(chunk, full + offset(), clamped(back, 0, kRows));
+    }
+  }
+
+  // Only a head may come before the row before it.
+  void check_order(const Row& before, int size) const {
+    uint32_t falls = 0;
+#pragma unroll
+    for (int at = 0; at < kRows; ++at)
+      falls |= uint32_t(!are_in_order(run_, at > 0 ? own(at - 1) : before, own(at))) << at;
+    SegmentRows<Op> rows = rows_;
 #pragma unroll 1
-      for (int at = 0; at < size_; ++at) {
-        const int64_t row = pivot_ + at;
-        rows_.find(row);
-        const bool is_head = row == rows_.begin();
-        ordered &= are_in_order(run_,
-                                is_head  ? own(at)
-                                : at > 0 ? own(at - 1)
-                                         : rows_[row - 1],
-                                own(at));
-        if (is_head) start = row;
-        // After a gap, a search is quicker.
-        const int64_t limit = lesser<int64_t>(start + kChunkRows, row);
-        while (start < limit && !reaches(run_, own(at), (*this)[start])) ++start;
-        if (start == limit && limit < row)
-          start = greater(start, rows_.start_of(row, own(at), start));
-        room().found.of_lane()[at] = start;
+    for (falls &= lanes_below(size); falls != 0; falls &= falls - 1) {
+      const int at = lowest_lane(falls);
+      rows.find(first_ + offset() + at);
+      if (first_ + offset() + at > rows.begin() || !are_in_order(run_, own(at), own(at)))
+        run_.problem.report->fault = Fault::Unordered;
+    }
+  }
+
+  // The state before the chunk, from a start that a middle reaches back to.
+  [[nodiscard]] State from_start(int start, bool is_empty,
+                                 const typename Window::Map& middle) const {
+    const State state = room().states[start];
+    return Op::choose(is_empty, state, Window::decode(middle, state, run_.uniforms));
+  }
+
+  // Gives a bit for each row whose maps may be wrong.
+  uint32_t run_by_maps(const auto& starts, Middle& middle, Output (&outputs)[kRows]) const {
+    const auto chunk_after = [&](int at) { return int(uint32_t(starts[at]) / kRows) + 1; };
+    room().middles.reach(middle, chunk_after(kRows - 1), run_.uniforms);
+    if constexpr (Window::kMeasured) {
+      State states[kRows];
+#pragma unroll
+      for (int at = kRows - 1; at >= 0; --at) {
+        if (at < kRows - 1) room().middles.extend(middle, chunk_after(at), run_.uniforms);
+        states[at] = from_start(starts[at], middle.is_empty(), middle.map);
       }
-      rows_.find(pivot_);
-    }
-    return ordered;
-  }
-
-  // `rows_` is at that row's segment.
-  [[nodiscard]] int64_t start_of(int at) const {
-    if constexpr (Window::kMeasured) return room().found.of_lane()[at];
-    return rows_.start_of(pivot_ + at, own(at), 0);
-  }
-
-  void look_back(int count) {
-    int64_t start = start_of(count - 1);
-    const Row last = (*this)[start];
-    State state = Op::start(last, run_.uniforms);
-    auto map = Window::encode(last, run_.uniforms);
-    if (start + 1 < pivot_) {
-      const auto rest = map_of<kChunkRows>(run_, *this, start + 1, pivot_);
-      state = Window::decode(rest, state, run_.uniforms);
-      map = Window::compose(map, rest, run_.uniforms);
-    }
-#pragma unroll 1
-    for (int at = count - 1; at >= 0; --at) {
-      const int64_t wanted = start_of(at);
-      if (wanted < start) {
-        if (Window::kMeasured && wanted + 1 < start)
-          map = Window::compose(map_of<kChunkRows>(run_, *this, wanted + 1, start), map,
-                                run_.uniforms);
-        const Row row = (*this)[start = wanted];
-        state = Window::decode(map, Op::start(row, run_.uniforms), run_.uniforms);
-        map = Window::compose(Window::encode(row, run_.uniforms), map, run_.uniforms);
-      }
-      slot(at).at_pivot = state;
+      return run_own([&](int at) { return states[at]; }, outputs);
+    } else {
+      // These starts lie in at most two chunks.
+      Middle longer = middle;
+      room().middles.extend(longer, chunk_after(0), run_.uniforms);
+      const auto before = [&](int at) {
+        const bool is_earlier = starts[at] < longer.from * kRows;
+        return from_start(starts[at],
+                          (is_earlier & longer.is_empty()) | (!is_earlier & middle.is_empty()),
+                          choose(typename Window::MapFields{}, is_earlier, longer.map, middle.map));
+      };
+      return run_own(before, outputs);
     }
   }
 
-  // Takes the rows whose windows start before the pivot. Gives a bit for each row that is left.
-  uint32_t run_by_maps() {
-    int count = int(lesser<int64_t>(rows_.end() - pivot_, size_));
-    while (count > 0 && start_of(count - 1) >= pivot_) --count;
-    uint32_t left = size_ > 0 ? lanes_below(size_) & ~lanes_below(count) : 0;
-    if (count <= 0) return left;
-    look_back(count);
+  uint32_t run_own(auto before, Output (&outputs)[kRows]) const {
+    uint32_t doubted = 0;
     const auto finish = [&](int at, State state) {
-      left |= uint32_t(Window::doubts(state, run_.uniforms)) << at;
-      slot(at).output = run_row<Op>(state, own(at), Known<false>{}, run_.uniforms);
+      if (Window::doubts(state, run_.uniforms)) doubted |= 1U << at;
+      outputs[at] = run_row<Op>(state, own(at), Known<false>{}, run_.uniforms);
     };
-    finish(0, slot(0).at_pivot);
+    finish(0, before(0));
     auto map = Window::encode(own(0), run_.uniforms);
-#pragma unroll 1
-    for (int at = 1; at < count; ++at) {
-      finish(at, Window::decode(map, slot(at).at_pivot, run_.uniforms));
+#pragma unroll
+    for (int at = 1; at < kRows; ++at) {
+      finish(at, Window::decode(map, before(at), run_.uniforms));
       map = Window::compose(map, Window::encode(own(at), run_.uniforms), run_.uniforms);
     }
-    return left;
+    return doubted;
   }
 
-  // Neighbours that share a start share the loop.
-  void run_as_loop(uint32_t left) {
+  // The windows of those rows start in the chunk itself.
+  void loop_in_chunk(int begin, int end) {
+    const int64_t first = first_ + offset();
     State state{};
-    int64_t start = -1;
+    int start = 0;
+    int next = 0;
 #pragma unroll 1
-    for (int64_t next = -1; left != 0; left &= left - 1, ++next) {
-      const int at = lowest_lane(left);
-      rows_.find(pivot_ + at);
-      if (start_of(at) != start) {
-        start = start_of(at);
-        next = start + 1;
-        state = Op::start(rows_[start], run_.uniforms);
+    for (int at = begin; at < end; ++at) {
+      rows_.find(first + at);
+      int own_start = int(greater<int64_t>(rows_.begin() - first, start));
+      if constexpr (Window::kMeasured) {
+        while (own_start < at && !reaches(run_, own(at), own(own_start))) ++own_start;
+      } else {
+        own_start =
+            int(greater<int64_t>(at + 1 - Window::width(own(at), run_.uniforms), own_start));
       }
-      state = rows_.loop(state, next, pivot_ + at);
-      next = pivot_ + at;
-      slot(at).output = run_row<Op>(state, own(at), next == start, run_.uniforms);
+      if (at == begin || own_start != start) {
+        start = own_start;
+        next = start + 1;
+        state = Op::start(own(start), run_.uniforms);
+      }
+#pragma unroll 1
+      for (; next < at; ++next) state = Op::step(state, own(next), run_.uniforms);
+      next = at + 1;
+      room().outputs.set(at, run_row<Op>(state, own(at), at == start, run_.uniforms));
     }
   }
 
   const Run<Op>& run_;
-  SegmentRows<Op> rows_;   // For this lane's chunk,
-  SegmentRows<Op> moved_;  // and for the rows that it moves for the warp.
-  int64_t pivot_ = 0;
-  int size_ = 0;
-  int64_t earliest_ = int64_t{1} << 62;  // The start of the pivot's own window.
-  int64_t staged_from_ = 0;
+  SegmentRows<Op> rows_;
+  int64_t first_;
+  int size_;
 };
 
-/// A block is one warp. Each tile's starts are a good guess at those of its next.
-template <WindowOperator Op, int kChunkRows>
+template <WindowOperator Op, class Shape, int kSharedBytes>
 void slide_windows(const Run<Op>& run) {
-  if (has_fault(run.problem)) return;
-  WindowTile<Op, kChunkRows> tile(run);
-  const int64_t first = block_index() * kWindowTilesAtOnce * tile.kRows;
-  const int64_t end =
-      lesser<int64_t>(first + kWindowTilesAtOnce * tile.kRows, run.problem.live_rows());
-  bool ordered = true;
-#pragma unroll 1
-  for (int64_t row = first; row < end; row += tile.kRows) ordered &= tile.slide(row);
-  if (!ordered) run.problem.report->fault = Fault::Unordered;
+  static_assert(sizeof(WindowRoom<Op, Shape>) <= kSharedBytes);
+  if (!has_fault(run.problem)) WindowTile<Op, Shape>(run).slide();
 }
 
 }  // namespace scanjit::kernel

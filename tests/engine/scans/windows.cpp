@@ -1,4 +1,6 @@
 // Windows and lags, against a loop that starts afresh for every row.
+#include <array>
+#include <limits>
 #include <numeric>
 
 #include "tests/engine/scans/nullable.hpp"
@@ -15,6 +17,16 @@ SCANJIT_OPERATOR(
     } uint32_t emit(S s) { return s.hash + 11 * s.unread; });
 SCANJIT_OPERATOR(Sum, double step(double s, double x) { return s + x; });
 SCANJIT_OPERATOR(Floored, int step(int s, int x) { return s + x < 0 ? 0 : s + x; });
+// So large a state leaves room only for short chunks, and for few of them.
+SCANJIT_OPERATOR(
+    Powers, struct S { uint64_t sums[17]; }; S step(S s, uint32_t x) {
+      for (int i = 0; i < 17; ++i) s.sums[i] = s.sums[i] * (2 * i + 3) + x;
+      return s;
+    } uint32_t emit(S s) {
+      uint64_t all = 0;
+      for (const uint64_t sum : s.sums) all ^= sum;
+      return uint32_t(all >> 7);
+    });
 
 struct Case {
   std::int64_t width = 1;
@@ -95,6 +107,105 @@ TEST_CASE("a window of any width gives the loop over its rows") {
   }
 }
 
+TEST_CASE("windows of rows run in reverse, and over a column with a stride") {
+  const Runner scan = compile(Digits::kSource);
+  Random random(9);
+  const Shape whole = shapes(kRows, 1, random)[0];
+  for (const std::int64_t width : {18, 2300})
+    require_windows<Digits>(scan, whole, words(whole),
+                            {.width = width, .direction = Direction::Reverse});
+
+  const auto both = uniform<std::uint32_t>(2 * kRows, 0, 1000);
+  std::vector<std::uint32_t> even(kRows);
+  for (std::size_t row = 0; row < kRows; ++row) even[row] = both[2 * row];
+  const Array packed(even, device());
+  const Array spaced(both, device());
+  const auto digits = [&](const Column& x) {
+    return run_nullable<std::uint32_t>(scan, {.inputs = {{"x", x}}, .window = Window{40}}, kRows);
+  };
+  require_same(digits({Type::UInt32, spaced.data(), kRows, 2}), digits(packed));
+}
+
+TEST_CASE("a window's start may leap over many tiles, and stand still for many") {
+  const Runner scan = compile(Digits::kSource);
+  Random random(10);
+  const Shape whole = shapes(kRows, 1, random)[0];
+  // Bursts of ties, whose windows leave one at a time among the sparse rows after them.
+  Offsets on(kRows, std::numeric_limits<std::int64_t>::min());
+  for (std::size_t row = 1; row < kRows; ++row)
+    on[row] = on[row - 1] + std::int64_t{row % 9000 > 8000 || row % 1300 == 0};
+  for (const std::int64_t width : {1, 5, 300})
+    require_windows<Digits>(scan, whole, words(whole), {width, on});
+}
+
+TEST_CASE("a window may have a large state") {
+  const Runner scan = compile(Powers::kSource);
+  Random random(11);
+  const Shape whole = shapes(1'500, 1, random)[0];
+  for (const std::int64_t width : {2, 4, 33, 400})
+    require_windows<Powers>(scan, whole, words(whole), {width});
+}
+
+template <class T>
+struct Variance {
+  struct S {
+    T n, mean, squares;
+  };
+  S step(S s, T x) {
+    const T mean = s.mean + (x - s.mean) / (s.n + 1);
+    return {s.n + 1, mean, s.squares + (x - s.mean) * (x - mean)};
+  }
+};
+
+TEST_CASE("sums and moments of floats are about as precise as the loop's") {
+  const Runner scan = compile(R"(
+    struct S { float n, mean, squares, sum; };
+    S step(S s, float x) {
+      const float mean = s.mean + (x - s.mean) / (s.n + 1);
+      return {s.n + 1, mean, s.squares + (x - s.mean) * (x - mean), s.sum + x};
+    }
+    extern int shown;
+    float emit(S s) { return shown == 0 ? s.mean : shown == 1 ? s.squares : s.sum; })");
+  // A large offset, a trend, and a quiet stretch with outliers before a wild one.
+  std::vector<float> x = uniform<float>(kRows, -1, 1);
+  for (std::size_t row = 0; row < kRows; ++row) {
+    x[row] = row < 5000     ? 1000 + x[row]
+             : row < 9000   ? static_cast<float>(row) / 7
+             : row < 15'000 ? (row % 2500 == 0 ? 1e6F : 0.1F)
+                            : 1e7F * x[row];
+  }
+  const Array input(x, device());
+  for (const std::size_t width : {20, 700, 4000}) {
+    for (const int shown : {0, 1, 2}) {
+      const auto got = run_nullable<float>(
+          scan,
+          {.inputs = {{"x", input}}, .parameters = {{"shown", shown}}, .window = Window{width}},
+          kRows);
+      // The largest errors of the loop and of the run so far, and the largest value.
+      double of_loop = 0;
+      double of_run = 0;
+      double largest = 0;
+      for (std::size_t row = width; row < kRows; row += 13) {
+        const auto value_as = [&]<class T>(T sum) {
+          typename Variance<T>::S s{};
+          for (const float each : std::span(x).subspan(row + 1 - width, width)) {
+            s = Variance<T>().step(s, each);
+            sum += each;
+          }
+          return double{std::array{s.mean, s.squares, sum}[shown]};
+        };
+        const double right = value_as(0.0);
+        of_loop = std::max(of_loop, std::abs(value_as(0.0F) - right));
+        of_run = std::max(of_run, std::abs(got[row].value() - right));
+        largest = std::max(largest, std::abs(right));
+        INFO("width " << width << ", output " << shown << ", row " << row);
+        if (!(of_run <= 8 * of_loop + 32 * 0x1p-24 * largest))
+          FAIL(of_run << " against " << of_loop);
+      }
+    }
+  }
+}
+
 TEST_CASE("windows run over every form of segments, with missing rows") {
   const Runner scan = compile(Digits::kSource, {.strategy = Strategy::Scan, .nulls = Nulls::Skip});
   Random random(4);
@@ -171,6 +282,11 @@ TEST_CASE("a window refuses times that go back, and what it has no meaning for")
   const Array out(Type::Float64, 3, device());
   Request request{.inputs = {{"x", x}}, .outputs = {{"out", out}}, .window = Window{2, on}};
   CHECK_THROWS_WITH(scan(request), contains("decreases"));
+  const Array many(uniform<double>(kRows, 0, 1), device());
+  const Array room(Type::Float64, kRows, device());
+  CHECK_THROWS_WITH(
+      scan({.inputs = {{"x", many}}, .outputs = {{"out", room}}, .window = Window{0.5, many}}),
+      contains("decreases"));
   request.window = Window{2.5};
   CHECK_THROWS_WITH(scan(request), contains("whole number"));
   request.window = Window{.width = 2, .min_rows = 3};
