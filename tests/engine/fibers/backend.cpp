@@ -173,6 +173,7 @@ Runners make_runners(std::string_view source, const Options& options) {
   const auto start = [pipeline](engine::Job job) -> Outcome {
     job.host_bounds = false;  // Here host memory is the device's, so the kernels validate.
     job.sort_groups();
+    if (job.window) job.window->shallow = true;
     const engine::Dispatched run = pipeline->run(backend, job);
     const kernel::Report report = run.wait();
     return {run.stats(),
