@@ -133,3 +133,15 @@ def test_only_an_input_that_is_read_makes_a_row_missing():
     total = "double step(double s, double x, double y) { return s + x; }"
     assert scanjit.scan(total, data, nulls="skip").tolist() == [1, 3, 6]
     assert scanjit.reduce("int step(int n, double y) { return n + 1; }", data, nulls="skip") == 2
+
+
+@pytest.mark.parametrize("by_time", [False, True])
+@pytest.mark.parametrize("width", [200, 5000])
+def test_small_rows_keep_their_digits_when_an_outlier_follows_them(width, by_time):
+    on = np.arange(30_000) if by_time else None
+    for at in range(10_000, 16_000, 97):
+        x = np.ones(30_000)
+        x[at] = 2.0**54
+        totals = scanjit.scan("acc + x", x, window=width, on=on)[at : at + width]
+        # The loop loses each row after the outlier, whose ulp is 4.
+        assert (abs(totals - 2.0**54 - (width - 1)) <= 8 * np.arange(width) + 32 * 4).all()

@@ -156,13 +156,22 @@ class WindowLanes {
       });
       --row;
     }
-    for (; row >= 0; --row) {
-      ahead.fetch();
-      for_chunks<Op>([&](int i) {
-        const auto own = starts[row].get(i);
-        at_pivot_[row].set(i, Window::decode(maps.get(i), Op::start(own, uniforms), uniforms));
-        maps.set(i, Window::compose(Window::encode(own, uniforms), maps.get(i), uniforms));
-      });
+    for (;;) {
+      const ChunkMaps<Op> later = maps;
+      for (const int stop = greater(row - kBackwardBlock, -1); row > stop; --row) {
+        ahead.fetch();
+        for_chunks<Op>([&](int i) {
+          const auto own = starts[row].get(i);
+          at_pivot_[row].set(i, Window::decode(maps.get(i), Op::start(own, uniforms), uniforms));
+          maps.set(i, Window::compose(Window::encode(own, uniforms), maps.get(i), uniforms));
+        });
+      }
+      if (row < 0) return;
+      ChunkMaps<Op> block;
+      summarise_chunks<Op>(starts + row + 1, kBackwardBlock, block, uniforms,
+                           typename Tile::Ahead());
+      for_chunks<Op>(
+          [&](int i) { maps.set(i, Window::compose(block.get(i), later.get(i), uniforms)); });
     }
   }
 

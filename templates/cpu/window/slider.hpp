@@ -9,6 +9,10 @@
 
 namespace scanjit::kernel {
 
+/// Going backwards, each row may round off against an outlier that the loop meets only after it. So
+/// a map is made afresh from each block of this many rows, and a run has at most this many blocks.
+inline constexpr int kBackwardBlock = 48;
+
 /// The map of the rows from `from` up to `to`, of which there is at least one.
 template <int kLeafRows, class Op>
 SCANJIT_INLINE auto map_of(const Run<Op>& run, const SegmentRows<Op>& rows, int64_t from,
@@ -73,6 +77,8 @@ class Slider {
   }
 
  private:
+  static constexpr int kMostStarts = lesser(kRows, kBackwardBlock* kBackwardBlock);
+
   // As in a merge, each turn moves either the start or the row. A branch would often be wrong, and
   // one merge alone would wait for its loads, so each quarter of the rows has its own.
   SCANJIT_INLINE void find_starts() {
@@ -124,11 +130,12 @@ class Slider {
     if constexpr (Window::kMeasured) {
       int64_t end = pivot + 1;
       const int64_t earliest = start_of(pivot);
-      const auto room = uint64_t(lesser<int64_t>(pivot - earliest, kRows));
+      const auto room = uint64_t(lesser<int64_t>(pivot - earliest, kMostStarts));
       while (end < to_ && uint64_t(start_of(end) - earliest) < room) ++end;
       return end;
     } else {
-      return pivot + lesser(Window::width(rows_[from_], run_.uniforms) - 1, to_ - pivot);
+      return pivot + lesser(Window::width(rows_[from_], run_.uniforms) - 1,
+                            lesser<int64_t>(to_ - pivot, kMostStarts));
     }
   }
 
@@ -162,10 +169,23 @@ class Slider {
     }
     room_.at_pivot[start - earliest] = state;
     while (start > earliest) {
-      const Row own = rows_[--start];
-      room_.at_pivot[start - earliest] =
-          Window::decode(from_start, Op::start(own, run_.uniforms), run_.uniforms);
-      from_start = Window::compose(Window::encode(own, run_.uniforms), from_start, run_.uniforms);
+      const auto later = from_start;
+      const auto take = [&]() __attribute__((always_inline)) {
+        const Row own = rows_[--start];
+        room_.at_pivot[start - earliest] =
+            Window::decode(from_start, Op::start(own, run_.uniforms), run_.uniforms);
+        const auto map = Window::encode(own, run_.uniforms);
+        from_start = Window::compose(map, from_start, run_.uniforms);
+        return map;
+      };
+      if (start - earliest <= kBackwardBlock) {
+        while (start > earliest) take();
+        return;
+      }
+      auto block = take();
+      for (int row = 1; row < kBackwardBlock; ++row)
+        block = Window::compose(take(), block, run_.uniforms);
+      from_start = Window::compose(block, later, run_.uniforms);
     }
   }
 
