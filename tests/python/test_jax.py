@@ -82,6 +82,15 @@ def test_jacobians_batch_only_the_backward_pass():
     assert_same(lambda scan: jax.vmap(jax.jacrev(scan, (0, 2))), *values)
 
 
+@pytest.mark.parametrize("sweep", [partial(jnp.array, dtype="float64"), list])
+def test_a_batch_may_be_as_long_as_a_sweep(sweep):
+    def totals(x):
+        return scanjit.reduce("acc + k * x", x, parameters={"k": sweep([1.0, 2.0, 3.0])})
+
+    x = draw(3, 5)
+    assert_allclose(jax.vmap(totals)(x), np.outer(x.sum(1), [1, 2, 3]))
+
+
 def test_snapshots_are_batched_with_their_rows():
     def loss(x, total):
         return jnp.sum(total(x) ** 2)
@@ -125,5 +134,5 @@ def test_what_cannot_be_staged_is_refused_by_name():
         jax.jit(lambda x: scanjit.reduce("acc + x", x, by=x > 0))(x)
     with pytest.raises(scanjit.ArgumentError, match="window"):
         jax.grad(lambda x: scanjit.scan("acc + x", x, window=2).sum())(x)
-    with pytest.raises(ValueError, match="scanjit.*cannot be differentiated"):
+    with pytest.raises(NotImplementedError, match="second derivative"):
         jax.grad(lambda x: jax.grad(partial(scanjit.reduce, "acc + x * x"))(x).sum())(x)

@@ -1,11 +1,14 @@
 """Scans as PyTorch operators: autograd, the compiler, and the transforms."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 import scanjit
 from float_cases import DEVICE, ON_GPU, needs_device
 
 torch = pytest.importorskip("torch")
+make_fx = pytest.importorskip("torch.fx.experimental.proxy_tensor").make_fx
 assert_close = torch.testing.assert_close
 pytestmark = needs_device
 
@@ -220,6 +223,9 @@ LAYERS = {
     "lambda": lambda a, b, offsets: scanjit.scan(
         lambda s, x, k: k * s + x, a * b, axis=1, length=7, start=0.5, parameters={"k": 0.9}
     ),
+    "parameters": lambda a, b, offsets: scanjit.scan(
+        GATED, (a, b), axis=1, parameters={"k": b[0, 0]}, initial_state={"out": a[:, 0]}
+    ),
     "compiled": lambda a, b, offsets: MINIMAL.scan(
         (a, b), axis=1, initial_state=b[:, 0], return_state=True
     )[1]["out"],
@@ -237,6 +243,41 @@ def test_a_compiled_graph_serves_any_length(name):
             ours, right = compiled(*inputs, offsets), LAYERS[name](*inputs, offsets)
         assert_close(ours, right)
         assert_close(*(torch.autograd.grad(out.square().sum(), inputs) for out in (ours, right)))
+
+
+class Decay(torch.nn.Module):
+    def __init__(self, rate, spelling):
+        super().__init__()
+        self.rate = rate
+        self.step = {
+            "closure": lambda s, x: rate * s + x,
+            "method": self.own_step,
+            "partial": partial(lambda rate, s, x: rate * s + x, rate),
+        }[spelling]
+
+    def own_step(self, s, x):
+        return self.rate * s + x
+
+    def forward(self, x):
+        return scanjit.scan(self.step, x, length=x.shape[0] - 1)
+
+
+@pytest.mark.parametrize("spelling", ["closure", "method", "partial"])
+def test_each_compiled_layer_runs_its_own_step(spelling):
+    torch.compiler.reset()
+    for rate, rows in ((0.5, 4), (0.25, 4), (0.125, 5)):
+        layer = torch.compile(Decay(rate, spelling), fullgraph=True, backend="aot_eager")
+        assert layer(torch.ones(rows, device=DEVICE))[:2].tolist() == [1, 1 + rate]
+
+
+def test_a_tracer_sees_a_scan_that_needs_no_gradient():
+    x = draw(5).detach()
+    graph = make_fx(lambda x: scanjit.scan("acc + x", x))(x)
+    assert_close(graph(2 * x), 2 * x.cumsum(0))
+
+
+def test_a_column_that_two_inputs_share_gets_both_gradients():
+    gradcheck(lambda p: scanjit.scan(GATED, {"p": p}, bind={"g": "p", "x": "p"}), draw(9))
 
 
 @pytest.mark.skipif(not ON_GPU, reason="on a CPU, it takes a minute")
@@ -269,7 +310,10 @@ def test_what_has_no_gradient_is_refused_by_name():
     (gradient,) = torch.autograd.grad(scanjit.reduce("acc + x * x", x), x, create_graph=True)
     with pytest.raises(NotImplementedError, match="second derivative"):
         gradient.sum().backward()
-    with torch.autograd.forward_ad.dual_level(), pytest.raises(NotImplementedError, match="jvp"):
+    with (
+        torch.autograd.forward_ad.dual_level(),
+        pytest.raises(NotImplementedError, match="forward mode"),
+    ):
         scanjit.scan("acc + x", torch.autograd.forward_ad.make_dual(x.detach(), x.detach()))
     with torch.no_grad():
         assert_close(scanjit.scan("acc + x", x, window=9), x.cumsum(0))

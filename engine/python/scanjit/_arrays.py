@@ -50,6 +50,8 @@ def is_followed_by_torch(value: Any) -> bool:
         or not torch._C._has_storage(value)
         or value.is_meta
         or type(value).__torch_dispatch__ is not torch.Tensor.__torch_dispatch__
+        or torch.jit.is_tracing()
+        or torch._C._get_dispatch_mode(torch._C._TorchDispatchModeKey.PROXY) is not None
         or (forward._current_level >= 0 and forward.unpack_dual(value).tangent is not None)
     )
 

@@ -1,5 +1,6 @@
 """Scans as a JAX operation, under `jit`, `grad` and `vmap`. This is imported only once JAX is."""
 
+import functools
 import hashlib
 import math
 from collections.abc import Callable, Sequence
@@ -78,7 +79,13 @@ def _launch(
         [jax.ShapeDtypeStruct(*each) for each in results],
         input_output_aliases={len(arguments) + i: i for i in range(len(zeros))},
     )
-    return list(launch(*arguments, *zeros, run=name))
+    guarded = jax.custom_jvp(functools.partial(launch, run=name))
+    guarded.defjvp(_refuse_second_derivative)
+    return list(guarded(*arguments, *zeros))
+
+
+def _refuse_second_derivative(*arguments: Any) -> Any:
+    raise NotImplementedError("a scan has no second derivative")
 
 
 class _Batch:
@@ -93,14 +100,19 @@ class _Batch:
         )
         self.size, self.one = size, stage(call, tuple(types))
         values = self.one.values
-        #: Lines share their segments, so a batch of keys or offsets has to run one by one.
-        self.fits = bool(values) and all(at in values for at, flag in enumerate(batched) if flag)
+        #: Lines share their segments, so a batch of keys or offsets has to run one by one. So do
+        #: settings that are lists, which cannot be given the new dimension.
+        self.fits = (
+            bool(values)
+            and all(at in values for at, flag in enumerate(batched) if flag)
+            and not self.one.has_listed_settings
+        )
         if not self.fits:
             return
         self.operands = list(operands)
         for at in values:
             shape = self.shape_of(at, shapes[at])
-            self.operands[at] = operands[at].reshape(shape if batched[at] else shape[1:])
+            self.operands[at] = operands[at].reshape(shape if batched[at] else (1, *shape[1:]))
         if not any(batched):
             at = min(values, key=lambda each: operands[each].size)
             self.operands[at] = jnp.broadcast_to(self.operands[at], self.shape_of(at, shapes[at]))

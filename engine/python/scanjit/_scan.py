@@ -3,7 +3,6 @@
 import difflib
 import importlib
 import sys
-import weakref
 from collections.abc import Callable, Mapping
 from typing import Any, Unpack
 
@@ -33,8 +32,6 @@ from ._shortcut import run_directly
 from ._staged import run_staged
 from ._versions import require_recent
 
-#: By their ids, which is all that `torch.compile` can pass on of one.
-SCANS: "weakref.WeakValueDictionary[int, Scan]" = weakref.WeakValueDictionary()
 _PLAIN = frozenset([np.ndarray, int, float, bool, str, type(None)])
 
 
@@ -75,6 +72,8 @@ def _framework_of(value: Any) -> Any:
             if type(each) not in _PLAIN and (found := _framework_of(each)):
                 return found
         return None
+    if kind is list:  # It may be long, and its members are alike.
+        return _framework_of(tuple(value[:1]))
     library = library_of(value)
     if library == "torch" and is_followed_by_torch(value):
         return importlib.import_module("._torch", __package__)
@@ -132,12 +131,7 @@ class Scan:
     It may be used from many threads, and pickled if its functions can be.
     """
 
-    __slots__ = ("_operator", "_recipes", "__weakref__")
-
-    def __new__(cls, *arguments: Any) -> "Scan":
-        new = super().__new__(cls)
-        SCANS[id(new)] = new
-        return new
+    __slots__ = ("_operator", "_recipes")
 
     def __init__(self, operator: Operator) -> None:
         self._operator = operator
@@ -146,11 +140,11 @@ class Scan:
 
     def scan(self, data: Any, /, **options: Unpack[RunOptions]) -> Any:
         """An output for each row of `data`."""
-        return _compile_and_run(self, data, False, dict(options))
+        return _enter(self, data, False, dict(options))
 
     def reduce(self, data: Any, /, **options: Unpack[RunOptions]) -> Any:
         """An output for each segment of `data`: that of its last row."""
-        return _compile_and_run(self, data, True, dict(options))
+        return _enter(self, data, True, dict(options))
 
     def scratch_bytes(
         self, data: Any, /, *, reduce: bool = False, **options: Unpack[RunOptions]
@@ -190,23 +184,29 @@ def scan(
     operator: Scan | str | Callable[..., Any], data: Any, /, **options: Unpack[Options]
 ) -> Any:
     """`compile(operator).scan(data)`, with the keywords of both. Compiled operators are kept."""
-    return _compile_and_run(operator, data, False, dict(options))
+    return _enter(operator, data, False, dict(options))
 
 
 def reduce(
     operator: Scan | str | Callable[..., Any], data: Any, /, **options: Unpack[Options]
 ) -> Any:
     """`compile(operator).reduce(data)`, with the keywords of both. Compiled operators are kept."""
-    return _compile_and_run(operator, data, True, dict(options))
+    return _enter(operator, data, True, dict(options))
 
 
-def _compile_and_run(
+def _enter(
     operator: Scan | str | Callable[..., Any], data: Any, final: bool, options: dict[str, Any]
 ) -> Any:
     if is_traced_by_dynamo():
         from ._dynamo import add_to_graph
 
         return add_to_graph(operator, data, final, options)
+    return compile_and_run(operator, data, final, options)
+
+
+def compile_and_run(
+    operator: Scan | str | Callable[..., Any], data: Any, final: bool, options: dict[str, Any]
+) -> Any:
     if isinstance(operator, Scan):
         return _dispatch(operator._operator, operator._recipes, data, final, options)
     own = {}
@@ -246,7 +246,10 @@ def _operator_from(
         named.setdefault("acc", start.dtype.name)
         start = start.item()
     if not isinstance(start, str | int | float | None):
-        raise ArgumentError("start", "a C++ operator's start is one number; or define 'init' in it")
+        raise ArgumentError(
+            "start",
+            "a C++ operator's start is one number; or define 'init' in it, or pass 'initial_state'",
+        )
     if expression_names(operator) is not None:
         return Expression(file, start, *rest, operator, nulls=nulls)
     source = Source(file, start, *rest, operator, nulls=nulls)

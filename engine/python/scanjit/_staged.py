@@ -74,6 +74,10 @@ class Staged:
 
         return real(self._tree)
 
+    @property
+    def has_listed_settings(self) -> bool:
+        return any(isinstance(each, list) for each in _settings_in(self.description.options))
+
     @functools.cached_property
     def _snapshot_size(self) -> tuple[int, int]:
         """Of one snapshot, in bytes, and how far apart they are."""
@@ -122,6 +126,25 @@ stage = functools.lru_cache(512)(Staged)
 
 def _bytes_of(dtype: str) -> int:
     return 2 if dtype == "bfloat16" else np.dtype(dtype).itemsize
+
+
+def _settings_in(options: Mapping[str, Any]) -> list[Any]:
+    state = options.get("initial_state")
+    states = (
+        state.values() if isinstance(state, Mapping) else state if type(state) is tuple else [state]
+    )
+    return [*options["parameters"].values(), *states]
+
+
+def _with_own_columns(data: Any, options: dict[str, Any]) -> Any:
+    """Each input becomes an array, and an operand that no other input shares."""
+
+    def array(column: Any) -> Any:
+        return np.asarray(column) if isinstance(column, list) else column
+
+    if isinstance(data, Mapping) and (bind := options.get("bind")):
+        options["bind"] = mapped(bind, lambda c: array(data.get(c, c) if isinstance(c, str) else c))
+    return mapped(data, array) if isinstance(data, Mapping | tuple) else array(data)
 
 
 def _check_call(call: Call) -> None:
@@ -203,6 +226,10 @@ def run_staged(
 ) -> Any:
     _check_options(options)
     options = {**options, "parameters": operator.parameters_for(options)}
+    for setting in _settings_in(options):
+        if isinstance(setting, list | tuple) and any(map(framework.is_array, setting)):
+            raise _refuse("a list of arrays for a setting", "; stack them into one")
+    data = _with_own_columns(data, options)
     if final or options.get("return_state"):
         options["segments"] = _count_segments(framework, data, options)
     arrays: list[Any] = []

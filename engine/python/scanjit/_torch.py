@@ -18,7 +18,7 @@ def _type_of(tensor: Tensor) -> ArrayType:
 
 def _present(size: Any) -> int:
     """The value that a symbolic size has now, with no guard on it."""
-    return size if type(size) is int else int(size.node.hint)
+    return int(size.node.hint if isinstance(size, torch.SymInt) else size)
 
 
 def _likely_type_of(tensor: Tensor) -> ArrayType:
@@ -141,8 +141,14 @@ def _gradients(
     )
 
 
-def _refuse_second_derivative(context: Any, *seeds: Any) -> Any:
-    raise NotImplementedError("a scan has no second derivative")
+def _refusal(reason: str) -> Any:
+    def refuse(*arguments: Any) -> Any:
+        raise NotImplementedError(reason)
+
+    return staticmethod(refuse)
+
+
+_NO_VMAP = _refusal("a scan does not run under torch.vmap; give its data one more dimension")
 
 
 _DEVICES = ("cpu", "cuda")
@@ -173,6 +179,9 @@ class _Scan(torch.autograd.Function):  # type: ignore[misc]
     def backward(context: Any, *seeds: Tensor | None) -> tuple[Tensor | None, ...]:
         return None, None, *_gradients(context, seeds, context.needs_input_grad[2:])
 
+    jvp = _refusal("a scan has no derivative in forward mode")
+    vmap = _NO_VMAP
+
 
 class _Backward(torch.autograd.Function):  # type: ignore[misc]
     @staticmethod
@@ -183,7 +192,8 @@ class _Backward(torch.autograd.Function):  # type: ignore[misc]
     def setup_context(context: Any, inputs: Sequence[Any], results: Sequence[Tensor]) -> None:
         pass
 
-    backward = staticmethod(_refuse_second_derivative)
+    backward = _refusal("a scan has no second derivative")
+    vmap = _NO_VMAP
 
 
 def is_array(value: Any) -> bool:
