@@ -75,10 +75,8 @@ Work::Work(std::span<const Expr> roots) {
     (is_wide(node) ? counts.wide : counts.narrow) += static_cast<double>(count);
   };
   for (const Expr node : post_order(roots)) {
-    if (node->op == Op::Array &&
-        !std::ranges::all_of(node->operands, &Node::is_constant, &Expr::operator->))
-      add(Unit::Element, node, node->operands.size());
     if (uniform.contains(node) || node->operands.empty()) continue;
+    if (node->op == Op::Array) add(Unit::Element, node, node->operands.size());
     if (const auto unit = unit_of(node, uniform.contains(node->operands.back())))
       add(*unit, node, 1);
   }

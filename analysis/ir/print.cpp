@@ -209,8 +209,10 @@ class Printer::Speller {
 
   Text array(Expr node) {
     const std::size_t length = node->operands.size();
-    const bool cut = !portable() && length > kLongestTable &&
-                     std::ranges::all_of(node->operands, &Node::is_constant, &Expr::operator->);
+    const bool cut =
+        !portable() && length > kLongestTable && std::ranges::all_of(node->operands, [](Expr each) {
+          return each->is_constant() || each->is(Role::Parameter);
+        });
     std::vector<std::string> codes;
     for (std::size_t i = 0; i < (cut ? 4 : length); ++i) codes.push_back(entry(node[i]).code);
     if (cut) codes.push_back(fmt::format("/* and {} more */", length - codes.size()));

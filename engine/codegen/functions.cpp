@@ -69,14 +69,20 @@ std::string Functions::name(ir::Variable variable) const {
 Tuple Functions::lower(const Tuple& values, bool in_place) {
   // A CPU divides one integer about as fast as it can multiply out.
   if (in_place && !on_gpu_) return uniforms_.hoist(values);
-  const Tuple hoisted = uniforms_.hoist(with_reciprocals(values, /*floats=*/on_gpu_));
-  return on_gpu_ ? with_narrow_tables(hoisted) : hoisted;
+  const Tuple multiplied = with_reciprocals(values, /*floats=*/on_gpu_);
+  return uniforms_.hoist(on_gpu_ ? with_narrow_tables(multiplied) : multiplied);
+}
+
+void Functions::name_tables(ir::Printer& printer) const {
+  for (const std::size_t index : uniforms_.tables())
+    printer.define(uniforms_.values()[index], "u." + uniform_name(index));
 }
 
 void Functions::assign(const std::vector<std::string>& targets, const Tuple& values) {
   const Tuple lowered = lower(values);
   ir::Printer printer(lowered, ir::Dialect::Portable,
                       [&](ir::Variable each) { return name(each); });
+  name_tables(printer);
   const std::vector<std::string> codes =
       write_with_branches(out_, printer, lowered, on_gpu_ ? Skipping::Costly : Skipping::Nothing);
   for (std::size_t i = 0; i < targets.size(); ++i)
@@ -125,15 +131,19 @@ void Functions::memberwise(std::string_view signature, const Members& members,
   });
 }
 
-// The host passes a word for each.
 Tuple Functions::write_uniforms() {
+  Tuple values;
   const auto members = [&] {
-    for (std::size_t index = 0; const Expr value : uniforms_.values())
-      out_.line(fmt::format("alignas(8) {} {};", ir::spelling(value->type), uniform_name(index++)));
+    for (const std::size_t index : uniforms_.passed()) {
+      const Expr value = values.emplace_back(uniforms_.values()[index]);
+      out_.line(fmt::format(
+          "alignas(8) {} {}{};", ir::spelling(value->type), uniform_name(index),
+          value->op == ir::Op::Array ? fmt::format("[{}]", value->operands.size()) : ""));
+    }
   };
   out_.line("");
   out_.block("struct alignas(8) Uniforms", members, ";");
-  return uniforms_.values();
+  return values;
 }
 
 }  // namespace scanjit::engine

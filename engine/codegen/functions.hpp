@@ -1,6 +1,7 @@
 // Writes the functions of `struct Operator`, and knows what each variable is called in them.
 #pragma once
 
+#include "analysis/ir/print.hpp"
 #include "engine/codegen/layout.hpp"
 #include "engine/codegen/uniforms.hpp"
 #include "engine/codegen/writer.hpp"
@@ -22,6 +23,8 @@ class Functions {
   [[nodiscard]] std::string name(ir::Variable variable) const;
   /// `values` as the device should compute them, with what is uniform left to the host.
   ir::Tuple lower(const ir::Tuple& values, bool in_place = false);
+  /// For a printer of what has been lowered.
+  void name_tables(ir::Printer& printer) const;
 
   /// These take the uniforms after their `parameters`. They give a record, give a scalar, or
   /// assign to some `targets`.

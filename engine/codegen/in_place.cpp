@@ -48,9 +48,10 @@ class InPlaceWriter {
    public:
     Values(const InPlaceWriter& writer, const Tuple& roots)
         : out_(writer.out_),
-          roots_(writer.around_.lower(roots)),
+          roots_(writer.around_.functions.lower(roots, /*in_place=*/true)),
           printer_(roots_, ir::Dialect::Portable, writer.namer()) {
       for (std::size_t i = 0; i < roots.size(); ++i) lowered_[roots[i]] = roots_[i];
+      writer.around_.functions.name_tables(printer_);
       for (const StateArray& array : writer.step_.arrays) {
         for (const Role role : {Role::State, Role::After})
           printer_.define(array.in_role(writer.op_, role), "a." + writer.name_of(array));
@@ -105,7 +106,7 @@ class InPlaceWriter {
   [[nodiscard]] ir::Namer namer() const {
     return [this](ir::Variable each) {
       const bool is_state = each.role == Role::State || each.role == Role::After;
-      return is_state ? places_[each.index] : around_.name(each);
+      return is_state ? places_[each.index] : around_.functions.name(each);
     };
   }
 

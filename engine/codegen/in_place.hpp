@@ -2,6 +2,7 @@
 // has branches, and keeps in memory the state's arrays that have a computed index.
 #pragma once
 
+#include "engine/codegen/functions.hpp"
 #include "engine/codegen/lanes.hpp"
 
 namespace scanjit::engine {
@@ -9,8 +10,7 @@ namespace scanjit::engine {
 /// What the rest of `struct Operator` has decided.
 struct Surroundings {
   Records records;
-  ir::Namer name;                                    ///< Of all but the state's variables.
-  std::function<ir::Tuple(const ir::Tuple&)> lower;  ///< Hoists the uniforms of a function.
+  Functions& functions;  ///< For its uniforms, and the names of all but the state's variables.
 };
 
 /// With `converts`, also the functions from and to a `State`.

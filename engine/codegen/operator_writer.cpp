@@ -97,11 +97,7 @@ class OperatorWriter {
     const bool slides = bound_.plan.window.has_value();
     const bool has_lanes = whole_states && !variant_.is_cuda();
     if (!slides && (!variant_.is_cuda() || !bound_.in_place.arrays.empty())) {
-      write_in_place(
-          out_, bound_,
-          {records, [&](ir::Variable variable) { return functions_.name(variable); },
-           [&](const Tuple& values) { return functions_.lower(values, /*in_place=*/true); }},
-          has_lanes);
+      write_in_place(out_, bound_, {records, functions_}, has_lanes);
     }
     if (has_lanes) write_lanes(out_, bound_, records);
     if (whole_states) write_loop();

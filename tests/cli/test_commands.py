@@ -157,6 +157,15 @@ def test_compile_for_a_gpu_needs_none(scanjit):
     assert (stats["cache"], stats["device"]) == ("disk", "cuda")
 
 
+def test_a_gpu_takes_a_table_of_parameters_if_it_fits(scanjit):
+    if "NVRTC: not found" in scanjit("devices").stdout:
+        pytest.skip("no NVRTC")
+    source = "float w[%d]; float step(float s, int x) { return s + w[x]; }"
+    line = ("compile", "--strategy", "serial", "--arch", "sm_90", "-e")
+    assert ".local" not in scanjit(*line, source % 1000, "--show", "ptx").stdout
+    assert "parameters take 36000 bytes" in scanjit(*line, source % 9000, status=1).stderr
+
+
 def test_explain_shows_the_monoid(scanjit):
     text = scanjit("explain", "-e", EMA).stdout
     for part in ("float32 k = 0.5", "affine", "struct Map", "encode(", "compose(", "decode("):

@@ -1,11 +1,13 @@
 // The GPU's kernels: which of them suit a job, and the templates that they are made from.
 #include <fmt/format.h>
 
+#include "engine/backend/arguments.hpp"
 #include "engine/backend/cuda/backend.hpp"
 #include "engine/backend/cuda/backward.hpp"
 #include "engine/backend/cuda/cost.hpp"
 #include "engine/backend/cuda/tuning.hpp"
 #include "engine/backend/cuda/window.hpp"
+#include "engine/core/convert.hpp"
 
 namespace scanjit::engine {
 namespace {
@@ -168,6 +170,20 @@ std::vector<Instance> instances_of(const Generated& code) {
   return instances;
 }
 
+void check_arguments_fit(const Generated& code) {
+  constexpr std::size_t kMostBytes = 32'764;
+  const Access& access = code.variant.access;
+  const std::size_t views =
+      access.signature.columns.size() * (access.placement == Placement::Sorted ? 2 : 1);
+  const std::size_t room = kMostBytes - sizeof(kernel::Problem) - 8 * views * view_words(access);
+  if (code.uniforms.bytes() > room) {
+    refuse("too-large",
+           "the operator's parameters take {} bytes, and a GPU's kernel has room for {}; make a "
+           "table 'const', or run on the CPU",
+           code.uniforms.bytes(), room);
+  }
+}
+
 }  // namespace
 
 std::vector<Candidate> CudaBackend::offer(const analysis::Plan& plan, const Form& form) const {
@@ -182,6 +198,7 @@ std::vector<Candidate> CudaBackend::offer(const analysis::Plan& plan, const Form
 
 Generated CudaBackend::generate(const Bound& bound, const Variant& variant) const {
   auto [code, text] = generate_operator(bound, variant);
+  check_arguments_fit(code);
   for (const Instance& instance :
        bound.plan.window ? window_instances(bound.plan, variant.tile) : instances_of(code))
     code.parts.push_back(make_part({&instance, 1}, text, variant));

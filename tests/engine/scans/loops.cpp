@@ -59,6 +59,16 @@ SCANJIT_OPERATOR(Comb,
   }
   uint32_t emit(S s) { return s.tap; });
 
+// Its tables are parameters. One is also read by name, and one is computed from the others.
+SCANJIT_OPERATOR(Weights,
+  uint8_t classes[301] = {1, 2, 3, 4, 5, 6, 7, 8, 9};
+  uint32_t weights[5][30] = {{11, 12, 13, 14}, {21, 22, 23}, {}, {41}, {51, 52, 53, 54, 55}};
+  uint32_t step(uint32_t s, uint32_t x) {
+    uint32_t mixed[70];
+    for (int i = 0; i < 70; ++i) mixed[i] = classes[i % 9] * weights[i % 5][0] + i;
+    return 3 * s + weights[x % 5][classes[x % 301]] + mixed[x % 70] + classes[2];
+  });
+
 SCANJIT_OPERATOR(Gate,
   double first(uint8_t x) { return x; }
   double step(double s, uint8_t x) { return s > x ? s / (1.5 + x) : s * 0.5 + x; });
@@ -72,6 +82,13 @@ TEMPLATE_TEST_CASE("a state's arrays hold what the loop stores", "", Echo, Shuff
     INFO(name);
     require_loop<TestType>(scan, input, offsets);
   }
+}
+
+TEST_CASE("a table of parameters is read where it lies") {
+  const Strategy strategy = GENERATE(Strategy::Scan, Strategy::Serial);
+  const Words input = uniform<std::uint32_t>(20'000, 0, 700);
+  require_loop<Weights>(compile(Weights::kSource, {.strategy = strategy}), input,
+                        {0, 1500, 1500, 20'000});
 }
 
 TEST_CASE("a large state is reduced and compacted by the loop, whatever else could run") {
