@@ -88,7 +88,7 @@ std::size_t Scan::snapshot_bytes(const Request& request) const {
     Request taking = request;
     taking.snapshots.emplace();
     return program_->pipeline().snapshot_bytes(
-        engine::make_job(program_->op(), taking, Device::cpu()));
+        engine::make_job(program_->op(), taking, engine::Assumed{Device::cpu()}));
   });
 }
 
@@ -110,7 +110,7 @@ Stats Scan::prepare(const Request& request) const {
 
 std::size_t Scan::scratch_bytes(const Request& request, Device device) const {
   return guarded([&]() -> std::size_t {
-    const engine::Job job = engine::make_job(program_->op(), request, device);
+    const engine::Job job = engine::make_job(program_->op(), request, engine::Assumed{device});
     if (!device.is_cuda()) return 0;
     return program_->pipeline().scratch_bytes(program_->resources().backend_for(device), job);
   });

@@ -68,8 +68,7 @@ Dispatched Pipeline::run_backward(const Backend& backend, Job& job) {
   for (Request& request : sums.reductions) {
     request.scratch = job.scratch;
     Dispatcher& summing = derived(computed_as(request.outputs.front().column.type()));
-    Job sum = make_job(summing.plan().op, request);
-    sum.device = job.device;
+    Job sum = make_job(summing.plan().op, request, Assumed{job.device, /*with_bounds=*/true});
     sum.cancellation = job.cancellation;
     main.include(summing.run(backend, sum));
   }

@@ -76,7 +76,8 @@ void ColumnChecker::add(Rows rows, Label label, Column column) {
 bool ColumnChecker::add_bounds(const Label& label, Column column) {
   if (assumed_) {
     check_extent(column, label);
-    return column.data() != nullptr && !home_of(column).is_cuda();
+    return column.data() != nullptr &&
+           !(assumed_->with_bounds ? assumed_->device : home_of(column)).is_cuda();
   }
   check_address(column, label);
   const Device home = home_of(column);

@@ -27,6 +27,13 @@ Footprint footprint_of(Column column);
 /// An empty column is on the CPU.
 Device home_of(Column column);
 
+/// Where a request's columns are taken to be, with no look at their addresses.
+struct Assumed {
+  Device device;
+  /// Whether its offsets are too. The driver does not know memory that a graph has yet to allocate.
+  bool with_bounds = false;
+};
+
 /// How a message refers to a column: input 'price'.
 struct Label {
   std::string_view kind;
@@ -48,9 +55,9 @@ class ColumnChecker {
     Label label;  ///< The first column of that length.
   };
 
-  /// With `assumed`, addresses are not looked at.
-  explicit ColumnChecker(std::optional<Device> assumed)
-      : assumed_(assumed.has_value()), device_(assumed) {}
+  explicit ColumnChecker(std::optional<Assumed> assumed) : assumed_(assumed) {
+    if (assumed) device_ = assumed->device;
+  }
 
   void add(Rows rows, Label label, Column column);
   /// For a column whose length is checked elsewhere.
@@ -66,7 +73,7 @@ class ColumnChecker {
  private:
   void settle(const Label& label, Device home);
 
-  bool assumed_;
+  std::optional<Assumed> assumed_;
   std::optional<Device> device_;
   Label device_label_;
   std::array<std::optional<Length>, 6> lengths_;

@@ -10,6 +10,7 @@
 #include "analysis/ir/operator.hpp"
 #include "analysis/transforms/window.hpp"
 #include "engine/request/arrangement.hpp"
+#include "engine/request/columns.hpp"
 #include "engine/request/form.hpp"
 #include "engine/request/operand.hpp"
 #include "scanjit/device.hpp"
@@ -85,9 +86,9 @@ struct Job {
 };
 
 /// Throws `Error` for a request that does not fit the operator. Reads no column of rows. With
-/// `assumed`, the job is only to be measured, and its columns may be null.
+/// `assumed`, the columns of a job that is only to be measured may be null.
 Job make_job(const analysis::Operator& op, const Request& request,
-             std::optional<Device> assumed = {});
+             std::optional<Assumed> assumed = {});
 
 /// Its signature has no outputs. Gradients are written as they were given, even if they broadcast.
 Job make_backward_job(const analysis::Operator& op, const Request& request,

@@ -35,7 +35,7 @@ void check_combination(const analysis::Operator& op, const Request& request) {
 
 class JobMaker {
  public:
-  JobMaker(const analysis::Operator& op, const Request& request, std::optional<Device> assumed)
+  JobMaker(const analysis::Operator& op, const Request& request, std::optional<Assumed> assumed)
       : op_(op),
         request_(request),
         job_{.request = request, .scratch = request.scratch},
@@ -202,7 +202,7 @@ std::vector<std::optional<ir::Value>> parameter_values(const analysis::Operator&
   return values;
 }
 
-Job make_job(const analysis::Operator& op, const Request& request, std::optional<Device> assumed) {
+Job make_job(const analysis::Operator& op, const Request& request, std::optional<Assumed> assumed) {
   return JobMaker(op, request, assumed).make(nullptr);
 }
 

@@ -38,8 +38,7 @@ ir::Value value_for(std::string_view kind, const analysis::Field& field, Scalar 
 
 class SlotBinder {
  public:
-  /// With `assumed`, addresses are not looked at.
-  SlotBinder(Job& job, std::optional<Device> assumed) : checker(assumed), job_(job) {}
+  SlotBinder(Job& job, std::optional<Assumed> assumed) : checker(assumed), job_(job) {}
 
   /// One that has no memory yet, or that nobody wants.
   void add_absent(const Slot& slot) { append(slot, {}, nullptr); }

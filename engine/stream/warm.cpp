@@ -201,7 +201,8 @@ Stats warm_cache(const Scan& scan, const Request& request, std::string_view arch
   return engine::guarded([&] {
     Scan::Program& program = Scan::Program::of(scan);
     const engine::Backend& backend = program.resources().backend_for(architecture);
-    const engine::Job job = engine::make_job(program.op(), request, backend.device());
+    const engine::Job job =
+        engine::make_job(program.op(), request, engine::Assumed{backend.device()});
     Stats stats = program.pipeline().fetch(backend, job);
     if (const auto packed = engine::if_groups_lie_together(job))
       engine::add_compiling(program.pipeline().fetch(backend, *packed), stats);

@@ -81,7 +81,7 @@ TEST_CASE("kept offsets are right for ranges that hold no rows, or more than the
   CHECK(offsets.to_vector<std::int64_t>() == Offsets{0, 3, 6});
   CHECK(totals.to_vector<int>() == std::vector<int>{4, 4});
   twice.outputs = {{"out", out}};
-  CHECK_THROWS_WITH(scan(twice), contains("more rows than the outputs"));
+  CHECK_THROWS_WITH(scan(twice), contains("more rows than there is room for"));
 }
 
 TEST_CASE("a long strided axis scans") {

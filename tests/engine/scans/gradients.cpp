@@ -109,8 +109,8 @@ void require_gradient(const Array& gradient, std::vector<Exact>& values, const a
   const Exact wanted = (moved(kStep) - moved(-kStep)) / (2 * kStep);
   values = start;
   const double size = std::sqrt(std::inner_product(got.begin(), got.end(), got.begin(), 1.0));
-  CHECK(std::inner_product(got.begin(), got.end(), direction.begin(), 0.0) ==
-        Approx(double(wanted)).epsilon(0).margin(size * (sizeof(T) == 4 ? 1e-4 : 1e-7)));
+  const double slope = std::inner_product(got.begin(), got.end(), direction.begin(), 0.0);
+  CHECK(std::abs(slope - double(wanted)) <= size * (sizeof(T) == 4 ? 1e-4 : 1e-7));
 }
 
 template <class Op>
