@@ -84,6 +84,9 @@ def test_jacobians_batch_only_the_backward_pass():
 
 @pytest.mark.parametrize("sweep", [partial(jnp.array, dtype="float64"), list])
 def test_a_batch_may_be_as_long_as_a_sweep(sweep):
+    if sweep is list and ON_GPU:
+        pytest.skip("a list of values for each line is in the host's memory")
+
     def totals(x):
         return scanjit.reduce("acc + k * x", x, parameters={"k": sweep([1.0, 2.0, 3.0])})
 

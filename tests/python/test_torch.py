@@ -270,6 +270,30 @@ def test_each_compiled_layer_runs_its_own_step(spelling):
         assert layer(torch.ones(rows, device=DEVICE))[:2].tolist() == [1, 1 + rate]
 
 
+def test_a_call_that_repeats_sees_what_has_changed():
+    x = draw(2)
+    for rate in (0.5, 0.25, 0.5):
+
+        def step(s, x):
+            return rate * s + torch.sigmoid(x)  # noqa: B023
+
+        assert_close(scanjit.scan(step, x)[1], rate * x[0].sigmoid() + x[1].sigmoid())
+    for zero in (0.0, -0.0):
+        out = scanjit.scan("x * x / k", x, parameters={"k": zero})
+        assert torch.equal(out, x * x / zero)
+
+
+@pytest.mark.parametrize("lazily", [torch.conj, torch._neg_view])
+def test_a_lazy_view_is_not_read_as_its_memory(lazily):
+    total = scanjit.compile(
+        "#include <complex>\nusing C = std::complex<double>; C step(C s, C x) { return s + x; }"
+    )
+    x = torch.complex(draw(5), draw(5) + 1)
+    assert_close(total.scan(lazily(x)), lazily(x).cumsum(0))
+    seed = lazily(x.detach())
+    assert_close(*(torch.autograd.grad(out, x, seed) for out in (total.scan(x), x.cumsum(0))))
+
+
 def test_a_tracer_sees_a_scan_that_needs_no_gradient():
     x = draw(5).detach()
     graph = make_fx(lambda x: scanjit.scan("acc + x", x))(x)

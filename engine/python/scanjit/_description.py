@@ -3,7 +3,7 @@ process, so a framework's graph can carry it."""
 
 import dataclasses
 import json
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -35,6 +35,7 @@ class Traced(Source):
 
 
 _KINDS = {kind.__name__: kind for kind in (Source, Expression, Traced)}
+_SCALARS = frozenset([int, float, bool, str, type(None)])
 
 
 class Operand(NamedTuple):
@@ -43,6 +44,12 @@ class Operand(NamedTuple):
 
 def with_operands(value: Any, is_array: Callable[[Any], bool], arrays: list[Any]) -> Any:
     """`value`, with an `Operand` for each array that it holds. Those join `arrays`."""
+    if type(value) in _SCALARS:
+        return value
+    if type(value) is dict:
+        return {name: with_operands(each, is_array, arrays) for name, each in value.items()}
+    if type(value) is tuple:
+        return tuple([with_operands(each, is_array, arrays) for each in value])
     if is_array(value):
         arrays.append(value)
         return Operand(len(arrays) - 1)
@@ -56,6 +63,18 @@ def mapped(value: Any, change: Callable[[Any], Any]) -> Any:
     if isinstance(value, tuple):
         return tuple(map(change, value))
     return list(map(change, value)) if isinstance(value, list) else value
+
+
+def _frozen(value: Any) -> Hashable:
+    """Python takes 1 for 1.0, and 0.0 for -0.0, and these do not."""
+    kind = type(value)
+    if kind is Operand:
+        return value  # type: ignore[no-any-return]
+    if kind is dict:
+        return kind, *[(name, _frozen(each)) for name, each in value.items()]
+    if kind is tuple or kind is list:
+        return kind, *map(_frozen, value)
+    return kind, repr(value if kind in _SCALARS else _encoded(value))
 
 
 def _encoded(value: Any) -> Any:
@@ -91,6 +110,11 @@ class Description(NamedTuple):
     data: Any
     final: bool
     options: Mapping[str, Any]
+
+    def key(self) -> Hashable | None:
+        """Quicker to make than the text. Calls with equal keys do the same on equal operands."""
+        identity = self.operator.identity()
+        return identity and (identity, _frozen(self.data), self.final, _frozen(self.options))
 
     def text(self) -> str:
         operator = self.operator

@@ -2,7 +2,7 @@
 
 import dataclasses
 import functools
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from types import NoneType
 from typing import Any
@@ -43,19 +43,17 @@ class Function(Operator):
                 names = tuple(dict.fromkeys(names + arguments_of(function)[0][skipped:]))
         return [name for name in names if name not in parameters] if parameters else names
 
-    def fit(self, columns: dict[str, str], parameters: Mapping[str, Any]) -> Fitted:
+    def identity(self) -> Hashable | None:
         plain = not (self.emit or self.keep or self._earlier) and type(self.start) in _PLAIN_STARTS
-        if not (plain and (same := fingerprint(self.step))):
+        same = fingerprint(self.step) if plain else None
+        return same and (same, self._settings())
+
+    def fit(self, columns: dict[str, str], parameters: Mapping[str, Any]) -> Fitted:
+        if not (same := self.identity()):
             fitted = self._trace(columns, parameters)
         else:
-            key = (
-                same,
-                repr(self.start),
-                self._options(),
-                (*columns.items(),),
-                (*self.types.items(),) if self.types else (),
-                _described(parameters) if parameters else (),
-            )
+            described = _described(parameters) if parameters else ()
+            key = (same, self.engine, (*columns.items(),), described)
             if not (known := _TRACED.get(key)):
                 if len(_TRACED) >= 256:
                     _TRACED.clear()

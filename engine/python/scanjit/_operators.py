@@ -2,7 +2,7 @@
 
 import functools
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from typing import Any, NamedTuple
 
@@ -69,6 +69,15 @@ class Operator:
         """The program for columns of these types."""
         raise NotImplementedError
 
+    def identity(self) -> Hashable | None:
+        """All but the parameters that decides what it does now; none if only tracing can tell."""
+        raise NotImplementedError
+
+    def _settings(self) -> tuple[Any, ...]:
+        plans = (self.strategy, self.exact, self.relaxed, self.nulls)
+        engine = self.engine and self.engine._settings
+        return type(self), self.file, repr(self.start), *plans, engine, *self.types.items()
+
     def snapshot(self, parameters: Mapping[str, Any]) -> "Operator":
         """For a later `fit` with parameters of these names, whatever is captured by then."""
         return self
@@ -115,6 +124,9 @@ class Source(Operator):
         given = {each.name: getattr(self, each.name) for each in fields(self) if each.compare}
         return functools.partial(Source, **given), ()
 
+    def identity(self) -> Hashable:
+        return self.text, self._settings()
+
     def columns(self, parameters: Mapping[str, Any]) -> Sequence[str]:
         return tuple(self.untyped().analysis.inputs)
 
@@ -136,6 +148,9 @@ class Expression(Operator):
     """A bare C++ expression, whose names take the types of their data."""
 
     text: str
+
+    def identity(self) -> Hashable:
+        return self.text, self._settings()
 
     def columns(self, parameters: Mapping[str, Any]) -> Sequence[str]:
         return [name for name in expression_names(self.text) or () if name not in parameters]

@@ -1,7 +1,6 @@
 """Recognises functions that can only do the same thing again, and so need not be traced again."""
 
-import sys
-from types import CodeType, FunctionType
+from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 import numpy as np
@@ -10,10 +9,16 @@ from ._lag import lag
 from ._tape import WEAK, where
 from ._ufuncs import FORMULAS
 
-# What a function may use of NumPy, of a traced value and of Python's built-ins.
+# What a function may use of NumPy or PyTorch, of a traced value and of Python's built-ins.
 _PURE_NAMES = frozenset(FORMULAS).union(
-    ("abs", "astype", "clip", "inf", "lag", "nan", "pi", "range", "round", "timedelta64")
+    ("abs", "astype", "clip", "inf", "lag", "nan", "pi", "range", "round", "timedelta64"),
+    ("clamp", "functional", "nn", "relu", "rsqrt", "sigmoid", "silu", "softplus"),
 )
+_PURE_MODULES = ("numpy", "torch", "torch.nn", "torch.nn.functional", __package__)
+
+
+def _is_pure_module(value: Any) -> bool:
+    return type(value) is ModuleType and value.__name__ in _PURE_MODULES
 
 
 def fingerprint(function: Any) -> tuple[CodeType, str] | None:
@@ -38,7 +43,7 @@ def fingerprint(function: Any) -> tuple[CodeType, str] | None:
     for value in reached:
         if type(value) in WEAK:
             text += f"{value!r},"
-        elif value is np or value is where or value is lag or value is sys.modules[__package__]:
+        elif value is where or value is lag or _is_pure_module(value):
             text += f"{id(value)}@,"
         else:
             return None

@@ -1,6 +1,7 @@
 """`compile`, `scan` and `reduce`, and where a call goes for each kind of data."""
 
 import difflib
+import functools
 import importlib
 import sys
 from collections.abc import Callable, Mapping
@@ -33,6 +34,7 @@ from ._staged import run_staged
 from ._versions import require_recent
 
 _PLAIN = frozenset([np.ndarray, int, float, bool, str, type(None)])
+_own_module = functools.cache(functools.partial(importlib.import_module, package=__package__))
 
 
 def _dispatch(
@@ -76,9 +78,9 @@ def _framework_of(value: Any) -> Any:
         return _framework_of(tuple(value[:1]))
     library = library_of(value)
     if library == "torch" and is_followed_by_torch(value):
-        return importlib.import_module("._torch", __package__)
+        return _own_module("._torch")
     if library == "jax" and isinstance(value, sys.modules["jax"].core.Tracer):
-        return importlib.import_module("._jax", __package__)
+        return _own_module("._jax")
     return _framework_of(dict(value)) if isinstance(value, Mapping) else None
 
 

@@ -6,7 +6,7 @@ ordinary `Call` on placeholders gives a request, the results' types, and how to 
 
 import functools
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -22,8 +22,10 @@ from ._placeholders import ArrayType, Placeholder, Staging
 from ._segments import form_of, key_list
 
 _UNSTAGED = ("out", "final_state", "scratch", "stream", "return_stats", "return_offsets")
+_ALWAYS_STAGED = frozenset(["axis", "offsets", "parameters", "initial_state", "reverse"])
 #: Snapshots save a pass over the inputs, and are kept if they take no more than this share of them.
 _MOST_SAVED = 0.05
+_MOST_STAGED = 512
 _COUNTING = "bool step(bool any) { return true; }"
 
 Types = tuple[ArrayType, ...]
@@ -65,14 +67,13 @@ class Staged:
 
     def wrap(self, results: Sequence[Any]) -> Any:
         """As the call returns them."""
+        return self._real(self._tree, results)
 
-        def real(value: Any) -> Any:
-            if not isinstance(value, Placeholder):
-                return mapped(value, real)
-            result = results[value.buffer - len(self.operands)]
-            return result[0] if value.is_element else result
-
-        return real(self._tree)
+    def _real(self, value: Any, results: Sequence[Any]) -> Any:
+        if not isinstance(value, Placeholder):
+            return mapped(value, lambda each: self._real(each, results))
+        result = results[value.buffer - len(self.operands)]
+        return result[0] if value.is_element else result
 
     @property
     def has_listed_settings(self) -> bool:
@@ -121,7 +122,9 @@ class Staged:
         )
 
 
-stage = functools.lru_cache(512)(Staged)
+stage = functools.lru_cache(_MOST_STAGED)(Staged)
+# A model makes the same few calls again and again, and a GPU may take less time over each.
+_DESCRIBED: dict[Hashable, str] = {}
 
 
 def _bytes_of(dtype: str) -> int:
@@ -129,7 +132,8 @@ def _bytes_of(dtype: str) -> int:
 
 
 def _settings_in(options: Mapping[str, Any]) -> list[Any]:
-    state = options.get("initial_state")
+    if (state := options.get("initial_state")) is None:
+        return [*options["parameters"].values()]
     states = (
         state.values() if isinstance(state, Mapping) else state if type(state) is tuple else [state]
     )
@@ -142,6 +146,8 @@ def _with_own_columns(data: Any, options: dict[str, Any]) -> Any:
     def array(column: Any) -> Any:
         return np.asarray(column) if isinstance(column, list) else column
 
+    if type(data) is tuple:
+        return tuple(map(array, data))
     if isinstance(data, Mapping) and (bind := options.get("bind")):
         options["bind"] = mapped(bind, lambda c: array(data.get(c, c) if isinstance(c, str) else c))
     return mapped(data, array) if isinstance(data, Mapping | tuple) else array(data)
@@ -157,6 +163,8 @@ def _check_call(call: Call) -> None:
 
 
 def _check_options(options: Mapping[str, Any]) -> None:
+    if _ALWAYS_STAGED.issuperset(options):
+        return
     for name in _UNSTAGED:
         if options.get(name) is not None and options[name] is not False:
             raise _refuse(repr(name))
@@ -236,10 +244,18 @@ def run_staged(
     data, options = with_operands((data, options), framework.is_array, arrays)
     operands, call = framework.adopted(arrays), Description(operator, data, final, options)
 
+    key = call.key()
+
     def describe(for_gradients: bool) -> str:
-        if not isinstance(operator, Function):
-            return call.text()
-        types = tuple(map(framework.type_of, operands))
-        return call._replace(operator=_traced(call, types, for_gradients)).text()
+        is_traced = isinstance(operator, Function)
+        types = tuple(map(framework.type_of, operands)) if is_traced else ()
+        if not (text := _DESCRIBED.get((key, types, for_gradients))):
+            fixed = _traced(call, types, for_gradients) if is_traced else operator
+            text = call._replace(operator=fixed).text()
+            if len(_DESCRIBED) >= _MOST_STAGED:
+                _DESCRIBED.clear()
+            if key:
+                _DESCRIBED[key, types, for_gradients] = text
+        return text
 
     return framework.apply(describe, operands)

@@ -10,10 +10,15 @@ from torch import Tensor
 from ._arrays import type_name
 from ._placeholders import ArrayType
 from ._staged import Staged, stage
-
-
-def _type_of(tensor: Tensor) -> ArrayType:
-    return ArrayType(tuple(tensor.shape), tensor.stride(), type_name(tensor.dtype))
+from ._torch_runs import (
+    are_unwatched,
+    array_type_of,
+    device_of,
+    is_plain,
+    run_backward,
+    run_forward,
+    spread,
+)
 
 
 def _present(size: Any) -> int:
@@ -22,40 +27,14 @@ def _present(size: Any) -> int:
 
 
 def _likely_type_of(tensor: Tensor) -> ArrayType:
-    shape, strides, dtype = _type_of(tensor)
-    return ArrayType(tuple(map(_present, shape)), tuple(map(_present, strides)), dtype)
-
-
-def _device_of(operands: Sequence[Tensor]) -> torch.device:
-    """Offsets and single values may be on the CPU, wherever the rows are."""
-    return next((each for each in operands if not each.is_cpu), operands[0]).device
-
-
-def _start(run: Any, buffers: Sequence[Tensor], device: torch.device) -> Any:
-    stream = torch._C._cuda_getCurrentRawStream(device.index) if device.type == "cuda" else 0
-    return run.run([each.data_ptr() for each in buffers], stream)
-
-
-def _results(staged: Staged, operands: Sequence[Tensor], saves: bool, sizes: Any = tuple) -> Any:
-    """With the snapshots last. `sizes` gives a shape as the caller knows it."""
-    device, results = _device_of(operands), []
-    for shape, strides, dtype in staged.results:
-        order = sorted(range(len(shape)), key=lambda axis: -strides[axis])
-        result = torch.empty_permuted(
-            sizes(shape), order, dtype=getattr(torch, dtype), device=device
-        )
-        results.append(result.zero_() if staged.space.needs_zeros else result)
-    snapshots = staged.snapshots(sizes(staged.call.layout.rows)) if saves else (0,)
-    return [*results, torch.empty(snapshots, dtype=torch.uint8, device=device)]
+    if is_plain(tensor):
+        return array_type_of(tensor)
+    shape, strides = (tuple(map(_present, each)) for each in (tensor.shape, tensor.stride()))
+    return ArrayType(shape, strides, type_name(tensor.dtype))
 
 
 def _scan(call: str, operands: list[Tensor], saves: bool) -> list[Tensor]:
-    staged = stage(call, tuple(map(_type_of, operands)))
-    results = _results(staged, operands, saves)
-    started = _start(staged.forward(saves), (*operands, *results), results[-1].device)
-    if staged.description.options.get("wait"):
-        started.wait()
-    return results  # type: ignore[no-any-return]
+    return run_forward(stage(call, tuple(map(array_type_of, operands))), operands, saves)
 
 
 def _fake_scan(call: str, operands: list[Tensor], saves: bool) -> list[Tensor]:
@@ -79,7 +58,15 @@ def _fake_scan(call: str, operands: list[Tensor], saves: bool) -> list[Tensor]:
     if layout.form == "length":
         length = options["length"]
         known.append((symbolic(layout.rows[layout.axis]) + length - 1) // length)
-    return _results(staged, operands, saves, lambda shape: [*map(symbolic, shape)])  # type: ignore[no-any-return]
+    device, results = device_of(operands), []
+    for shape, strides, dtype in staged.results:
+        order = sorted(range(len(shape)), key=lambda axis: -strides[axis])
+        sizes = [*map(symbolic, shape)]
+        results.append(
+            torch.empty_permuted(sizes, order, dtype=getattr(torch, dtype), device=device)
+        )
+    snapshots = staged.snapshots([*map(symbolic, layout.rows)]) if saves else (0,)
+    return [*results, torch.empty(snapshots, dtype=torch.uint8, device=device)]
 
 
 def _fake_backward(
@@ -92,37 +79,15 @@ def _fake_backward(
     return [torch.empty_like(each) for each, flag in zip(operands, wanted, strict=True) if flag]
 
 
-def _backward(
-    call: str,
-    operands: list[Tensor],
-    snapshots: Tensor,
-    seeds: list[Tensor | None],
-    wanted: list[bool],
-) -> list[Tensor]:
-    """Gives the gradients of the wanted operands, from those of the results."""
-    gradients = _fake_backward(call, operands, snapshots, seeds, wanted)
-    everything = (*seeds, *_spread(gradients, wanted))
-    run = stage(call, tuple(map(_type_of, operands))).backward(
-        snapshots.numel() > 0,
-        tuple(None if each is None else _type_of(each) for each in everything),
-    )
-    if run is None:
-        return [each.zero_() for each in gradients]
-    present = (each for each in everything if each is not None)
-    _start(run, (*operands, snapshots, *present), snapshots.device)
-    return gradients
-
-
-def _spread(values: Sequence[Tensor], flags: Sequence[bool]) -> list[Tensor | None]:
-    remaining = iter(values)
-    return [next(remaining) if flag else None for flag in flags]
-
-
 def _remember(
-    context: Any, call: str, operands: Sequence[Tensor], results: Sequence[Tensor]
+    context: Any,
+    call: str,
+    operands: Sequence[Tensor],
+    results: Sequence[Tensor],
+    staged: Staged | None = None,
 ) -> None:
     context.call = call
-    context.values = stage(call, tuple(map(_likely_type_of, operands))).values
+    context.values = (staged or stage(call, tuple(map(_likely_type_of, operands)))).values
     context.save_for_backward(*operands, results[-1])
     context.set_materialize_grads(False)
 
@@ -130,14 +95,17 @@ def _remember(
 def _gradients(
     context: Any, seeds: Sequence[Tensor | None], needed: Sequence[bool]
 ) -> list[Tensor | None]:
-    *operands, snapshots = context.saved_tensors
-    wanted = [flag and number in context.values for number, flag in enumerate(needed)]
+    *operands, snapshots = saved = context.saved_tensors
+    call, values = context.call, context.values
+    wanted = [flag and number in values for number, flag in enumerate(needed)]
     seeds = [
         each if each is not None and (each.is_floating_point() or each.is_complex()) else None
         for each in seeds[:-1]
     ]
-    return _spread(
-        _Backward.apply(context.call, wanted, len(operands), snapshots, *operands, *seeds), wanted
+    if not torch.is_grad_enabled() and are_unwatched((*saved, *seeds)):
+        return spread(run_backward(call, operands, snapshots, seeds, wanted), wanted)
+    return spread(
+        _Backward.apply(call, wanted, len(operands), snapshots, *operands, *seeds), wanted
     )
 
 
@@ -159,7 +127,7 @@ scan.register_autograd(
     setup_context=lambda ctx, inputs, output: _remember(ctx, inputs[0], inputs[1], output),
 )
 scan_backward = torch.library.custom_op(
-    "scanjit::scan_backward", _backward, mutates_args=(), device_types=_DEVICES
+    "scanjit::scan_backward", run_backward, mutates_args=(), device_types=_DEVICES
 )
 scan_backward.register_fake(_fake_backward)
 
@@ -183,6 +151,19 @@ class _Scan(torch.autograd.Function):  # type: ignore[misc]
     vmap = _NO_VMAP
 
 
+class _EagerScan(torch.autograd.Function):  # type: ignore[misc]
+    """With no `setup_context`, PyTorch does not inspect a signature at each call."""
+
+    @staticmethod
+    def forward(context: Any, call: str, staged: Staged, *operands: Tensor) -> tuple[Tensor, ...]:
+        results = run_forward(staged, operands, staged.should_save)
+        _remember(context, call, operands, results, staged)
+        return tuple(results)
+
+    backward = staticmethod(_Scan.backward)
+    jvp = staticmethod(_Scan.jvp)
+
+
 class _Backward(torch.autograd.Function):  # type: ignore[misc]
     @staticmethod
     def forward(call: str, wanted: list[bool], count: int, snapshots: Tensor, *rest: Any) -> Any:
@@ -202,8 +183,10 @@ def is_array(value: Any) -> bool:
 
 def adopted(arrays: list[Any]) -> list[Tensor]:
     tensors = [each if isinstance(each, Tensor) else torch.tensor(each) for each in arrays]
-    device = _device_of(tensors)
-    return [each.to(device) if each.requires_grad and not each.ndim else each for each in tensors]
+    return [
+        each.to(device_of(tensors)) if not each.ndim and each.requires_grad else each
+        for each in tensors
+    ]
 
 
 type_of = _likely_type_of
@@ -218,5 +201,8 @@ def values_of(array: Any) -> Any:
 def apply(describe: Callable[[bool], str], operands: list[Tensor]) -> Any:
     differentiated = torch.is_grad_enabled() and any(each.requires_grad for each in operands)
     call = describe(differentiated)
+    if differentiated and are_unwatched(operands):
+        staged = stage(call, tuple(map(array_type_of, operands)))
+        return staged.wrap(_EagerScan.apply(call, staged, *operands))
     staged = stage(call, tuple(map(_likely_type_of, operands)))
     return staged.wrap(_Scan.apply(call, differentiated and staged.should_save, *operands))
