@@ -9,7 +9,7 @@
 namespace scanjit {
 namespace {
 
-using Catch::Matchers::Contains;
+using test::contains;
 using Names = std::vector<std::string>;
 
 TEST_CASE("only a bare expression has names") {
@@ -40,11 +40,11 @@ TEST_CASE("a summary is short however many stages differ, and keeps the obstacle
   analysis.stages.push_back({{"last"}, "none", analysis.reason});
   const std::string text = to_string(analysis, {.maps_option = "--all"});
   CHECK(std::ranges::count(text, '\n') < 40);
-  CHECK_THAT(text, Contains("and 180 more") && Contains("And 190 more, which --all shows") &&
-                       Contains("none: the obstacle") && !Contains("v199"));
-  CHECK_THAT(to_string(analysis, {.maps = true}), Contains("float64 v199") &&
-                                                      Contains("Stage 200, at level 199: v199") &&
-                                                      Contains("Map of stage 200: v199"));
+  CHECK_THAT(text, contains("and 180 more") && contains("And 190 more, which --all shows") &&
+                       contains("none: the obstacle") && !contains("v199"));
+  CHECK_THAT(to_string(analysis, {.maps = true}), contains("float64 v199") &&
+                                                      contains("Stage 200, at level 199: v199") &&
+                                                      contains("Map of stage 200: v199"));
 }
 
 }  // namespace

@@ -67,7 +67,7 @@ def mapped(value: Any, change: Callable[[Any], Any]) -> Any:
 
 def _frozen(value: Any) -> Hashable:
     """Python takes 1 for 1.0, and 0.0 for -0.0, and these do not."""
-    kind = type(value)
+    kind: type = type(value)
     if kind is Operand:
         return value  # type: ignore[no-any-return]
     if kind is dict:
