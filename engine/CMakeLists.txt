@@ -14,7 +14,18 @@ target_include_directories(scanjit_engine SYSTEM PRIVATE ${SCANJIT_TOML_INCLUDE_
 
 file(GLOB_RECURSE templates CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
   ${PROJECT_SOURCE_DIR}/templates/*.hpp ${PROJECT_SOURCE_DIR}/templates/*.cuh)
-scanjit_embed(scanjit_engine scanjit::engine::templates BASE ${PROJECT_SOURCE_DIR} FILES ${templates})
+scanjit_layer(scanjit_templates)
+scanjit_embed(scanjit_templates scanjit::engine::templates BASE ${PROJECT_SOURCE_DIR} FILES ${templates})
+
+add_executable(scanjit_prebuild backend/cuda/prebuild/main.cpp)
+target_link_libraries(scanjit_prebuild PRIVATE scanjit_templates scanjit_runtime)
+scanjit_strict(scanjit_prebuild)
+set_target_properties(scanjit_prebuild PROPERTIES RUNTIME_OUTPUT_DIRECTORY .)
+add_custom_command(OUTPUT helper_cubins.cpp
+  COMMAND scanjit_prebuild helper_cubins.cpp DEPENDS scanjit_prebuild)
+target_sources(scanjit_engine PRIVATE helper_cubins.cpp)
+target_link_libraries(scanjit_engine PRIVATE scanjit_templates)
+
 scanjit_embed(scanjit_engine scanjit::engine::export_texts
   BASE ${CMAKE_CURRENT_SOURCE_DIR}/export/text FILES preface.txt maps.txt runs.txt)
 

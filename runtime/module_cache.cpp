@@ -111,9 +111,14 @@ ModuleCache::ModuleCache(const CacheSettings& settings)
 ModuleCache::~ModuleCache() = default;
 
 Fetched<cuda::Module> ModuleCache::for_cuda(const Unit& unit, int architecture) {
+  const std::string recipe = cuda::cubin_recipe(architecture);
+  const auto prebuilt = [&]() -> std::optional<std::string> {
+    const auto found = std::ranges::find(unit.cubins, recipe, &Prebuilt::recipe);
+    return found != unit.cubins.end() ? std::optional(std::string(found->code)) : std::nullopt;
+  };
   return levels_->fetch(
-      levels_->cuda, key_of(unit, cuda::cubin_recipe(architecture)),
-      [&] { return cuda::compile_to_cubin(unit, architecture); }, no_substitute);
+      levels_->cuda, key_of(unit, recipe),
+      [&] { return cuda::compile_to_cubin(unit, architecture); }, prebuilt);
 }
 
 Fetched<host::Module> ModuleCache::for_host(const Unit& unit) {

@@ -15,10 +15,22 @@
 
 namespace scanjit::engine {
 
+/// Where modules came from, and how long that took.
+struct Loading {
+  runtime::Origin origin = runtime::Origin::Memory;
+  double ms = 0;
+
+  void add(const Loading& more) {
+    origin = std::min(origin, more.origin);
+    ms += more.ms;
+  }
+};
+
 /// A run that has been started.
 struct PendingRun {
   kernel::Report report{};                                        ///< Of a CPU run, which is over.
   std::shared_ptr<const runtime::cuda::Completion> completion{};  ///< Of a GPU run.
+  Loading loading{};  ///< Of what the run turned out to need.
 
   [[nodiscard]] kernel::Report so_far() const {
     return completion ? *static_cast<const kernel::Report*>(completion->mailbox()) : report;
@@ -34,6 +46,8 @@ class Executable {
  public:
   virtual ~Executable() = default;
   [[nodiscard]] virtual PendingRun run(const Job& job, const Terms& terms) const = 0;
+  /// Loads now whatever a run might otherwise stop to load.
+  [[nodiscard]] virtual Loading complete() const { return {}; }
 };
 
 using Codes = std::span<const Generated* const>;

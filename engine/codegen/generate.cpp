@@ -9,12 +9,10 @@
 
 #include "engine/codegen/in_place.hpp"
 #include "engine/codegen/operator_writer.hpp"
+#include "engine/codegen/templates.hpp"
 #include "templates/common/arguments.hpp"
 
 namespace scanjit::engine {
-
-/// The files of `templates/`, embedded by the build.
-std::span<const std::pair<std::string_view, std::string_view>> templates();
 
 bool Generated::has(Entry entry) const {
   return std::ranges::any_of(
@@ -69,7 +67,7 @@ Part make_part(std::span<const Instance> instances, std::string_view operator_te
     entries.push_back(entry);
     kernels += fmt::format("SCANJIT_ENTRY({}, {})\n", name_of(entry), arguments);
   }
-  std::string source;
+  std::string source = fmt::format("#define SCANJIT_MIRRORED {}\n", variant.access.is_mirrored());
   for (const std::string_view header : headers)
     source += fmt::format("#include \"templates/{}\"\n", header);
   source += fmt::format("\nnamespace scanjit::kernel {{\n\n{}\n{}\n}}\n", operator_text, kernels);

@@ -41,7 +41,8 @@ struct Part {
 };
 
 struct Generated {
-  /// The main kernel's comes first. A GPU has several, which NVRTC compiles side by side.
+  /// The main kernel's comes first. NVRTC compiles a GPU's side by side. A CPU has at most one
+  /// more, which waits until a run calls into it.
   std::vector<Part> parts{};
   Variant variant{};
   int row_bytes = 0;         ///< Of a row that a GPU block has staged.

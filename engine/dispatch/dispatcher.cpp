@@ -7,7 +7,6 @@
 #include "analysis/ir/traverse.hpp"
 #include "engine/backend/arguments.hpp"
 #include "engine/core/convert.hpp"
-#include "engine/core/stopwatch.hpp"
 #include "engine/dispatch/stats.hpp"
 #include "engine/dispatch/workload.hpp"
 #include "engine/segments/faults.hpp"
@@ -42,14 +41,12 @@ std::vector<Candidate> allowed(const std::vector<Candidate>& offered, Conditions
   return kept;
 }
 
-Stats stats_of(const Backend& backend, std::optional<runtime::Origin> origin,
-               const Stopwatch& watch) {
-  if (!origin) return {.device = backend.device()};
+Stats stats_of(const Backend& backend, const Loading& loading) {
   return {.device = backend.device(),
-          .cache = origin == runtime::Origin::Compiler ? CacheResult::Miss
-                   : origin == runtime::Origin::Disk   ? CacheResult::Disk
-                                                       : CacheResult::Memory,
-          .compile_ms = watch.ms()};
+          .cache = loading.origin == runtime::Origin::Compiler ? CacheResult::Miss
+                   : loading.origin == runtime::Origin::Disk   ? CacheResult::Disk
+                                                               : CacheResult::Memory,
+          .compile_ms = loading.ms};
 }
 
 // With what a choice will lead to, if its guess about the segments holds.
@@ -126,18 +123,28 @@ Dispatched Dispatcher::run(const Backend& backend, const Job& job) {
   const std::unique_ptr<Executable>& executable = devices_[&backend].executables[&code];
   const bool is_loaded = executable != nullptr;
   lock.unlock();
-  dispatched.stats_ = stats_of(backend, is_loaded ? std::nullopt : load(backend, {&code}), watch);
+  Loading loading = is_loaded ? Loading{} : load(backend, {&code}, watch);
 
   const runtime::TraceRange range("scanjit run");
   dispatched.run_ = executable->run(job, choice.terms);
+  loading.add(dispatched.run_.loading);
+  dispatched.stats_ = stats_of(backend, loading);
   return dispatched;
 }
 
 Stats Dispatcher::prepare(const Backend& backend, const Job& job) {
   const Stopwatch watch;
   const auto list = shortlist(backend, job);
+  const std::vector<const Generated*> codes = generate_all(backend, *list);
+  Loading loading = load(backend, codes, watch);
+  for (const Generated* code : codes) {
+    std::unique_lock lock(*mutex_);
+    const Executable& executable = *devices_[&backend].executables[code];
+    lock.unlock();
+    loading.add(executable.complete());
+  }
   return expecting(list->choose(workload_of(job, list->longest_is_seen)),
-                   stats_of(backend, load(backend, generate_all(backend, *list)), watch));
+                   stats_of(backend, loading));
 }
 
 std::size_t Dispatcher::scratch_bytes(const Backend& backend, const Job& job) {
@@ -159,7 +166,8 @@ Stats Dispatcher::fetch(const Backend& backend) {
     if (std::ranges::count(codes, code) == 0) codes.push_back(code);
   }
   const runtime::TraceRange range("scanjit compile");
-  return expecting(list->choose(kOneLongSegment), stats_of(backend, backend.fetch(codes), watch));
+  return expecting(list->choose(kOneLongSegment),
+                   stats_of(backend, {backend.fetch(codes), watch.ms()}));
 }
 
 Stats Dispatcher::fetch(const Backend& backend, const Job& job) {
@@ -168,7 +176,7 @@ Stats Dispatcher::fetch(const Backend& backend, const Job& job) {
   const std::vector<const Generated*> codes = generate_all(backend, *list);
   const runtime::TraceRange range("scanjit compile");
   return expecting(list->choose(workload_of(job, list->longest_is_seen)),
-                   stats_of(backend, backend.fetch(codes), watch));
+                   stats_of(backend, {backend.fetch(codes), watch.ms()}));
 }
 
 const Generated& Dispatcher::code(const Backend& backend) {
@@ -265,12 +273,12 @@ std::vector<const Generated*> Dispatcher::generate_all(const Backend& backend,
   return codes;
 }
 
-std::optional<runtime::Origin> Dispatcher::load(const Backend& backend,
-                                                std::vector<const Generated*> codes) {
+Loading Dispatcher::load(const Backend& backend, std::vector<const Generated*> codes,
+                         const Stopwatch& watch) {
   std::unique_lock lock(*mutex_);
   auto& executables = devices_[&backend].executables;
   std::erase_if(codes, [&](const Generated* code) { return executables[code] != nullptr; });
-  if (codes.empty()) return std::nullopt;
+  if (codes.empty()) return {};
   lock.unlock();
 
   const runtime::TraceRange range("scanjit compile");
@@ -280,7 +288,7 @@ std::optional<runtime::Origin> Dispatcher::load(const Backend& backend,
     // Another thread may have got there first, and be running its own.
     if (auto& executable = executables[codes[i]]; !executable) executable = std::move(loaded[i]);
   }
-  return origin;
+  return {origin, watch.ms()};
 }
 
 }  // namespace scanjit::engine

@@ -4,11 +4,11 @@
 #include <map>
 #include <memory>
 #include <mutex>
-#include <optional>
 #include <utility>
 
 #include "analysis/transforms/lean.hpp"
 #include "engine/backend/backend.hpp"
+#include "engine/core/stopwatch.hpp"
 #include "engine/dispatch/choose.hpp"
 
 namespace scanjit::engine {
@@ -95,8 +95,8 @@ class Dispatcher {
   std::shared_ptr<const Shortlist> shortlist(const Backend& backend, const Job& job);
   [[nodiscard]] Form ordinary_form(bool regular) const;
   std::vector<const Generated*> generate_all(const Backend& backend, const Shortlist& shortlist);
-  /// None if all were loaded already.
-  std::optional<runtime::Origin> load(const Backend& backend, std::vector<const Generated*> codes);
+  /// It took no time if all were loaded already, and otherwise that of the watch.
+  Loading load(const Backend& backend, std::vector<const Generated*> codes, const Stopwatch& watch);
 
   const analysis::Plan plan_;
   const Preference preference_;

@@ -12,10 +12,9 @@
 #include <utility>
 #include <vector>
 
+#include "engine/codegen/templates.hpp"
+
 namespace scanjit::engine {
-
-std::span<const std::pair<std::string_view, std::string_view>> templates();
-
 namespace {
 
 struct Definition {

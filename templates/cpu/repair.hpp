@@ -68,7 +68,7 @@ class Repairer {
       own.entering = trail.state;
       own.streak = trail.streak;
       if (trail.streak < kDenseStreak || tile % kTilesBetweenTries == 0) {
-        scan_tile(run_, staged_, span_of(tile), span_of(tile + 1), From::Record);
+        scan_tile<From::Record>(run_, staged_, span_of(tile), span_of(tile + 1));
       } else {
         own.leaving = run_loop(span_of(tile), trail.state);
         own.failed = own.sound = true;
@@ -107,7 +107,7 @@ class Repairer {
 template <TileOperator Op, int kChunkRows>
 void repair_run(const Run<Op>& run, TransposedTile<Op, kChunkRows>& staged) {
   const Phase::Kind kind = run.problem.phase.kind;
-  if (kind == Phase::Kind::Write) return scan_all(run, staged, From::Record);
+  if (kind == Phase::Kind::Write) return scan_all<From::Record>(run, staged);
   Repairer<Op, kChunkRows> repairer(run, staged);
   kind == Phase::Kind::Retry ? repairer.retry() : repairer.walk();
 }

@@ -13,31 +13,31 @@ namespace scanjit::kernel {
 enum class From : bool { TileBefore, Record };
 
 /// `next` is what this thread will work on afterwards.
-template <class Op, int kChunkRows>
+template <From kFrom, class Op, int kChunkRows>
 [[gnu::noinline]] void scan_tile(const Run<Op>& run, TransposedTile<Op, kChunkRows>& staged,
-                                 const Span& span, const Span& next, From from) {
+                                 const Span& span, const Span& next) {
   const Problem& problem = run.problem;
   const int64_t index = span.begin / staged.kRows;
   const bool last = span.end == problem.live_rows();
   const Link link{problem, index, index > 0, !last};
   staged.heads.mark(problem.segments, span);
   Tile<Op, kChunkRows> tile(run, staged, span,
-                            from == From::TileBefore ? link : Link{problem, index, false, false});
+                            kFrom == From::TileBefore ? link : Link{problem, index, false, false});
   tile.look_ahead(next);
   tile.recall_known();
   Op::Levels::each([&]<class Level>(Level) {
-    if (Op::kChecked && from == From::Record)
+    if (Op::kChecked && kFrom == From::Record)
       tile.template put<Level>(0, Level::get(record_of<Op>(problem, index).entering));
     tile.template carry<Level>();
   });
   tile.replay();
   if constexpr (Op::kChecked) {
     SeamCheck<Op, kChunkRows> check(run, staged, tile, index);
-    from == From::TileBefore ? check.report() : check.mend();
+    kFrom == From::TileBefore ? check.report() : check.mend();
   }
   if constexpr (Op::kKeeps) {
     // Until a repair has found every state, nobody knows where the kept rows go.
-    if (from == From::Record && problem.phase.kind != Phase::Kind::Write) return;
+    if (kFrom == From::Record && problem.phase.kind != Phase::Kind::Write) return;
     const int64_t kept = tile.store_kept(link, 0);
     if (last) report_kept(problem, kept);
   }
@@ -45,8 +45,8 @@ template <class Op, int kChunkRows>
 }
 
 /// A thread takes each tile one turn early, so that it can fetch the rows meanwhile.
-template <class Op, int kChunkRows>
-void scan_all(const Run<Op>& run, TransposedTile<Op, kChunkRows>& staged, From from) {
+template <From kFrom, class Op, int kChunkRows>
+void scan_all(const Run<Op>& run, TransposedTile<Op, kChunkRows>& staged) {
   const Problem& problem = run.problem;
   const auto take = [&](const Span& near) {
     const int64_t begin = int64_t{take_ticket(problem.control->ticket)} * staged.kRows;
@@ -54,13 +54,13 @@ void scan_all(const Run<Op>& run, TransposedTile<Op, kChunkRows>& staged, From f
   };
   for (Span next = take({}); next.begin < next.end;) {
     const Span span = next;
-    scan_tile(run, staged, span, next = take(span), from);
+    scan_tile<kFrom>(run, staged, span, next = take(span));
   }
 }
 
 template <TileOperator Op, int kChunkRows>
 void scan_tiles(const Run<Op>& run, TransposedTile<Op, kChunkRows>& staged) {
-  scan_all(run, staged, From::TileBefore);
+  scan_all<From::TileBefore>(run, staged);
 }
 
 }  // namespace scanjit::kernel

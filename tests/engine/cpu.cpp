@@ -1,6 +1,7 @@
 // What only the CPU's kernels do: threads that come and go, wide states, and segments that
 // interleave.
 #include <bit>
+#include <cmath>
 #include <cstring>
 
 #include "tests/engine/scans/oracle.hpp"
@@ -114,6 +115,26 @@ TEST_CASE("segments that interleave give what each gives on its own") {
                    run_stream(in_order, input, request, count, "scan"));
     }
   }
+}
+
+TEST_CASE("a repair is compiled when a seam first fails, or by prepare") {
+  constexpr const char* kFloored =
+      "double step(double s, double x) { return std::max(0.0, s + x); }";
+  std::vector<double> input = uniform(50'000, 0.0, 1.0);
+  std::vector<double> out(input.size());
+  const Request request{.inputs = {{"x", input}}, .outputs = {{"out", out}}};
+  const Scan scan = Engine({.cache_max_bytes = 0}).compile(kFloored, {.strategy = Strategy::Scan});
+  const bool prepares = GENERATE(false, true);
+  CHECK((prepares ? scan.prepare(request) : scan.run(request).stats()).cache == CacheResult::Miss);
+  CHECK(scan.run(request).stats().compile_ms == 0);
+
+  input[20'000] = NAN;
+  const Stats stats = scan.run(request).stats();
+  CHECK(stats.repaired == 1);
+  CHECK(stats.cache == (prepares ? CacheResult::Memory : CacheResult::Miss));
+  CHECK((stats.compile_ms == 0) == prepares);
+  CHECK(out[20'001] == input[20'001]);
+  CHECK(scan.run(request).stats().cache == CacheResult::Memory);
 }
 
 TEST_CASE("interleaved ids are checked first, and may be overwritten") {

@@ -6,11 +6,11 @@
 #include <atomic>
 #include <bit>
 #include <functional>
-#include <string>
 #include <utility>
 
 #include "engine/backend/cpu/cost.hpp"
 #include "engine/backend/cpu/escape.hpp"
+#include "engine/backend/cpu/functions.hpp"
 #include "engine/backend/cpu/groups.hpp"
 #include "engine/backend/executor.hpp"
 #include "engine/segments/faults.hpp"
@@ -20,15 +20,7 @@
 namespace scanjit::engine {
 namespace {
 
-using runtime::host::Module;
 using runtime::host::Workers;
-
-struct Function {
-  void (*address)(const kernel::Problem*, const std::int64_t*, const std::uint64_t*,
-                  void*) = nullptr;
-  std::size_t room_bytes = 0;  // For each thread.
-};
-using Functions = std::array<Function, kEntryNames.size()>;
 
 std::uint64_t failed_segments(const kernel::Problem& problem) {
   const auto tiles = kernel::divide_up<std::int64_t>(problem.live_rows(), problem.tile_rows);
@@ -43,8 +35,9 @@ std::uint64_t failed_segments(const kernel::Problem& problem) {
 
 class CpuExecutor final : public HostExecutor {
  public:
-  CpuExecutor(const Generated& code, const Functions& functions, Workers& workers, const Job& job)
-      : code_(code), functions_(functions), workers_(workers), job_(job) {}
+  CpuExecutor(const Generated& code, Functions& functions, Workers& workers, const Job& job,
+              Loading& loading)
+      : code_(code), functions_(functions), workers_(workers), job_(job), loading_(loading) {}
 
  private:
   struct alignas(64) CacheLine {
@@ -132,7 +125,7 @@ class CpuExecutor final : public HostExecutor {
   }
 
   [[nodiscard]] const Function& function_of(const Call& call) const {
-    return functions_[static_cast<std::size_t>(call.entry)];
+    return functions_.find(call.entry, loading_);
   }
 
   void share(const Call& call) const {
@@ -156,9 +149,10 @@ class CpuExecutor final : public HostExecutor {
   void call_on(int threads, const Call& call, const auto& room) const {
     const kernel::Problem& problem = call.problem;
     Cancellation* const cancellation = job_.cancellation;
+    const auto function = function_of(call).address;
     problem.control->ticket = 0;
     const auto enter = [&](const kernel::Problem& own) {
-      function_of(call).address(&own, call.views->data(), call.uniforms, room());
+      function(&own, call.views->data(), call.uniforms, room());
     };
     const auto enter_with_escape = [&] { Escape(*cancellation).run(problem, enter); };
     if (cancellation == nullptr) return workers_.run(threads, [&] { enter(problem); });
@@ -168,49 +162,47 @@ class CpuExecutor final : public HostExecutor {
   }
 
   const Generated& code_;
-  const Functions& functions_;
+  Functions& functions_;
   Workers& workers_;
   const Job& job_;
+  Loading& loading_;
 };
 
 class CpuExecutable final : public Executable {
  public:
-  CpuExecutable(const Generated& code, std::shared_ptr<const Module> module, Workers& workers)
-      : code_(code), module_(std::move(module)), workers_(workers) {
-    using Signature = std::remove_pointer_t<decltype(Function::address)>;
-    for (const Entry entry : code.parts.front().entries) {
-      const std::string name = name_of(entry);
-      functions_[static_cast<std::size_t>(entry)] = {
-          module_->function<Signature>(name), module_->constant<std::uint64_t>(name + "_room")};
-    }
-  }
+  CpuExecutable(const Generated& code, runtime::ModuleCache& cache, Workers& workers)
+      : code_(code), functions_(code, cache), workers_(workers) {}
+
+  [[nodiscard]] runtime::Origin origin() const { return functions_.origin(); }
+  [[nodiscard]] Loading complete() const override { return functions_.complete(); }
 
   [[nodiscard]] PendingRun run(const Job& job, const Terms& terms) const override {
     PendingRun run;
-    CpuExecutor(code_, functions_, workers_, job).execute(code_, job, terms, &run.report);
+    CpuExecutor(code_, functions_, workers_, job, run.loading)
+        .execute(code_, job, terms, &run.report);
     return run;
   }
 
  private:
   const Generated& code_;
-  std::shared_ptr<const Module> module_;
+  mutable Functions functions_;
   Workers& workers_;
-  Functions functions_{};
 };
 
 }  // namespace
 
 runtime::Origin CpuBackend::fetch(Codes codes) const {
   const auto get = [&](const runtime::Unit& unit) { return cache_.for_host(unit, target_); };
-  return fetch_modules<Module>(codes, get).origin;
+  return fetch_modules<runtime::host::Module>(codes, get).origin;
 }
 
 Batch<std::unique_ptr<Executable>> CpuBackend::load(Codes codes) const {
-  const auto get = [&](const runtime::Unit& unit) { return cache_.for_host(unit); };
-  const auto [modules, origin] = fetch_modules<Module>(codes, get);
-  Batch<std::unique_ptr<Executable>> loaded{.origin = origin};
-  for (std::size_t i = 0; i < codes.size(); ++i)
-    loaded.each.push_back(std::make_unique<CpuExecutable>(*codes[i], modules[i].front(), workers_));
+  Batch<std::unique_ptr<Executable>> loaded;
+  for (const Generated* code : codes) {
+    auto executable = std::make_unique<CpuExecutable>(*code, cache_, workers_);
+    loaded.origin = std::min(loaded.origin, executable->origin());
+    loaded.each.push_back(std::move(executable));
+  }
   return loaded;
 }
 

@@ -61,6 +61,12 @@ std::vector<Instance> instances_of(const Generated& code) {
   return instances;
 }
 
+// A scan seldom needs a repair or the loop, which would be a third of its compile.
+bool is_rare(const Generated& code, Entry entry) {
+  if (code.variant.kernel != Kernel::Scan || entry == Entry::Scan) return false;
+  return entry == Entry::Repair || !code.variant.access.signature.has_segment_outputs();
+}
+
 }  // namespace
 
 std::vector<Candidate> CpuBackend::offer(const analysis::Plan& plan, const Form& form) const {
@@ -110,8 +116,12 @@ Generated CpuBackend::generate(const Bound& bound, const Variant& variant) const
   }
   text = fmt::format("{}\ntemplate <>\ninline constexpr int64_t kCheckpointRows<Operator> = {};\n",
                      text, rows_between_checkpoints(bound));
-  code.parts.push_back(make_part(
-      bound.plan.window ? window_instances(bound.plan) : instances_of(code), text, variant));
+  std::vector<Instance> usual;
+  std::vector<Instance> rare;
+  for (const Instance& each : bound.plan.window ? window_instances(bound.plan) : instances_of(code))
+    (is_rare(code, each.entry) ? rare : usual).push_back(each);
+  code.parts.push_back(make_part(usual, text, variant));
+  if (!rare.empty()) code.parts.push_back(make_part(rare, text, variant));
   return std::move(code);
 }
 

@@ -5,6 +5,7 @@
 #include "engine/backend/cuda/backend.hpp"
 #include "engine/backend/cuda/backward.hpp"
 #include "engine/backend/cuda/cost.hpp"
+#include "engine/backend/cuda/prebuild/prebuilt.hpp"
 #include "engine/backend/cuda/tuning.hpp"
 #include "engine/backend/cuda/window.hpp"
 #include "engine/core/convert.hpp"
@@ -202,8 +203,9 @@ Generated CudaBackend::generate(const Bound& bound, const Variant& variant) cons
   for (const Instance& instance :
        bound.plan.window ? window_instances(bound.plan, variant.tile) : instances_of(code))
     code.parts.push_back(make_part({&instance, 1}, text, variant));
-  code.parts.push_back({make_unit("#include \"templates/cuda/prepare.cuh\"\n", variant),
-                        {Entry::Prepare, Entry::Validate, Entry::Rank}});
+  runtime::Unit helpers = make_unit(kHelperSource, variant);
+  helpers.cubins = helper_cubins();
+  code.parts.push_back({helpers, {Entry::Prepare, Entry::Validate, Entry::Rank}});
   return std::move(code);
 }
 

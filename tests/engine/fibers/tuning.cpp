@@ -57,6 +57,26 @@ TEST_CASE("a scan builds for every GPU, and its resident blocks fit there", "[.n
   }
 }
 
+TEST_CASE("the kernels that know no operator come with the library", "[.nvrtc]") {
+  if (inspect_machine().nvrtc_version.empty()) skip_program("there is no NVRTC");
+  const analysis::Plan plan =
+      analysis::make_plan(analysis::lower("int step(int s, int x) { return s + x; }"));
+  runtime::ModuleCache empty({.max_bytes = 0});
+  const runtime::Unit unit = scan_for(plan, 90).parts.back().unit;
+  for (const int architecture : runtime::cuda::nvrtc_architectures())
+    CHECK(empty.for_cuda(unit, architecture).origin == runtime::Origin::Disk);
+  const std::string recipe = runtime::cuda::cubin_recipe(90);
+  const auto found = std::ranges::find(unit.cubins, recipe, &runtime::Prebuilt::recipe);
+  REQUIRE(found != unit.cubins.end());
+  CHECK((found->code == runtime::cuda::compile_to_cubin(unit, 90)));
+
+  runtime::Unit foreign = unit;
+  const runtime::Prebuilt other[] = {{"another NVRTC", found->code}};
+  foreign.cubins = other;
+  CHECK(runtime::ModuleCache({.max_bytes = 0}).for_cuda(foreign, 90).origin ==
+        runtime::Origin::Compiler);
+}
+
 TEST_CASE("tiles follow the shared memory that a GPU reports, or else its architecture's") {
   const analysis::Plan plan =
       analysis::make_plan(analysis::lower("int step(int s, int x) { return s + x; }"));
