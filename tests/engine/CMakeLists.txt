@@ -15,6 +15,9 @@ scanjit_test(fibers SOURCES fibers/*.cpp LIBRARIES scanjit_scan_tests scanjit_en
 set_tests_properties(fibers PROPERTIES COST 1000)  # The longest test starts first.
 scanjit_embed(test_fibers scanjit::test::fiber_headers BASE ${PROJECT_SOURCE_DIR}
   FILES tests/engine/fibers/hooks.hpp tests/engine/fibers/intrinsics.cuh)
+add_test(NAME fibers_every_kernel COMMAND test_fibers CONFIGURATIONS slow)
+set_tests_properties(fibers_every_kernel PROPERTIES TIMEOUT 3600
+  ENVIRONMENT "SCANJIT_TEST_EVERY_KERNEL=1;SCANJIT_CACHE_DIR=${PROJECT_BINARY_DIR}/test-cache")
 
 add_test(NAME engine_nvrtc COMMAND test_engine "[nvrtc]")
 add_test(NAME fibers_nvrtc COMMAND test_fibers "[nvrtc]")

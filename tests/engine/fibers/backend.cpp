@@ -1,8 +1,9 @@
 // The GPU's back end with its kernels compiled for the CPU and run on fibers. The candidates, the
 // choice, the schedule and the grids are the real ones. Where there is a toolkit, NVRTC also builds
-// each operator's real kernel for large runs.
+// real kernels for large runs.
 #include "tests/engine/backend.hpp"
 
+#include <cstdlib>
 #include <cstring>
 #include <map>
 #include <memory>
@@ -26,6 +27,14 @@ using Kernel = void(const void*, const void*, const void*);
 runtime::ModuleCache& cache() {
   static runtime::ModuleCache cache(runtime::CacheSettings::from_environment());
   return cache;
+}
+
+// NVRTC would take most of the tests' time, so it builds one variant in eight unless told
+// otherwise.
+bool is_for_nvrtc(const Generated& code) {
+  if (inspect_machine().nvrtc_version.empty()) return false;
+  return std::getenv("SCANJIT_TEST_EVERY_KERNEL") != nullptr ||
+         std::hash<std::string>{}(code.parts.front().unit.source) % 8 == 0;
 }
 
 runtime::Unit on_fibers(runtime::Unit unit) {
@@ -134,7 +143,7 @@ class FiberBackend final : public engine::CudaBackend {
     Generated code = CudaBackend::generate(bound, real);
     if (real.small) return code;
     const Generated* codes[] = {&code};
-    if (!inspect_machine().nvrtc_version.empty()) static_cast<void>(fetch(codes));
+    if (is_for_nvrtc(code)) static_cast<void>(fetch(codes));
     if (real.is_loop()) return code;
 
     engine::Variant shrunk = real;
