@@ -5,6 +5,7 @@
 
 #include "templates/common/columns.hpp"
 #include "templates/cpu/checkpoint.hpp"
+#include "templates/cpu/lanes.hpp"
 #include "templates/placement/cursor.hpp"
 
 namespace scanjit::kernel {

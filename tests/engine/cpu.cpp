@@ -137,6 +137,16 @@ TEST_CASE("a repair is compiled when a seam first fails, or by prepare") {
   CHECK(scan.run(request).stats().cache == CacheResult::Memory);
 }
 
+TEST_CASE("the loop beside an exact scan waits for prepare, even if there are no rows") {
+  std::vector<int> none;
+  const Request request{.inputs = {{"x", none}}, .outputs = {{"out", none}}};
+  const Scan sum =
+      Engine({.cache_max_bytes = 0})
+          .compile("int step(int s, int x) { return s + x; }", {.strategy = Strategy::Scan});
+  CHECK(sum.run(request).rows() == 0);
+  CHECK(sum.prepare(request).cache == CacheResult::Miss);
+}
+
 TEST_CASE("interleaved ids are checked first, and may be overwritten") {
   const Scan scan = Engine().compile(Hash::kSource);
   const Words input = uniform<std::uint32_t>(10'000, 0, ~0U);

@@ -76,7 +76,8 @@ class CpuExecutor final : public HostExecutor {
   [[nodiscard]] bool has_work(const Call& call) const {
     if (call.entry == Entry::Scan)
       return !call.problem.all_serial() && !call.problem.control->needs_repair();
-    return kernel::loop_has_rows(call.problem) ||
+    const bool is_idle = call.entry == Entry::Finish && call.problem.live_rows() == 0;
+    return (kernel::loop_has_rows(call.problem) && !is_idle) ||
            (call.writes && code_.variant.access.signature.has_segment_outputs());
   }
 
