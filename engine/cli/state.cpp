@@ -131,6 +131,13 @@ void SavedState::match_spellings() {
   for (const std::size_t slot : slots_) places.push_back(slot < saved_rows_ ? slot + 1 : 0);
   const Spellings spellings(as_keys(saved_keys_), Spellings::Reader::Command);
   if (const std::optional<Doubt> doubt = spellings.match(as_keys(divided_.keys), places)) {
+    // Saved as a third key, it would be the same to a stream as the empty text.
+    if (doubt->is_empty) {
+      refuse(
+          "{}: the key {} may be the null or the empty text, and the saved state has both; write "
+          "it as {} or {}",
+          entry_.initial_state.value().string(), doubt->key, kSavedNull, kSavedEmpty);
+    }
     print_aside(
         fmt::format("{}: warning: the key {} starts afresh, since the saved state spells it {}; if "
                     "they are one key, write them alike",

@@ -108,9 +108,11 @@ Table parse_csv(std::string name, std::string text, const Names& wanted, const D
   drop_last_lines(text, dialect.skip_footer);
   const Layout layout = find_layout(text, wanted, dialect);
   const std::string ending = text.substr(text.find_last_not_of("\r\n") + 1);
+  // One column needs no delimiter, so its file shows no custom.
+  const bool semicolons = layout.delimiter == ';' && text.find(';') != std::string::npos;
   const auto document = std::make_shared<Document>(Document{.name = name,
                                                             .text = std::move(text),
-                                                            .semicolons = layout.delimiter == ';',
+                                                            .semicolons = semicolons,
                                                             .watcher = watcher,
                                                             .dialect = dialect});
   Splitter splitter(document->name, document->text, layout.delimiter);

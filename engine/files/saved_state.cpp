@@ -25,6 +25,12 @@ SharedSeries all_true(const std::string& name, std::size_t rows) {
   return array_series(name, values);
 }
 
+/// Such an integer was saved by an operator whose state was `int64`.
+bool is_beyond_double(std::string_view cell) {
+  const std::optional<std::int64_t> whole = parse_number<std::int64_t>(cell);
+  return whole && static_cast<long double>(*whole) != static_cast<double>(*whole);
+}
+
 /// The reader would advise `--na`, which does not apply to a state.
 Array numbers_in(const Series& column, Type type) {
   NumberBuffer buffer{};
@@ -33,6 +39,9 @@ Array numbers_in(const Series& column, Type type) {
     const bool is_word = cell.starts_with('#') || cell.find_first_of("0123456789") == cell.npos;
     if (is_word && !column.is_null(row) && !parse_scalar(cell, type))
       refuse("{}: {}", column.place(row), why_unreadable(cell, type));
+    if (type == Type::Float64 && is_beyond_double(cell))
+      refuse("{}: float64 cannot hold {} exactly; give the inputs an integer type",
+             column.place(row), cell);
   }
   return column.as(type);
 }

@@ -186,6 +186,9 @@ std::optional<Doubt> Spellings::match(const KeyColumns& keys,
     found[group] = same.front()->place;
     if (is_first && same.size() == 1) continue;
     found[group] = found[claim->second] = 0;
+    if (reader_ == Reader::Command && same.size() > 1 && std::ranges::count(cells, "") > 0)
+      return Doubt{
+          .key = quote_all(cells), .saved = quote_all(same.front()->cells), .is_empty = true};
     note(*same.front(), Likeness::Unclear);
   }
   const auto* ids = static_cast<const std::int64_t*>(groups.ids.data());

@@ -20,7 +20,8 @@ inline constexpr std::string_view kSavedEmpty = "\\E";
 struct Doubt {
   std::string key;  ///< These two are quoted.
   std::string saved;
-  bool is_text = false;  ///< Whether the batch has it as text, where the two differ.
+  bool is_text = false;   ///< Whether the batch has it as text, where the two differ.
+  bool is_empty = false;  ///< Whether it is an empty cell, which several saved keys answer to.
 };
 
 /// A key's place is its row in the saved state, counted from 1.

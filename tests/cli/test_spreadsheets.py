@@ -83,6 +83,10 @@ def test_what_is_no_one_number_is_refused(scanjit, cells, options, why):
     assert why in scanjit.refusal(copy("float64"), "-", *options.split(), input=data)
 
 
+def test_one_column_shows_no_custom_of_semicolons(scanjit):
+    assert "--decimal" in scanjit.refusal(copy("float64"), "-", input=b"x\n1,200\n950\n")
+
+
 def test_grouped_amounts_are_read_as_pandas_reads_them(scanjit):
     values = np.random.default_rng(1).normal(size=500) * 10.0 ** np.tile(np.arange(10), 50)
     for thousands, decimal in [",.", ".,", " ,"]:

@@ -106,3 +106,25 @@ def test_a_state_keeps_its_unit_of_time(scanjit):
     for text in (b"x\n1970-01-02\n", b"x\n1\n"):
         assert "give --time-unit D" in scanjit.refusal(latest, *options, input=text)
         assert scanjit.run(latest, *options, "--time-unit", "D", input=text).stdout.endswith(",8\n")
+
+
+@pytest.mark.parametrize(
+    ("rows", "why"),
+    [
+        (["a,9007199254740993"], "float64 cannot hold 9007199254740993 exactly"),
+        ([r"\N,10", r"\E,100"], "may be the null or the empty text"),
+    ],
+)
+def test_a_state_that_would_be_spoilt_is_refused_and_kept(scanjit, rows, why):
+    saved = "key,out,started\n" + "".join(f"{row},true\n" for row in rows)
+    Path("state.csv").write_text(saved)
+    options = "--by", "key", "--initial-state", "state.csv", "--final-state", "state.csv"
+    assert why in scanjit.refusal("acc + x", "-", *options, input=b"key,x\n,1\n")
+    assert Path("state.csv").read_text() == saved
+
+
+def test_large_floats_that_are_written_as_integers_go_on(scanjit):
+    options = "--initial-state", "state.csv", "--final-state", "state.csv"
+    for total in (1.2345678901234567e18, 2.4691357802469134e18):
+        out = scanjit.scan_csv("acc + x", "x\n1.2345678901234567e18\n", *options)["out"]
+        assert float(*out) == total
