@@ -231,8 +231,8 @@ TEST_CASE_METHOD(Fixture, "the analysis, preparing and the counters") {
   CHECK(stats.cache == SCANJIT_CACHE_MEMORY);
   scanjit_cache_counters counters{sizeof counters};
   check_ok(scanjit_engine_cache_counters(engine, &counters));
-  CHECK(counters.misses == 3);  // The scan, the loop, and the loop in lanes.
-  CHECK(counters.memory_hits == 3);
+  CHECK(counters.misses == 4);  // The scan's two modules, the loop, and the loop in lanes.
+  CHECK(counters.memory_hits == 4);
   CHECK(counters.disk_hits == 0);
 
   std::size_t bytes = 1;
