@@ -82,19 +82,14 @@ def findings(unit: Unit) -> str:
         if text.returncode == 0 and record.exists():
             return ""
 
-        parsed = run(COMPILER, *flags, "-fsyntax-only", joined.name)
-        if parsed.returncode == 0:
-            tidied = run(TIDY, "--quiet", f"--config-file={CONFIG}", joined.name, "--", *flags)
-            report = tidied.stdout + tidied.stderr if tidied.returncode else ""
-            failed = tidied.returncode != 0
-        elif len(unit.sources) > 1:
-            report = "".join(map(findings, split(unit, parsed.stderr)))
-            failed = bool(report)
-        else:
-            report, failed = parsed.stderr, True
+        tidied = run(TIDY, "--quiet", f"--config-file={CONFIG}", joined.name, "--", *flags)
 
-    if failed:
-        return report or f"{unit.sources[0]}: the check ended abnormally\n"
+    errors = [line for line in tidied.stdout.splitlines() if "[clang-diagnostic-error]" in line]
+    if errors and len(unit.sources) > 1:
+        if report := "".join(map(findings, split(unit, "\n".join(errors)))):
+            return report
+    elif tidied.returncode != 0:
+        return tidied.stdout + tidied.stderr or f"{unit.sources[0]}: the check ended abnormally\n"
     record.touch()
     return ""
 
