@@ -181,7 +181,7 @@ std::optional<Series> Timetable::of_variable(Expr variable) {  // NOLINT(misc-no
 std::optional<Series> Timetable::of_operation(Expr node) {
   if (node->operands.empty() || node->op == Op::Array) return std::nullopt;
   std::vector<const Series*> operands;
-  std::optional<Bounds> bounds{{}};
+  std::optional<Bounds> bounds = Bounds{};
   for (const Expr operand : node->operands) {
     const std::optional<Series>& series = known_.at(operand);
     if (!series) return std::nullopt;

@@ -3,6 +3,7 @@
 import os
 import re
 import subprocess
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -110,6 +111,18 @@ def test_a_wrong_include_would_be_caught(file, header):
 def test_every_source_has_a_layer():
     strays = {file for file, _ in includes() if layer_of(file) in (None, "engine")}
     assert strays == {Path("engine/library.cpp")}
+
+
+def test_no_two_headers_define_one_class():
+    """The linker would keep one's inline members for both, and say nothing."""
+    names = Counter()
+    for top in ("analysis", "engine", "runtime"):
+        for path in (ROOT / top).rglob("*.hpp"):
+            for part in re.split(r"^namespace ", path.read_text(), flags=re.M)[1:]:
+                classes = re.findall(r"^(?:class|struct) (\w+)(?: final)?(?: :.*)? \{", part, re.M)
+                names.update(f"{part.split()[0]}::{name}" for name in classes)
+    assert "scanjit::engine::Functions" in names
+    assert [name for name, count in names.items() if count > 1] == []
 
 
 def test_kernels_use_only_what_the_contract_declares():

@@ -9,8 +9,8 @@
 #include <utility>
 
 #include "engine/backend/cpu/cost.hpp"
+#include "engine/backend/cpu/entry_points.hpp"
 #include "engine/backend/cpu/escape.hpp"
-#include "engine/backend/cpu/functions.hpp"
 #include "engine/backend/cpu/groups.hpp"
 #include "engine/backend/executor.hpp"
 #include "engine/segments/faults.hpp"
@@ -35,9 +35,9 @@ std::uint64_t failed_segments(const kernel::Problem& problem) {
 
 class CpuExecutor final : public HostExecutor {
  public:
-  CpuExecutor(const Generated& code, Functions& functions, Workers& workers, const Job& job,
+  CpuExecutor(const Generated& code, EntryPoints& entry_points, Workers& workers, const Job& job,
               Loading& loading)
-      : code_(code), functions_(functions), workers_(workers), job_(job), loading_(loading) {}
+      : code_(code), entry_points_(entry_points), workers_(workers), job_(job), loading_(loading) {}
 
  private:
   struct alignas(64) CacheLine {
@@ -125,22 +125,22 @@ class CpuExecutor final : public HostExecutor {
       problem.report->handover = kernel::Handover::NotForgotten;
   }
 
-  [[nodiscard]] const Function& function_of(const Call& call) const {
-    return functions_.find(call.entry, loading_);
+  [[nodiscard]] const EntryPoint& entry_point_of(const Call& call) const {
+    return entry_points_.find(call.entry, loading_);
   }
 
   void share(const Call& call) const {
     const kernel::Problem& problem = call.problem;
     const int threads = threads_for(problem.live_rows() * (problem.in_bands ? job_.lines() : 1));
-    const std::size_t lines = kernel::divide_up(function_of(call).room_bytes, sizeof(CacheLine));
+    const std::size_t lines = kernel::divide_up(entry_point_of(call).room_bytes, sizeof(CacheLine));
     const auto rooms = std::make_unique_for_overwrite<CacheLine[]>(threads * lines);
     std::atomic<std::size_t> taken = 0;
     call_on(threads, call, [&] { return rooms.get() + taken.fetch_add(lines); });
   }
 
   void share_groups(Call call) const {
-    run_groups(job_, call.problem, function_of(call).room_bytes, threads_for(job_.rows), workers_,
-               [&](const kernel::Problem& slab, int threads, void* groups) {
+    run_groups(job_, call.problem, entry_point_of(call).room_bytes, threads_for(job_.rows),
+               workers_, [&](const kernel::Problem& slab, int threads, void* groups) {
                  call.problem = slab;
                  call_on(threads, call, [&] { return groups; });
                });
@@ -150,7 +150,7 @@ class CpuExecutor final : public HostExecutor {
   void call_on(int threads, const Call& call, const auto& room) const {
     const kernel::Problem& problem = call.problem;
     Cancellation* const cancellation = job_.cancellation;
-    const auto function = function_of(call).address;
+    const auto function = entry_point_of(call).address;
     problem.control->ticket = 0;
     const auto enter = [&](const kernel::Problem& own) {
       function(&own, call.views->data(), call.uniforms, room());
@@ -163,7 +163,7 @@ class CpuExecutor final : public HostExecutor {
   }
 
   const Generated& code_;
-  Functions& functions_;
+  EntryPoints& entry_points_;
   Workers& workers_;
   const Job& job_;
   Loading& loading_;
@@ -172,21 +172,21 @@ class CpuExecutor final : public HostExecutor {
 class CpuExecutable final : public Executable {
  public:
   CpuExecutable(const Generated& code, runtime::ModuleCache& cache, Workers& workers)
-      : code_(code), functions_(code, cache), workers_(workers) {}
+      : code_(code), entry_points_(code, cache), workers_(workers) {}
 
-  [[nodiscard]] runtime::Origin origin() const { return functions_.origin(); }
-  [[nodiscard]] Loading complete() const override { return functions_.complete(); }
+  [[nodiscard]] runtime::Origin origin() const { return entry_points_.origin(); }
+  [[nodiscard]] Loading complete() const override { return entry_points_.complete(); }
 
   [[nodiscard]] PendingRun run(const Job& job, const Terms& terms) const override {
     PendingRun run;
-    CpuExecutor(code_, functions_, workers_, job, run.loading)
+    CpuExecutor(code_, entry_points_, workers_, job, run.loading)
         .execute(code_, job, terms, &run.report);
     return run;
   }
 
  private:
   const Generated& code_;
-  mutable Functions functions_;
+  mutable EntryPoints entry_points_;
   Workers& workers_;
 };
 

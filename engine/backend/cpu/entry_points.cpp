@@ -1,5 +1,5 @@
 // Fetches a part's module, and looks up its entries.
-#include "engine/backend/cpu/functions.hpp"
+#include "engine/backend/cpu/entry_points.hpp"
 
 #include <string>
 
@@ -8,15 +8,15 @@
 
 namespace scanjit::engine {
 
-Functions::Functions(const Generated& code, runtime::ModuleCache& cache)
+EntryPoints::EntryPoints(const Generated& code, runtime::ModuleCache& cache)
     : code_(code), cache_(cache), origin_(load(code.parts.front())) {}
 
-const Function& Functions::find(Entry entry, Loading& loading) {
+const EntryPoint& EntryPoints::find(Entry entry, Loading& loading) {
   if (std::ranges::count(code_.parts.front().entries, entry) == 0) loading.add(complete());
-  return functions_[static_cast<std::size_t>(entry)];
+  return entry_points_[static_cast<std::size_t>(entry)];
 }
 
-Loading Functions::complete() {
+Loading EntryPoints::complete() {
   const std::scoped_lock lock(mutex_);
   Loading loading;
   while (modules_.size() < code_.parts.size()) {
@@ -27,13 +27,13 @@ Loading Functions::complete() {
   return loading;
 }
 
-runtime::Origin Functions::load(const Part& part) {
-  using Signature = std::remove_pointer_t<decltype(Function::address)>;
+runtime::Origin EntryPoints::load(const Part& part) {
+  using Signature = std::remove_pointer_t<decltype(EntryPoint::address)>;
   const auto [module, origin] = cache_.for_host(part.unit);
   for (const Entry entry : part.entries) {
     const std::string name = name_of(entry);
-    functions_[static_cast<std::size_t>(entry)] = {module->function<Signature>(name),
-                                                   module->constant<std::uint64_t>(name + "_room")};
+    entry_points_[static_cast<std::size_t>(entry)] = {
+        module->function<Signature>(name), module->constant<std::uint64_t>(name + "_room")};
   }
   modules_.push_back(module);
   return origin;

@@ -8,7 +8,7 @@
 
 namespace scanjit::engine {
 
-struct Function {
+struct EntryPoint {
   void (*address)(const kernel::Problem*, const std::int64_t*, const std::uint64_t*,
                   void*) = nullptr;
   std::size_t room_bytes = 0;  ///< For each thread.
@@ -16,15 +16,15 @@ struct Function {
 
 /// It loads a code's first part at once, and the rest when they are first asked for. Safe to call
 /// from many threads.
-class Functions {
+class EntryPoints {
  public:
   /// Both must outlive it.
-  Functions(const Generated& code, runtime::ModuleCache& cache);
+  EntryPoints(const Generated& code, runtime::ModuleCache& cache);
 
   /// Of the first part.
   [[nodiscard]] runtime::Origin origin() const { return origin_; }
   /// Adds to `loading` if it has to load.
-  const Function& find(Entry entry, Loading& loading);
+  const EntryPoint& find(Entry entry, Loading& loading);
   Loading complete();
 
  private:
@@ -34,7 +34,7 @@ class Functions {
   runtime::ModuleCache& cache_;
   std::mutex mutex_;  // For the later parts.
   Modules<runtime::host::Module> modules_;
-  std::array<Function, kEntryNames.size()> functions_{};
+  std::array<EntryPoint, kEntryNames.size()> entry_points_{};
   runtime::Origin origin_;
 };
 
