@@ -14,6 +14,7 @@ from ._torch_runs import (
     are_unwatched,
     array_type_of,
     device_of,
+    empty_gradients,
     is_plain,
     run_backward,
     run_forward,
@@ -76,7 +77,7 @@ def _fake_backward(
     seeds: list[Tensor | None],
     wanted: list[bool],
 ) -> list[Tensor]:
-    return [torch.empty_like(each) for each, flag in zip(operands, wanted, strict=True) if flag]
+    return empty_gradients(operands, wanted)
 
 
 def _remember(

@@ -89,6 +89,10 @@ def run_forward(staged: Staged, operands: Sequence[Tensor], saves: bool) -> list
     return results
 
 
+def empty_gradients(operands: Sequence[Tensor], wanted: Sequence[bool]) -> list[Tensor]:
+    return [torch.empty_like(each) for each, flag in zip(operands, wanted, strict=True) if flag]
+
+
 def run_backward(
     call: str,
     operands: list[Tensor],
@@ -97,9 +101,7 @@ def run_backward(
     wanted: list[bool],
 ) -> list[Tensor]:
     """Gives the gradients of the wanted operands, from those of the results."""
-    gradients = [
-        torch.empty_like(each) for each, flag in zip(operands, wanted, strict=True) if flag
-    ]
+    gradients = empty_gradients(operands, wanted)
     # The dispatcher does this for a list of tensors, but not for one that may have None.
     seeds = [each if each is None else each.resolve_conj().resolve_neg() for each in seeds]
     everything = (*seeds, *spread(gradients, wanted))
