@@ -67,9 +67,7 @@ Part make_part(std::span<const Instance> instances, std::string_view operator_te
     entries.push_back(entry);
     kernels += fmt::format("SCANJIT_ENTRY({}, {})\n", name_of(entry), arguments);
   }
-  std::string source;
-  if (!variant.is_cuda())
-    source = fmt::format("#define SCANJIT_MIRRORED {}\n", variant.access.is_mirrored());
+  std::string source = fmt::format("#define SCANJIT_MIRRORED {}\n", variant.access.is_mirrored());
   for (const std::string_view header : headers)
     source += fmt::format("#include \"templates/{}\"\n", header);
   source += fmt::format("\nnamespace scanjit::kernel {{\n\n{}\n{}\n}}\n", operator_text, kernels);

@@ -16,7 +16,7 @@ struct Segments {
   bool mirrored = false;           ///< Whether segments and rows are both counted from the end.
   const int64_t* found = nullptr;  ///< How many there are, if `count` is only the room for them.
 
-  /// A unit that says so beforehand compiles each search for one direction.
+  /// An operator's unit knows, and so compiles each search and read for one direction.
   [[nodiscard]] bool is_mirrored() const {
 #ifdef SCANJIT_MIRRORED
     return SCANJIT_MIRRORED;
@@ -42,11 +42,12 @@ struct Segments {
   /// The offsets from `segment` to `segment + last`, with the last of them repeated to fill `into`.
   template <int kCount>
   void read(int64_t segment, int last, int64_t (&into)[kCount]) const {
-    if (mirrored) segment = live() - segment;
+    const bool back = is_mirrored();
+    if (back) segment = live() - segment;
     const auto fill = [&](auto at) {
 #pragma unroll
       for (int i = 0; i < kCount; ++i)
-        into[i] = mirrored ? int64_t(uint64_t(total) - at(-lesser(i, last))) : at(lesser(i, last));
+        into[i] = back ? int64_t(uint64_t(total) - at(-lesser(i, last))) : at(lesser(i, last));
     };
     if (form == Form::Length)
       return fill([&](int i) { return lesser((segment + i) * length, total); });

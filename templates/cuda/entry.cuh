@@ -31,6 +31,5 @@ struct ColumnSets {
   name(SCANJIT_ARGUMENT(Problem) problem, SCANJIT_ARGUMENT(ColumnSets<Operator>) columns, \
        SCANJIT_ARGUMENT(Operator::Uniforms) uniforms) {                                   \
     follow_previous_kernel();                                                             \
-    __builtin_assume(problem.segments.mirrored == Operator::kMirrored);                   \
     __VA_ARGS__({problem, columns.in_use(problem), uniforms});                            \
   }

@@ -16,6 +16,8 @@ class Heads {
 
   /// Marks the heads of the tile whose first row is `base`, and of its halo. Between them the
   /// tiles read every offset, so they also validate them, and no pass is spent on that.
+  /// A thread loads `kRun` consecutive ones at once.
+  template <int kRun>
   void mark(const Problem& problem, int64_t tile, int64_t base) {
     const int64_t first = problem.first_segment[tile];
     const int64_t end = problem.first_segment[tile + 1];
@@ -34,7 +36,7 @@ class Heads {
       }
     }
     if (!valid) report_fault(problem, Fault::Offsets);
-    if (problem.segments.mirrored && base + thread_index() < 0) set(thread_index());
+    if (problem.segments.is_mirrored() && base + thread_index() < 0) set(thread_index());
 
     if constexpr (Shape::kHalo > 0) {
 #pragma unroll 1
@@ -80,8 +82,6 @@ class Heads {
   }
 
  private:
-  // Consecutive offsets that a thread loads at once.
-  static constexpr int kRun = 4;
   // The spare words take heads just past the tile, and let `of_chunk` read beyond its rows.
   static constexpr int kWords = (Shape::kHalo + Shape::kRows) / 32 + 2;
 

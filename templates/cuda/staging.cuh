@@ -17,12 +17,14 @@ struct Staging {
   Heads<Shape> heads;
 
   /// Every thread calls this, and gets its own chunk, with what needs no carry of the state that is
-  /// `entering` it. Heads in keys are added to `count`, if given.
+  /// `entering` it. Heads in keys are added to `count`, if given. Loading fewer `kOffsets` at once
+  /// is quicker to compile, and slower where segments are shorter than chunks.
+  template <int kOffsets = 4>
   Chunk<Op, Shape> load(const Run<Op>& run, const Geometry& geometry, uint64_t* count,
                         typename Op::State& entering) {
     Tile<Op, Shape>(run.columns, geometry).load(copies);
     if constexpr (Geometry::kIsSpan && !Op::kKeyed)
-      heads.mark(run.problem, geometry.tile(), geometry.base());
+      heads.template mark<kOffsets>(run.problem, geometry.tile(), geometry.base());
     const int rows_before = Op::kClocked ? geometry.rows_before_chunk() : 0;
     copies.await();
     sync_block();

@@ -160,7 +160,9 @@ class Repairer {
   [[nodiscard]] bool conclude() const {
     bool wrong = false;
     uint64_t rows = 0;
-#pragma unroll 8
+    // Enough loads to wait for together.
+    constexpr int kUnrolled = lesser<int>(divide_up<int>(128, sizeof(typename Op::State)), 8);
+#pragma unroll kUnrolled
     for (int64_t tile = thread_index(); tile < tiles_; tile += Shape::kThreads) {
       const Record<Op>& own = record(tile);
       const Stages broken =

@@ -44,7 +44,7 @@ class Rerun {
     if (thread_index() == 0) shared.looped = 0;
     const State known = record_.entering;
     sync_block();
-    const Chunk<Op, Shape> chunk = shared.load(run_, geometry_, nullptr, entering_);
+    const Chunk<Op, Shape> chunk = shared.template load<1>(run_, geometry_, nullptr, entering_);
     if (chunk.heads() != 0) leaving_ = chunk.from_last_head();
     runs_ = chunk.heads() == 0 && geometry_.chunk_rows() == Shape::kChunkRows;
     uint32_t levels = 0;
