@@ -81,14 +81,13 @@ struct Segments {
     return search(row + 1, low + 1, high) - 1;
   }
 
+  /// The number of turns does not depend on `row`, so a warp that searches one range stays whole.
+  /// One that splits here can hang in a repair: the assemblers of CUDA 12.8 to 13.0 may fail to
+  /// join it again before the barrier that follows.
   [[nodiscard]] int64_t search(int64_t row, int64_t low, int64_t high) const {
-    while (low < high) {
-      const int64_t middle = (low + high) >> 1;
-      if (offset(middle) < row) {
-        low = middle + 1;
-      } else {
-        high = middle;
-      }
+    for (int64_t left = high - low; left > 0; left >>= 1) {
+      const int64_t middle = low + ((left + 1) >> 1);
+      if (offset(middle - 1) < row) low = middle;
     }
     return low;
   }

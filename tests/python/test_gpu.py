@@ -1,6 +1,7 @@
 """PyTorch, CuPy and JAX arrays on a GPU, on streams other than the default one."""
 
 import os
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -215,3 +216,14 @@ def test_a_window_and_its_nulls(gpu):
     assert_array_equal(gpu.download(result), SUM.scan(X, window=50, on=on))
     with pytest.raises(scanjit.ArgumentError, match=r"has nulls \(2\)"):
         SUM.scan(gpu.upload(X), window=50, min_rows=3)
+
+
+def test_a_repair_ends_where_a_warp_counts_the_rows_of_many_segments():
+    torch, random = Torch(), np.random.default_rng(1)
+    source = Path(__file__).parents[1] / "benchmarks/field/ets_damped_seasonal.cpp"
+    seasonal = scanjit.compile(source.read_text(), strategy="speculative")
+    ends = np.cumsum(4 / (1 - random.random(ROWS)) ** 1.3).astype(np.int64)
+    y, offsets = random.normal(200, 3, ROWS), np.r_[0, ends[ends < ROWS], ROWS]
+    result, stats = seasonal.reduce(torch.upload(y), offsets=offsets, return_stats=True)
+    assert stats.serial_rows > 0
+    assert_array_equal(torch.download(result["sse"]), seasonal.reduce(y, offsets=offsets)["sse"])
