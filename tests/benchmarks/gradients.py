@@ -54,6 +54,15 @@ class Passes(OnGpu):
             times.append(50 * (time.perf_counter() - start))
         return statistics.median(times)
 
+    def kernel_ms(self, call):
+        """With the host well ahead."""
+
+        def ten_calls():
+            for _ in range(10):
+                call()
+
+        return 100 * self.gpu.seconds(ten_calls, partial(self.torch.cuda._sleep, 100_000_000))
+
     def race(self, label, ours, peer, inputs):
         seed = self.random(inputs[1].shape).to(inputs[1].dtype)
         inputs = [each.requires_grad_() for each in inputs]
@@ -61,17 +70,19 @@ class Passes(OnGpu):
         tolerance = 3e-2 if seed.element_size() == 2 else 1e-3
         for got, right in zip(*(call() for call in calls), strict=True):
             assert (got - right).abs().max() <= tolerance * right.abs().max()
-        own, theirs = map(self.steady_ms, calls)
-        show(label, own, theirs, theirs / own, self.kept_percent(ours, inputs))
+        cells = []
+        for clock in (self.kernel_ms, self.steady_ms):
+            own, theirs = map(clock, calls)
+            cells += [own, theirs, theirs / own]
+        show(label, *cells, self.kept_percent(ours, inputs))
 
     def run(self):
         from accelerated_scan.scalar import scan as accelerated
         from fla.ops.hgrn import chunk_hgrn
 
         gated, affine = scanjit.compile(GATED), scanjit.compile(AFFINE)
-        heading(
-            "Forward and backward", "ms", "The peer's", "Times as fast", "Kept, % of the inputs"
-        )
+        beside = ("The peer's", "Times as fast")
+        heading("Both passes", "GPU, ms", *beside, "Host, ms", *beside, "Kept, % of the inputs")
         for shape in ((8, 4096, 1536), (1, 65536, 1024)):
             for type in ("float32", "bfloat16"):
                 self.race(
@@ -92,7 +103,7 @@ class Passes(OnGpu):
         call = partial(self.both, layer["selective_scan"], inputs, self.random(rows))
         call()
         kept = self.kept_percent(layer["selective_scan"], inputs)
-        show(f"Mamba, {rows}", self.steady_ms(call), "", "", kept)
+        show(f"Mamba, {rows}", self.kernel_ms(call), "", "", self.steady_ms(call), "", "", kept)
 
 
 def on_cpu():

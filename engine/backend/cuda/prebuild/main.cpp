@@ -1,6 +1,5 @@
 // A program that the build runs. It writes the definition of `helper_cubins` to the named file.
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <fstream>
 
