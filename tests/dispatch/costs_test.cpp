@@ -65,6 +65,7 @@ TEST_CASE("each device takes the kernel that suits the operator and the segments
       {gpu, kEnvelope, Packed, kShort, "speculation"},
       {gpu, kFilter, Packed, kOne, "scan"},
       {gpu, kFilter, Packed, kShort, "loop"},
+      {gpu, kFilter, Packed, {1 << 20, 1, 1 << 20}, "scan"},
       {cpu, kAverage, Packed, kOne, "scan"},
       {cpu, kAverage, Packed, kTiny, "loop"},
       {cpu, kAverage, Packed, kFewLines, "band-loop"},

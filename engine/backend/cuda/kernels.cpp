@@ -74,6 +74,7 @@ class Offer {
     if (large == nullptr) return;
     Candidate small = *large;
     large->takes_loop = !bound.signature.has_key() && has_own_loop();
+    if (!has_small_scan(bound.plan)) return;
     small.name = small_name;
     small.most_rows = kSmallRows;
     small.variant.tile = small_tile(small.variant.tile);

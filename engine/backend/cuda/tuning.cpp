@@ -152,6 +152,16 @@ TileShape small_tile(TileShape tile) {
   return tile;
 }
 
+// A small scan holds its repair, and so takes as long to compile as both. That pays only where a
+// run lasts little longer than its launches. On an H100, five larger operators took at most 4 us
+// more without one.
+bool has_small_scan(const analysis::Plan& plan) {
+  constexpr int kMostMapBytes = 24;
+  const std::vector<Level> levels = levels_of(plan);
+  return !plan.seam.agrees || levels.empty() ||
+         (levels.size() == 1 && levels.front().map_bytes <= kMostMapBytes);
+}
+
 std::optional<TileShape> choose_tile(const Bound& bound, Kernel kernel,
                                      const runtime::cuda::Device& gpu, int neighbours) {
   const analysis::Plan& plan = bound.plan;

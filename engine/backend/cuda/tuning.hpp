@@ -20,6 +20,7 @@ std::optional<TileShape> choose_tile(const Bound& bound, Kernel kernel,
 /// Runs of up to this many rows have tiles with shorter chunks, and fewer launches.
 inline constexpr std::int64_t kSmallRows = 1 << 20;
 TileShape small_tile(TileShape tile);
+bool has_small_scan(const analysis::Plan& plan);
 
 /// Whether the step is so long that a kernel should hold only one copy of it.
 bool is_slow_to_copy(const analysis::Plan& plan);
