@@ -3,6 +3,9 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
+#include "analysis/ir/traverse.hpp"
 #include "engine/codegen/branches.hpp"
 #include "engine/codegen/lanes.hpp"
 #include "engine/codegen/reciprocals.hpp"
@@ -105,6 +108,19 @@ void Functions::record(std::string_view type, std::string_view name, std::string
     assign(targets, values);
     out_.line("return result;");
   });
+}
+
+// On an H100, a Kalman filter of four states compiles a fifth sooner with one copy, and is no
+// slower.
+void Functions::shared_record(std::string_view type, std::string_view name,
+                              std::string_view parameters, const Members& members,
+                              const Tuple& values) {
+  constexpr int kMostInlined = 1000;
+  const auto operations = std::ranges::count_if(ir::post_order(values), [](Expr node) {
+    return !node->operands.empty() && node->op != ir::Op::Array;
+  });
+  if (on_gpu_ && operations > kMostInlined) out_.line("__attribute__((noinline))");
+  record(type, name, parameters, members, values);
 }
 
 void Functions::scalar(std::string_view type, std::string_view name, std::string_view parameters,

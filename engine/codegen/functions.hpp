@@ -30,6 +30,9 @@ class Functions {
   /// assign to some `targets`.
   void record(std::string_view type, std::string_view name, std::string_view parameters,
               const Members& members, const ir::Tuple& values);
+  /// For one that a GPU's kernel calls in many places, and on few of its rows.
+  void shared_record(std::string_view type, std::string_view name, std::string_view parameters,
+                     const Members& members, const ir::Tuple& values);
   void scalar(std::string_view type, std::string_view name, std::string_view parameters,
               ir::Expr value);
   void procedure(std::string_view name, std::string_view parameters,

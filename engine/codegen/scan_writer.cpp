@@ -105,9 +105,10 @@ class ScanWriter {
                       monoid.encode);
     functions_.record("Map", "extend", "const Map& map, const State& s, const Row& row",
                       functions_.map, monoid.extend);
-    functions_.record("Map", "compose", "const Map& map, const Map& then", functions_.map,
-                      monoid.compose);
-    functions_.record("Part", "decode", "const Map& map, const Part& s", part, monoid.decode);
+    functions_.shared_record("Map", "compose", "const Map& map, const Map& then", functions_.map,
+                             monoid.compose);
+    functions_.shared_record("Part", "decode", "const Map& map, const Part& s", part,
+                             monoid.decode);
 
     // Overwriting what is the same for every chunk lets the compiler drop it from `extend`.
     std::vector<std::string> targets;
