@@ -115,7 +115,7 @@ void Functions::record(std::string_view type, std::string_view name, std::string
 void Functions::shared_record(std::string_view type, std::string_view name,
                               std::string_view parameters, const Members& members,
                               const Tuple& values) {
-  constexpr int kMostInlined = 1000;
+  constexpr int kMostInlined = 800;
   const auto operations = std::ranges::count_if(ir::post_order(values), [](Expr node) {
     return !node->operands.empty() && node->op != ir::Op::Array;
   });
