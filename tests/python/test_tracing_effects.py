@@ -13,8 +13,10 @@ import numbers
 import queue
 import random
 import sys
+import threading
 import time
 import types
+from contextvars import ContextVar
 
 import numpy as np
 import pandas as pd
@@ -95,6 +97,10 @@ def bound(effect, value):
         (bound(lambda o, x: setattr(o, "last", x), Slotted()), r"value\.last"),
         (bound(lambda o, x: o.share(), Counter()), r"\.shared"),
         (bound(lambda q, x: q.put(1), queue.Queue()), "changes value"),
+        (bound(lambda q, x: q.put(1), queue.SimpleQueue()), "changes value"),
+        (bound(lambda o, x: setattr(o, "last", x), threading.local()), r"value\.last"),
+        (bound(lambda v, x: v.set(v.get() + 1), ContextVar("v", default=0)), "changes value"),
+        (bound(lambda c, x: c.update(c + 1), pd.Series([0])), "changes value"),
         (bound(lambda count, x: count(), counting()), "changes count"),
         (lambda x: bump(), "changes calls"),
         (lambda x: globals().update({"calls": globals()["calls"] + 1}), "changes calls"),

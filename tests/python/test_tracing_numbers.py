@@ -1,5 +1,6 @@
 """Python's own bools and integers in a traced function, and rounding, nulls and reductions."""
 
+import copy
 import itertools
 import warnings
 
@@ -311,3 +312,44 @@ def test_inverting_a_python_bool_for_a_condition_warns():
     assert "np.logical_not" in warnings_of(lambda n, x: where(~(n > 1), n + 1, 0), float)
     assert "np.False_" in warnings_of(lambda on, x: where(x > 1, ~on, on), float, start=False)
     assert "logical_not" not in warnings_of(lambda n, x: where(~(n > 1) & (x > 0), n + 1, 0), float)
+
+
+@pytest.mark.parametrize("column", [np.array, pd.Series, list])
+@pytest.mark.parametrize(
+    "step",
+    [
+        lambda s, x: (x, x - s[0]),
+        lambda s, x: (x + 1, s[1] + (x != s[0])),
+    ],
+)
+def test_a_float_start_may_not_round_the_integers_that_the_loop_keeps(step, column):
+    rows, options = np.array([1, 2, 100]), {"start": (np.nan, 0), "emit": lambda s: s[1]}
+    assert_array_equal(scanjit.scan(step, column(rows), **options), loop(step, rows, **options))
+    with pytest.raises(scanjit.OperatorError, match="would round the large integers of 'x'"):
+        scanjit.scan(step, column(rows + 17 * 10**17), **options)
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        lambda s, x: (x % 7, x - s[0] > 0),
+        lambda s, x: (x, x / 2 - s[0] / 2.0),
+        lambda s, x: (x.astype(float), x - s[0]),
+    ],
+)
+def test_large_integers_may_meet_a_float_state_where_they_do_in_the_loop(step):
+    rows, options = np.array([1, 2, 999]) + 17 * 10**17, {"start": (0.0, 0), "emit": lambda s: s[1]}
+    assert_array_equal(scanjit.scan(step, rows, **options), loop(step, rows, **options))
+
+
+def test_divmod_and_a_deep_copy_are_traced():
+    def step(s, x):
+        return copy.deepcopy(s) + sum(divmod(x, -3)) + divmod(50, x)[1]
+
+    rows = np.array([7, -8, 9])
+    assert_array_equal(scanjit.scan(step, rows), loop(step, rows))
+
+
+def test_a_lookup_in_a_set_is_refused_with_advice():
+    with pytest.raises(scanjit.OperatorError, match=r"\(x == 3\) \| \(x == 5\)"):
+        scanjit.scan(lambda s, x: s + (x in {3, 5}), np.arange(6))

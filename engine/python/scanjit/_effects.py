@@ -9,12 +9,15 @@ import io
 import itertools
 import operator
 import pickle
+import queue
 import random
 import zlib
+from contextvars import ContextVar
 from typing import Any, NoReturn
 
 import numpy as np
 
+from ._arrays import library_of
 from ._frameworks import is_jax_array, is_tensor
 from ._reach import ATOMS, CONTAINERS, MOST_ITEMS, reach
 from ._tape import LEAVES, Value, refuse
@@ -112,6 +115,13 @@ def _summary(value: Any, watch: Watch) -> Any:
     if isinstance(value, np.ndarray | array.array | bytearray | memoryview):
         contents = np.asarray(value)
         return zlib.crc32(contents.tobytes()) if contents.nbytes <= _MOST_BYTES else None
+    if library_of(value) == "pandas" and hasattr(type(value), "iloc"):
+        contents = value.to_numpy()  # Objects may be made anew each time.
+        return contents.shape if contents.dtype == object else _summary(contents, watch)
+    if isinstance(value, ContextVar):
+        return repr(value.get(None))
+    if isinstance(value, queue.SimpleQueue):
+        return value.qsize()
     if isinstance(value, itertools.count):
         return repr(value)
     if isinstance(value, enumerate):

@@ -17,6 +17,7 @@ from ._integers import MANY_ROWS, Integers
 from ._keyed import keyed_like
 from ._nats import Nats
 from ._operators import Fitted, Operator
+from ._pitfalls import columns_kept_as_floats
 from ._segments import key_names
 from ._table import Table
 from ._tape import refuse
@@ -39,7 +40,8 @@ class Guard:
         self._sources: dict[bool, str] = {}
         # How long a segment can be with no need of an audit; none if there is no limit.
         self._safe_rows = integers.safe_rows()
-        self.is_needed = self._safe_rows is not None or bool(nats.trusted)
+        self._as_floats = columns_kept_as_floats(tape)
+        self.is_needed = self._safe_rows is not None or bool(nats.trusted or self._as_floats)
 
     def __call__(
         self,
@@ -55,6 +57,8 @@ class Guard:
             _check_columns(tested, operator, data, options)
         if self._nats.trusted:
             self._refuse_nats(operator, data, options)
+        if self._as_floats:
+            self._refuse_rounded_integers(_columns_of(operator, data, options))
         # The audit's answer has to be waited for.
         if self._safe_rows is not None and options.get("wait") is not False:
             axis = options.get("axis")
@@ -87,6 +91,18 @@ class Guard:
                     "nulls",
                     f"the {kind} {name!r} has a NaT, which would stay in the state, and a scan "
                     "cannot follow that. Pass strategy='serial' to get NaT as NumPy does",
+                )
+
+    def _refuse_rounded_integers(self, columns: Mapping[str, Any]) -> None:
+        for name, type in self._as_floats.items():
+            if library_of(columns.get(name)) not in _ON_THE_HOST:
+                continue
+            values, most = np.asarray(columns[name]), 2 ** (np.finfo(type).nmant + 1)
+            if values.dtype.kind in "iuf" and ((values > most) | (values < -most)).any():
+                refuse(
+                    f"the state is {type} because of its start, and would round the large integers "
+                    f"of {name!r}, which the loop keeps whole. Start from an integer or from the "
+                    f"first row, or write {name}.astype(float) if they should round"
                 )
 
     def _audit(

@@ -11,6 +11,7 @@ from ._typed import TypedTape
 from ._typing import is_weak
 
 _NARROW = ("int8", "uint8", "int16", "uint16")
+_KEEP_SIZE = ("asarray", "where", "maximum", "minimum", "add", "negative", "absolute")
 
 
 def warn_of_pitfalls(tape: TypedTape) -> None:
@@ -73,6 +74,29 @@ def _accumulates(tape: TypedTape, index: int) -> bool:
             if carrying and all(each in ways and each in chosen for each in carrying):
                 ways[place] = {name}.union(*(ways[each] for each in carrying))
     return len(ways.get(tape.step.results[index], set()) & {"add", "multiply"}) == 1
+
+
+def columns_kept_as_floats(tape: TypedTape) -> dict[str, str]:
+    """Integer columns that the state holds as floats only because of its start, and with which the
+    loop goes on in integers. Each comes with that type."""
+    found = {}
+    for index, (result, stored) in enumerate(zip(tape.step.results, tape.stored, strict=True)):
+        if "float" not in stored or "int" not in tape.types[result] or tape.state_is_given:
+            continue
+        places = [result] if _meets_integers(tape, ("state", index)) else []
+        for place in places:  # Which grows.
+            name, *operands = tape.nodes[place]
+            if name == "column" and "int" in tape.types[place]:
+                found[operands[0]] = stored
+            elif name in _KEEP_SIZE:
+                places += {*operands} - {*places}
+    return found
+
+
+def _meets_integers(tape: TypedTape, leaf: Node) -> bool:
+    own = {place for place, node in enumerate(tape.nodes) if node == leaf}
+    pairs = ({*node[1:]} for node in tape.nodes if node[0] not in LEAVES and len(node) == 3)
+    return any("int" in tape.types[place] for pair in pairs if pair & own for place in pair - own)
 
 
 def refuse_odd_first_row(tape: TypedTape, captured: Mapping[str, Any]) -> None:

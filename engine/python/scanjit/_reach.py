@@ -4,6 +4,7 @@ import functools
 import gc
 import itertools
 import sys
+import threading
 from collections import deque
 from collections.abc import Iterator
 from types import (
@@ -112,6 +113,8 @@ def _attributes(name: str, value: Any, names: set[str]) -> Iterator[Named]:
         tables = [object.__getattribute__(value, "__dict__")] if kind is not value else []
     except AttributeError:
         tables = []
+    if isinstance(value, threading.local):  # Which has a dictionary for each thread.
+        tables = [vars(value)]
     tables += [vars(each) for each in kind.__mro__ if each.__module__ != "builtins"]
     for table in tables:
         for attribute in sorted(names.intersection(table)):

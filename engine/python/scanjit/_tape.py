@@ -259,6 +259,15 @@ class Value:
             return tape.add(("notna", tape.nodes[self._place][1]))
         return tape.add(("invert", self._place))
 
+    def __divmod__(self, other: Any) -> tuple["Value", "Value"]:
+        return self // other, self % other
+
+    def __rdivmod__(self, other: Any) -> tuple["Value", "Value"]:
+        return other // self, other % self
+
+    def __deepcopy__(self, _: Any) -> "Value":
+        return self
+
     def __round__(self, ndigits: Any = None) -> "Value":
         if ndigits is None:
             return self._tape.add(("round_to_int", self._place))

@@ -23,6 +23,10 @@ _NO_TENSOR = (
     "a traced value is one number, with no length. torch.tensor and torch.as_tensor cannot be "
     "traced, and torch's other functions take the value as it is"
 )
+_NO_KEY = (
+    "a traced value cannot be looked up in a set or a dict. For x in {3, 5} write "
+    "(x == 3) | (x == 5); for a table, write the operator in C++"
+)
 
 
 class Tracer:
@@ -122,6 +126,8 @@ class Tracer:
         except Exception as error:
             if "torch" in sys.modules and str(error) == "object of type 'Value' has no len()":
                 refuse(_NO_TENSOR)
+            if "unhashable type: 'Value'" in str(error):
+                refuse(_NO_KEY)
             if not needs_jax(error):
                 raise
         else:
