@@ -64,6 +64,13 @@ def test_info_and_clear_touch_only_the_caches_own_files(folder):
     assert scan(folder) == "miss"
 
 
+def test_compile_warns_if_it_can_keep_nothing(folder):
+    arguments = ["compile", "-e", SUM, "--arch", "cpu", "--strategy", "serial"]
+    assert "warning" not in scanjit(folder, *arguments).stderr
+    folder.chmod(0o777)
+    assert "warning: the cache keeps nothing" in scanjit(folder, *arguments).stderr
+
+
 def test_an_unusable_folder_fails_no_run_and_info_says_why(folder):
     folder.write_text("in the way")
     assert scan(folder / "below") == "miss"

@@ -40,6 +40,10 @@ void compile_operator(const Operator& op, const TableOutline& table,
   if (options.show == "ptx") print(op.scan.ptx(architecture));
 
   const std::string label = op.entry.name.empty() ? "" : op.entry.name + ": ";
+  if (stats.cache == CacheResult::Miss) {
+    if (const std::string problem = Engine().cache_info().problem; !problem.empty())
+      print_aside(fmt::format("{}warning: the cache keeps nothing: {}", label, problem));
+  }
   if (options.stats) {
     // The module is for any GPU of the architecture, which this machine need not have.
     print_aside(stats_json(op, stats, is_gpu ? "cuda" : "cpu", 0));
