@@ -139,3 +139,13 @@ def test_what_cannot_be_staged_is_refused_by_name():
         jax.grad(lambda x: scanjit.scan("acc + x", x, window=2).sum())(x)
     with pytest.raises(NotImplementedError, match="second derivative"):
         jax.grad(lambda x: jax.grad(partial(scanjit.reduce, "acc + x * x"))(x).sum())(x)
+
+
+def test_keys_are_not_merged_for_want_of_64_bits():
+    def grouped(keys):
+        return jax.jit(lambda x: scanjit.scan("acc + x", x, by=keys))(jnp.ones(3))
+
+    with jax.enable_x64(False):
+        assert_allclose(grouped(np.array([1.0, 2, 1])), [1, 1, 2])
+        with pytest.raises(scanjit.ArgumentError, match="'by' would be cut to float32"):
+            grouped(1e9 + np.arange(3))

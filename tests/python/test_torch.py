@@ -369,3 +369,31 @@ def test_a_cuda_graph_replays_both_passes():
     for _ in range(100):
         graph.replay()
         assert all(map(torch.equal, replayed, right))
+
+
+@pytest.mark.parametrize("divisor", [1.0, -1.0])
+def test_a_remainder_of_zero_keeps_its_derivative_and_its_sign(divisor):
+    steps = place([0.25] * 4 + [-0.5] * 4).requires_grad_()
+    phase = scanjit.scan(lambda p, x: (p + x) % divisor, steps)
+    assert torch.autograd.grad(phase.sum(), steps)[0].tolist() == [*range(8, 0, -1)]
+    assert (phase.signbit() == (divisor < 0)).all()
+
+
+@pytest.mark.parametrize("wrap", [lambda f: f, partial(torch.compile, backend="aot_eager")])
+def test_a_state_with_keys_is_never_taken_by_position(wrap):
+    state = scanjit.scan("acc + x", draw(2).detach(), by=place([1, 2]), return_state=True)[1]
+    resumed = wrap(lambda x, by: scanjit.scan("acc + x", x, by=by, initial_state=state))
+    with pytest.raises(scanjit.ArgumentError, match="matched by its keys"):
+        resumed(draw(2), place([2, 1]))
+
+
+def test_a_stream_refuses_a_parameter_that_needs_a_gradient():
+    stream = scanjit.Stream("acc * k + x", parameters={"k": draw()})
+    with pytest.raises(scanjit.ArgumentError, match="only scan and reduce have gradients"):
+        stream.push(draw(3).detach())
+
+
+def test_numpy_operands_may_be_reversed_or_in_another_byte_order():
+    x, y = draw(40).cpu(), np.arange(40.0)[::-1]
+    result = scanjit.scan("acc + x * y", (x, y), offsets=np.array([0, 40], ">i8"))
+    assert_close(result, (x * torch.tensor(y.copy())).cumsum(0))

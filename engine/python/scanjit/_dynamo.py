@@ -14,6 +14,7 @@ from torch.fx.experimental.symbolic_shapes import guard_scalar
 
 from . import _scan
 from ._description import mapped
+from ._staged import refuse_keyed_state
 
 _KEYWORDS_OF_OBJECTS = ("operator", "start", "emit", "keep", "engine")
 _NAMED: dict[str, Any] = {}  # Each object that a graph names.
@@ -76,6 +77,7 @@ def _run(data: Any, final: bool, names: dict[str, str], constants: dict[str, Any
 
 
 def add_to_graph(operator: Any, data: Any, final: bool, options: Mapping[str, Any]) -> Any:
+    refuse_keyed_state(options)  # The graph would keep only its arrays.
     names, constants = {}, {}
     for key, value in {"operator": operator, **options}.items():
         is_plain = value is None or isinstance(value, (str, int, float, tuple, dict, torch.Tensor))

@@ -120,7 +120,8 @@ class Memory:
         given = str(array.dtype)
         is_complex = "complex" in given
         self.is_complex |= is_complex
-        if array.ndim == 0 and self.space.has_values and not (is_complex or is_time(given)):
+        is_number = not (is_complex or is_time(given) or getattr(array, "requires_grad", False))
+        if array.ndim == 0 and self.space.has_values and is_number:
             return array.item()  # type: ignore[no-any-return]
         self.fit_segments(array, name, label, written=False)
         return self.borrow(array, label)

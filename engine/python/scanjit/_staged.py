@@ -17,6 +17,7 @@ from ._call import Call
 from ._description import Description, Operand, Traced, mapped, with_operands
 from ._errors import ArgumentError
 from ._functions import Function
+from ._keyed import KeyedState
 from ._operators import Operator, Source
 from ._placeholders import ArrayType, Placeholder, Staging
 from ._segments import form_of, key_list
@@ -175,6 +176,13 @@ def _check_options(options: Mapping[str, Any]) -> None:
         raise _refuse("'order_by' alone", "; give it 'by' or 'ids' too")
     if options.get("by") is not None and options.get("return_state"):
         raise _refuse("a state for each key of 'by'", "; number the groups, and pass 'ids'")
+    refuse_keyed_state(options)
+
+
+def refuse_keyed_state(options: Mapping[str, Any]) -> None:
+    has_keys = options.get("by") is not None or options.get("runs") is not None
+    if has_keys and isinstance(options.get("initial_state"), KeyedState):
+        raise _refuse("a state that is matched by its keys", "; number the groups, and pass 'ids'")
 
 
 class Framework(Protocol):
@@ -205,6 +213,18 @@ def _count_segments(framework: Framework, data: Any, options: Mapping[str, Any])
         )
     counter = Source("<operator>", None, {}, {}, "auto", False, False, None, _COUNTING)
     return len(Call(counter, values, True, {form: values}).run_unwrapped()[0]["out"])
+
+
+def _check_keys_survive(framework: Framework, data: Any, options: Mapping[str, Any]) -> None:
+    """JAX makes `float32` of NumPy's `float64`, which can merge keys."""
+    for name in ("by", "runs", "order_by"):
+        for key in () if options.get(name) is None else key_list(options[name]):
+            key = data.get(key) if isinstance(key, str) and isinstance(data, Mapping) else key
+            if type(key) is not np.ndarray or key.dtype != np.float64:
+                continue
+            taken = framework.type_of(framework.adopted([key[:0]])[0]).dtype
+            if not np.array_equal(key, key.astype(taken), equal_nan=True):
+                raise ArgumentError("column-type", f"the keys of {name!r} would be cut to {taken}")
 
 
 def _traced(call: Description, types: Types, for_gradients: bool) -> Traced:
@@ -238,6 +258,8 @@ def run_staged(
         if isinstance(setting, list | tuple) and any(map(framework.is_array, setting)):
             raise _refuse("a list of arrays for a setting", "; stack them into one")
     data = _with_own_columns(data, options)
+    if not _ALWAYS_STAGED.issuperset(options):
+        _check_keys_survive(framework, data, options)
     if final or options.get("return_state"):
         options["segments"] = _count_segments(framework, data, options)
     arrays: list[Any] = []

@@ -182,8 +182,13 @@ def is_array(value: Any) -> bool:
     return isinstance(value, Tensor) or (type(value) is np.ndarray and value.dtype.kind in "biufc")
 
 
+def _tensor_of(array: Any) -> Tensor:
+    """PyTorch takes no negative strides, and no other byte order."""
+    return torch.tensor(np.array(array, array.dtype.newbyteorder("="), order="C"))
+
+
 def adopted(arrays: list[Any]) -> list[Tensor]:
-    tensors = [each if isinstance(each, Tensor) else torch.tensor(each) for each in arrays]
+    tensors = [each if isinstance(each, Tensor) else _tensor_of(each) for each in arrays]
     return [
         each.to(device_of(tensors)) if not each.ndim and each.requires_grad else each
         for each in tensors

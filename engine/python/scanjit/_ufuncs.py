@@ -119,11 +119,13 @@ TIES = (
 )
 
 #: Python rounds a quotient down, and gives a remainder the divisor's sign. It rounds to digits by
-#: the exact value, so where scaling lands on a tie, the error of that scaling decides.
+#: the exact value, so where scaling lands on a tie, the error of that scaling decides. A
+#: remainder of zero is made from `rest`, and so keeps its derivative.
 HELPERS = """namespace numpy {
 template <class T> T remainder(T a, T b) {
   const T rest = std::fmod(a, b);
-  return rest == 0 ? std::copysign(T(0), b) : (rest < 0) != (b < 0) ? rest + b : rest;
+  const T zero = b < 0 ? -(T(0) - rest) : rest + T(0);
+  return rest == 0 ? zero : (rest < 0) != (b < 0) ? rest + b : rest;
 }
 template <class T> T floor_divide(T a, T b) {
   const T rest = std::fmod(a, b);
