@@ -3,9 +3,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-
-#include "analysis/ir/traverse.hpp"
 #include "engine/codegen/branches.hpp"
 #include "engine/codegen/lanes.hpp"
 #include "engine/codegen/reciprocals.hpp"
@@ -116,10 +113,7 @@ void Functions::shared_record(std::string_view type, std::string_view name,
                               std::string_view parameters, const Members& members,
                               const Tuple& values) {
   constexpr int kMostInlined = 800;
-  const auto operations = std::ranges::count_if(ir::post_order(values), [](Expr node) {
-    return !node->operands.empty() && node->op != ir::Op::Array;
-  });
-  if (on_gpu_ && operations > kMostInlined) out_.line("__attribute__((noinline))");
+  if (on_gpu_ && operations_in(values) > kMostInlined) out_.line("__attribute__((noinline))");
   record(type, name, parameters, members, values);
 }
 

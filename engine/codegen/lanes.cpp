@@ -36,12 +36,11 @@ bool is_scalar(Expr node, const std::unordered_set<Expr>& uniform) {
 // How well what a pass does on each row suits vector lanes.
 class LaneFit {
  public:
-  explicit LaneFit(const Tuple& roots) : results_(roots.size()) {
+  explicit LaneFit(const Tuple& roots) : results_(roots.size()), operations_(operations_in(roots)) {
     const auto uniform = analysis::uniform_nodes(roots);
     for (const Expr node : ir::post_order(roots)) {
       if (node->is_constant() || node->op == Op::Array) continue;
       widest_ = std::max(widest_, ir::size_of(node->type));
-      operations_ += node->operands.empty() ? 0 : 1;
       scalar_ |= is_scalar(node, uniform) && !uniform.contains(node);
     }
   }
@@ -62,7 +61,7 @@ class LaneFit {
   }
 
   std::size_t results_;
-  int operations_ = 0;
+  int operations_;
   int widest_ = 1;
   bool scalar_ = false;
 };
@@ -89,6 +88,12 @@ void write_fields(Writer& out, std::string_view record, const Members& members) 
   std::iota(all.begin(), all.end(), 0);
   std::ranges::sort(all, {}, [&](int at) { return std::pair(-ir::size_of(members[at].type), at); });
   write_fields(out, record, members, all);
+}
+
+int operations_in(const Tuple& roots) {
+  return static_cast<int>(std::ranges::count_if(ir::post_order(roots), [](Expr node) {
+    return !node->operands.empty() && node->op != Op::Array;
+  }));
 }
 
 bool is_huge(const Bound& bound) { return LaneFit(bound.row()).is_huge(); }

@@ -13,6 +13,8 @@ struct Records {
   const Members& output;
 };
 
+/// A table's entries are not among them.
+int operations_in(const ir::Tuple& roots);
 /// Whether the operator is too large to copy for each lane, and so runs a chunk at a time.
 bool is_huge(const Bound& bound);
 /// Whether vector units have all the operations, and there are not too many.

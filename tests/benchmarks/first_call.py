@@ -20,6 +20,7 @@ import scanjit
 from field import by_name
 from field_loop import compile_loop
 from layouts import heading, show
+from scanjit._arrays import type_name
 from strategies import Cpu, Gpu, draw_columns, draw_offsets, operator_files, wanted_outputs
 
 EMA = """// column x: uniform(-1, 1)
@@ -32,10 +33,6 @@ def timed(call):
     start = time.perf_counter()
     result = call()
     return round(1e3 * (time.perf_counter() - start)), result
-
-
-def type_name(array):
-    return str(array.dtype).removeprefix("torch.")
 
 
 def start_process(device):
@@ -58,7 +55,7 @@ def first_calls(source, device):
                 options["engine"] = scanjit.Engine(cache_folder=folder)
                 ms, result = timed(partial(scanjit.scan, source, data, wait=True, **options))
             times.append(ms)
-    types = {name: np.dtype(type_name(values)) for name, values in by_name(result).items()}
+    types = {name: np.dtype(type_name(values.dtype)) for name, values in by_name(result).items()}
     return [*times, timed(partial(compile_loop, source, columns, types))[0]]
 
 

@@ -258,8 +258,7 @@ def run_staged(
         if isinstance(setting, list | tuple) and any(map(framework.is_array, setting)):
             raise _refuse("a list of arrays for a setting", "; stack them into one")
     data = _with_own_columns(data, options)
-    if not _ALWAYS_STAGED.issuperset(options):
-        _check_keys_survive(framework, data, options)
+    _check_keys_survive(framework, data, options)
     if final or options.get("return_state"):
         options["segments"] = _count_segments(framework, data, options)
     arrays: list[Any] = []
