@@ -73,7 +73,8 @@ void check_verdict(const kernel::Verdict& verdict) {
     case TooManySegments:
       refuse(
           "column-length",
-          "there are {} segments, which is more than the columns with a row for each have room for",
+          "there are {} segments, but a parameter, a state or a result with a value for each has "
+          "room for fewer",
           verdict.segments);
     case OverlappingOutputs:
       refuse("overlap",

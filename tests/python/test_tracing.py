@@ -228,6 +228,7 @@ leaked = []
         (lambda o, i: o + 1j, "not on complex"),
         (lambda o, i: i + 300, "cannot hold it"),
         (lambda o, i: i**i, "power"),
+        (lambda o, i: pow(o + i, 2, 7), "pow with a modulus"),
         (lambda o, i: (i / 2) & 1, "no bitwise_and of float64 and int"),
         (lambda o, i: leaked.append(i) or o + leaked[0], "earlier call"),
     ],

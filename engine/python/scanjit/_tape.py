@@ -237,7 +237,7 @@ class Value:
     __truediv__, __rtruediv__ = _both("divide")
     __floordiv__, __rfloordiv__ = _both("floor_divide")
     __mod__, __rmod__ = _both("remainder")
-    __pow__, __rpow__ = _both("power")
+    __rpow__ = _binary("power", True)
     __and__, __rand__ = _both("bitwise_and")
     __or__, __ror__ = _both("bitwise_or")
     __xor__, __rxor__ = _both("bitwise_xor")
@@ -258,6 +258,11 @@ class Value:
         if tape.nodes[self._place][0] == "isna" and sys._getframe(1).f_code.co_name == "notna":
             return tape.add(("notna", tape.nodes[self._place][1]))
         return tape.add(("invert", self._place))
+
+    def __pow__(self, exponent: Any, modulus: Any = None) -> "Value":
+        if modulus is not None:
+            self._tape.refuse("pow with a modulus cannot be traced; write a ** b % m")
+        return self._tape.apply("power", (self, exponent), sys._getframe(1).f_code)
 
     def __divmod__(self, other: Any) -> tuple["Value", "Value"]:
         return self // other, self % other
