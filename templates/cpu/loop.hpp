@@ -24,6 +24,19 @@ struct Progress {
   int64_t kept = 0;  ///< The rows kept so far.
 };
 
+/// Reads a row's floats whether or not the step will take them. LLVM would otherwise fold a load
+/// into a select as a masked move, which made a whole loop twice as slow on an AMD EPYC.
+template <class Op>
+SCANJIT_INLINE typename Op::Row load_plainly(const Columns<Op>& columns, const Place& place) {
+  typename Op::Row row = columns.load(place);
+  Op::Inputs::each([&]<class C>(C column) __attribute__((always_inline)) {
+    using Stored = typename C::Stored;
+    if constexpr (C::kPerRow && (__is_same(Stored, float) || __is_same(Stored, double)))
+      C::set(row, *static_cast<const volatile Stored*>(columns.source(column, place)));
+  });
+  return row;
+}
+
 /// Runs the rows of a span that is not empty, with no checkpoint. With `kDense`, every column is
 /// wanted, and those of rows are dense.
 template <class Op, bool kDense>
@@ -40,7 +53,7 @@ template <class Op, bool kDense>
   typename Op::Cursor cursor(problem, span.segment);
   const auto take = [&](int64_t at, bool head) __attribute__((always_inline, flatten)) {
     Place place = cursor.at(at);
-    const auto row = columns.load(place);
+    const auto row = load_plainly(columns, place);
     const auto output = state.run_row(row, head, uniforms);
     if (Op::kSegmentOutputs && place.last)
       columns.store(place, state.conclude(row, uniforms), /*has_row=*/false);
