@@ -184,7 +184,7 @@ def is_array(value: Any) -> bool:
 
 def _tensor_of(array: Any) -> Tensor:
     """PyTorch takes no negative strides, and no other byte order."""
-    return torch.tensor(np.array(array, array.dtype.newbyteorder("="), order="C"))
+    return torch.as_tensor(np.array(array, array.dtype.newbyteorder("="), order="C"))
 
 
 def adopted(arrays: list[Any]) -> list[Tensor]:
